@@ -1,0 +1,3 @@
+//! The work of Terraform's core toward a provider. Nothing here knows of the other side.
+
+pub mod install;
