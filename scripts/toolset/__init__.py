@@ -1,0 +1,1 @@
+"""The pinned test tools and how each is installed."""
