@@ -34,8 +34,8 @@ def main() -> int:
             for tool in known[name]:
                 folder.ensure(tool)
     except subprocess.CalledProcessError as error:
-        program = Path(error.cmd[0]).name
-        print(f"error: {program} failed (see above); run this again to resume", file=sys.stderr)
+        failure = f"{Path(error.cmd[0]).name} ended with status {error.returncode}"
+        print(f"error: {failure}; run this again to resume", file=sys.stderr)
         return 1
     except OSError as error:
         print(f"error: {error}", file=sys.stderr)
