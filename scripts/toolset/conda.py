@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import asyncio
+import os
 from pathlib import Path
 
 from rattler import VirtualPackage, install, solve
@@ -27,3 +28,5 @@ async def main() -> None:
 
 if __name__ == "__main__":
     asyncio.run(main())
+    # py-rattler's threads sometimes abort the interpreter while it finalizes.
+    os._exit(0)
