@@ -105,11 +105,17 @@ class Provider:
         if self.only_version:
             for earlier in folder.root.glob(f"{self.mirror}/*/*/{self.kind}"):
                 shutil.rmtree(earlier)
-        plugins = prefix / "plugins"
-        binaries = sorted(plugins.glob(f"registry.terraform.io/*/{self.kind}/*/*/{package}*"))
-        if not binaries:
-            raise FileNotFoundError(f"{package} {self.version} holds no provider binary")
-        return [folder.place(b, f"{self.mirror}/{b.relative_to(plugins)}") for b in binaries]
+        for binary in prefix.glob(f"plugins/registry.terraform.io/*/*/*/*/{package}*"):
+            return [folder.place(binary, f"{self.mirror}/{binary.relative_to(prefix / 'plugins')}")]
+        for binary in prefix.glob(f"bin/{package}*"):  # Packaged before mirrors existed.
+            home = f"registry.terraform.io/hashicorp/{self.kind}/{self.version}/{_platform()}"
+            return [folder.place(binary, f"{self.mirror}/{home}/{binary.name}")]
+        raise FileNotFoundError(f"{package} {self.version} holds no provider binary")
+
+
+def _platform() -> str:
+    machine = os.uname().machine
+    return f"{sys.platform}_" + {"x86_64": "amd64", "aarch64": "arm64"}.get(machine, machine)
 
 
 @dataclass(frozen=True)
