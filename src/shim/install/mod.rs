@@ -1,1 +1,39 @@
-//! Finding and installing provider binaries.
+//! Finding, verifying and caching provider packages, under the user's Terraform CLI configuration.
+//!
+//! The cache folder, the lock file, the default hosts and the environment are all arguments.
+
+mod address;
+mod archive;
+mod cache;
+mod config;
+mod credentials;
+mod environment;
+mod error;
+mod files;
+mod hash;
+mod hcl;
+mod http;
+mod installer;
+mod layout;
+mod lock_file;
+mod mirror;
+mod offer;
+mod progress;
+mod reattach;
+mod registry;
+mod signature;
+mod version;
+
+pub use address::{Address, Host, Package, Platform, ProviderName};
+pub use cache::Cache;
+pub use environment::Environment;
+pub use error::InstallError;
+pub use hash::Hashes;
+pub use installer::{Installer, Reuse, Settings};
+pub use layout::{EXECUTABLE_PREFIX, find_executable, is_executable};
+pub use lock_file::{LockFile, Locked};
+pub use offer::Origin;
+pub use progress::{Progress, Report};
+pub use reattach::{Reattach, parse_reattach};
+pub use semver::Version;
+pub use version::{Constraint, parse_version};

@@ -1,0 +1,225 @@
+//! The package cache, laid out `HOST/NAMESPACE/TYPE/VERSION/OS_ARCH/` and shared with other programs.
+//!
+//! A package is assembled aside, under a lock, and enters by one rename. A receipt keeps its hashes with
+//! the sizes and times of its files, so that a warm start checks its pins without reading the binary.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
+
+use semver::Version;
+use serde::{Deserialize, Serialize};
+
+use super::address::{Address, Package, Platform};
+use super::files::{Guard, create_parent, draft, files_below, if_present, write_atomically};
+use super::hash::{Hashes, h1_of_folder};
+use super::layout::{Stored, find_executable, scan, unpacked_folder};
+use super::offer::Origin;
+
+/// Holds locks, receipts and unfinished downloads in the cache's own layout. No host has such a name.
+const BOOKKEEPING: &str = ".install-v1";
+
+#[derive(Serialize, Deserialize)]
+struct Receipt {
+    own: Hashes,
+    release: Hashes,
+    origin: Origin,
+    files: Vec<Stamp>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+struct Stamp {
+    path: String,
+    size: u64,
+    modified: String,
+}
+
+fn stamps(folder: &Path) -> io::Result<Vec<Stamp>> {
+    let stamp = |(path, file): (String, PathBuf)| {
+        let metadata = fs_err::metadata(file)?;
+        let modified = metadata.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
+        Ok(Stamp { path, size: metadata.len(), modified: modified.to_string() })
+    };
+    files_below(folder)?.into_iter().map(stamp).collect()
+}
+
+/// A package that is ready to run.
+#[derive(Clone, Debug)]
+pub struct Installed {
+    pub executable: PathBuf,
+    /// The hashes of these very bytes.
+    pub own: Hashes,
+    /// `own`, and what the source gave for other platforms.
+    pub release: Hashes,
+    pub origin: Origin,
+}
+
+#[derive(Debug)]
+pub struct CacheEntry {
+    pub package: Package,
+    pub bytes: u64,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Debug)]
+pub struct Cache {
+    root: PathBuf,
+}
+
+impl Cache {
+    pub fn new(root: PathBuf) -> Self {
+        Self { root }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    fn bookkeeping(&self, package: &Package, name: &str) -> PathBuf {
+        unpacked_folder(&self.root.join(BOOKKEEPING), package).join(name)
+    }
+
+    fn receipt(&self, package: &Package) -> Option<Receipt> {
+        serde_json::from_slice(&fs_err::read(self.bookkeeping(package, "receipt.json")).ok()?).ok()
+    }
+
+    /// The versions of a provider that are here for this machine.
+    pub fn versions(&self, address: &Address) -> io::Result<Vec<Version>> {
+        let packages = unpacked(&self.root, |candidate| candidate == address)?.into_iter();
+        Ok(packages
+            .filter(|package| package.platform == Platform::current())
+            .map(|package| package.version)
+            .collect())
+    }
+
+    /// `None` if the package is absent, or has changed since it was installed.
+    pub(super) fn find(&self, package: &Package) -> Option<Installed> {
+        // A reader takes no lock, so files can vanish under it. That, too, is a miss.
+        let folder = unpacked_folder(&self.root, package);
+        let executable = find_executable(&folder, package.address.name()).ok()??;
+        let files = stamps(&folder).ok()?;
+        let receipt = match self.receipt(package) {
+            Some(receipt) if receipt.files == files => receipt,
+            stale => self.rehash(package, stale, files)?,
+        };
+        Some(Installed {
+            executable,
+            release: receipt.release.union(&receipt.own),
+            own: receipt.own,
+            origin: receipt.origin,
+        })
+    }
+
+    /// For a package without a receipt, or one whose times changed, as when a CI system restores the cache.
+    fn rehash(&self, package: &Package, stale: Option<Receipt>, files: Vec<Stamp>) -> Option<Receipt> {
+        let own = Hashes::from_iter([h1_of_folder(&unpacked_folder(&self.root, package)).ok()?]);
+        let replaces = stale.is_some();
+        let receipt = match stale {
+            Some(stale) if stale.own.accept(&own) => Receipt { files, ..stale },
+            Some(_) => return None,
+            None => Receipt { own, release: Hashes::default(), origin: Origin::Adopted, files },
+        };
+        // A read-only cache still works; it is hashed at each start.
+        let path = self.bookkeeping(package, "receipt.json");
+        if let Ok(draft) = draft(&path, &serde_json::to_vec(&receipt).ok()?) {
+            drop(if replaces { draft.persist(path) } else { draft.persist_noclobber(path) });
+        }
+        Some(receipt)
+    }
+
+    /// Waits for the sole right to change `package`.
+    pub(super) async fn claim(&self, package: &Package, on_wait: impl FnOnce()) -> io::Result<Claim> {
+        let guard = Guard::acquire(&self.bookkeeping(package, "lock"), on_wait).await?;
+        let scratch = self.bookkeeping(package, "unfinished");
+        if_present(fs_err::remove_dir_all(&scratch))?;
+        fs_err::create_dir(&scratch)?;
+        Ok(Claim { cache: self.clone(), package: package.clone(), scratch, _guard: guard })
+    }
+
+    /// Orders updates of lock files among the processes that share this cache. `None` if it is read-only.
+    pub async fn lock_file_guard(&self) -> Option<Guard> {
+        Guard::acquire(&self.root.join(BOOKKEEPING).join("lock"), || {}).await.ok()
+    }
+
+    pub fn list(&self) -> io::Result<Vec<CacheEntry>> {
+        let entry = |package: Package| {
+            let bytes = stamps(&unpacked_folder(&self.root, &package))?.iter().map(|stamp| stamp.size).sum();
+            let origin = self.receipt(&package).map_or(Origin::Adopted, |receipt| receipt.origin);
+            Ok(CacheEntry { package, bytes, origin })
+        };
+        unpacked(&self.root, |_| true)?.into_iter().map(entry).collect()
+    }
+
+    /// Removes the `wanted` packages and their unfinished downloads, and nothing else that is in the folder.
+    pub async fn clean(&self, wanted: impl Fn(&Package) -> bool) -> io::Result<Vec<CacheEntry>> {
+        let mut removed = self.list()?;
+        removed.retain(|entry| wanted(&entry.package));
+        let mut started = unpacked(&self.root.join(BOOKKEEPING), |_| true)?;
+        started.retain(|package| wanted(package) && self.bookkeeping(package, "unfinished").exists());
+        for package in removed.iter().map(|entry| &entry.package).chain(&started) {
+            self.claim(package, || {}).await?.evict()?;
+            if_present(fs_err::remove_file(self.bookkeeping(package, "receipt.json")))?;
+            let folder = unpacked_folder(&self.root, package);
+            for parent in folder.ancestors().skip(1).take_while(|parent| *parent != self.root) {
+                if fs_err::remove_dir(parent).is_err() {
+                    break;
+                }
+            }
+        }
+        Ok(removed)
+    }
+}
+
+/// The packages in folders that have exactly the names this cache gives them.
+fn unpacked(root: &Path, wanted: impl Fn(&Address) -> bool) -> io::Result<Vec<Package>> {
+    let canonical = |(package, stored): (Package, Stored)| {
+        matches!(stored, Stored::Folder(folder) if folder == unpacked_folder(root, &package))
+            .then_some(package)
+    };
+    let mut packages: Vec<Package> = scan(root, wanted)?.into_iter().filter_map(canonical).collect();
+    packages.sort();
+    Ok(packages)
+}
+
+/// The lock on one package, with an empty scratch folder that goes away with it.
+pub(super) struct Claim {
+    cache: Cache,
+    package: Package,
+    pub scratch: PathBuf,
+    _guard: Guard,
+}
+
+impl Claim {
+    /// Moves the verified folder `files` into the cache, in place of whatever is there.
+    pub(super) fn commit(
+        &self,
+        files: &Path,
+        own: Hashes,
+        release: Hashes,
+        origin: Origin,
+    ) -> io::Result<()> {
+        self.evict()?;
+        // The receipt goes first, so that nobody takes the package for another program's.
+        let receipt = Receipt { own, release, origin, files: stamps(files)? };
+        write_atomically(
+            &self.cache.bookkeeping(&self.package, "receipt.json"),
+            &serde_json::to_vec(&receipt)?,
+        )?;
+        let target = unpacked_folder(&self.cache.root, &self.package);
+        create_parent(&target)?;
+        fs_err::rename(files, target)
+    }
+
+    /// A rename, because a removal that is interrupted would leave half a package.
+    fn evict(&self) -> io::Result<()> {
+        let folder = unpacked_folder(&self.cache.root, &self.package);
+        if_present(fs_err::rename(folder, self.scratch.join("evicted"))).map(drop)
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        // What stays is removed by the next claim.
+        drop(fs_err::remove_dir_all(&self.scratch));
+    }
+}

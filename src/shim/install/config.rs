@@ -1,0 +1,330 @@
+//! The parts of the user's Terraform or OpenTofu CLI configuration that bear on installing providers.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use url::Url;
+
+use super::address::{Address, Host, Pattern, ProviderName};
+use super::credentials::{Helper, Token};
+use super::environment::Environment;
+use super::error::InstallError;
+use super::files::children;
+use super::hcl::{Document, Item};
+use super::progress::{Progress, Report};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Place {
+    Direct,
+    Folder(PathBuf),
+    Network(Url),
+    Oci,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Method {
+    pub place: Place,
+    pub include: Vec<Pattern>,
+    exclude: Vec<Pattern>,
+}
+
+impl Method {
+    pub(super) fn covers(&self, address: &Address) -> bool {
+        let any = |patterns: &[Pattern]| patterns.iter().any(|pattern| pattern.matches(address));
+        (self.include.is_empty() || any(&self.include)) && !any(&self.exclude)
+    }
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub(super) struct CliConfig {
+    /// `None` without a `provider_installation` block.
+    pub methods: Option<Vec<Method>>,
+    pub dev_overrides: Vec<(ProviderName, PathBuf)>,
+    pub tokens: BTreeMap<Host, Token>,
+    pub helper: Option<Helper>,
+    /// `host` blocks, which replace service discovery. `None` if the block has no `providers.v1`.
+    pub services: BTreeMap<Host, Option<String>>,
+    pub plugin_cache: Option<PathBuf>,
+    /// Whether the plugin cache may supply a package that no pin vouches for.
+    pub trust_plugin_cache: bool,
+}
+
+impl CliConfig {
+    pub(super) fn load(environment: &Environment, report: &Report) -> Result<Self, InstallError> {
+        let mut config = Self::default();
+        for file in config_files(environment)? {
+            match Document::read(&file)? {
+                Some(document) => config.merge(&document, environment)?,
+                None => report(&Progress::Warning(format!(
+                    "the CLI configuration {} does not exist",
+                    file.display()
+                ))),
+            }
+        }
+        config.plugin_cache = environment.path("TF_PLUGIN_CACHE_DIR").or(config.plugin_cache);
+        config.trust_plugin_cache |= environment
+            .get("TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE")
+            .is_some_and(|value| value != "0");
+        config.tokens.extend(environment.variables.iter().filter_map(|(name, value)| {
+            let host = name.strip_prefix("TF_TOKEN_")?.replace("__", "-").replace('_', ".");
+            Some((Host::parse(&host)?, Token::new(value)?))
+        }));
+        Ok(config)
+    }
+
+    fn merge(&mut self, document: &Document, environment: &Environment) -> Result<(), InstallError> {
+        for item in &document.items {
+            match item.key.to_ascii_lowercase().as_str() {
+                "provider_installation" => self.read_installation(document, item, environment)?,
+                "credentials" => {
+                    for block in document.body(item)? {
+                        let token = find(&document.body(block)?, "token").map(|token| document.string(token));
+                        if let Some(token) = token.transpose()?.and_then(Token::new) {
+                            self.tokens.insert(host_label(document, block)?, token);
+                        }
+                    }
+                }
+                "credentials_helper" => {
+                    for block in document.body(item)? {
+                        let args = find(&document.body(block)?, "args").map(|args| document.strings(args));
+                        let args =
+                            args.transpose()?.unwrap_or_default().into_iter().map(String::from).collect();
+                        self.helper = Some(Helper { name: block.key.clone(), args });
+                    }
+                }
+                "host" => {
+                    for block in document.body(item)? {
+                        let services =
+                            find(&document.body(block)?, "services").map(|item| document.body(item));
+                        let url = find(&services.transpose()?.unwrap_or_default(), "providers.v1");
+                        let url = url.map(|url| document.string(url)).transpose()?;
+                        self.services.insert(host_label(document, block)?, url.map(String::from));
+                    }
+                }
+                "plugin_cache_dir" => {
+                    let folder = environment.expand(document.string(item)?);
+                    if self.plugin_cache.is_none() && !folder.is_empty() {
+                        self.plugin_cache = Some(environment.working_dir.join(folder));
+                    }
+                }
+                "plugin_cache_may_break_dependency_lock_file" => {
+                    self.trust_plugin_cache |= document.string(item)? == "true";
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn read_installation(
+        &mut self,
+        document: &Document,
+        block: &Item,
+        environment: &Environment,
+    ) -> Result<(), InstallError> {
+        if self.methods.is_some() {
+            return Err(document.error(block, "there may be only one provider_installation block"));
+        }
+        let mut methods = Vec::new();
+        for item in document.body(block)? {
+            if item.is("dev_overrides") {
+                for entry in document.body(item)? {
+                    let name =
+                        entry.key.parse().map_err(|error| document.error(entry, format!("{error}")))?;
+                    self.dev_overrides.push((name, environment.working_dir.join(document.string(entry)?)));
+                }
+            } else {
+                for body in document.bodies(item)? {
+                    methods.push(read_method(document, item, &body.iter().collect::<Vec<_>>(), environment)?);
+                }
+            }
+        }
+        self.methods = Some(methods);
+        Ok(())
+    }
+}
+
+fn config_files(environment: &Environment) -> Result<Vec<PathBuf>, InstallError> {
+    if let Some(file) =
+        environment.path("TF_CLI_CONFIG_FILE").or_else(|| environment.path("TERRAFORM_CONFIG"))
+    {
+        return Ok(vec![file]);
+    }
+    let mut files = Vec::from_iter(environment.config_candidates().into_iter().find(|file| file.exists()));
+    if let Some(folder) = environment.terraform_dir() {
+        let is_config = |name: &str| [".tfrc", ".tfrc.json"].iter().any(|suffix| name.ends_with(suffix));
+        files
+            .extend(children(&folder)?.into_iter().filter(|(name, _)| is_config(name)).map(|(_, path)| path));
+    }
+    Ok(files)
+}
+
+fn find<'a>(items: &[&'a Item], key: &str) -> Option<&'a Item> {
+    items.iter().rfind(|item| item.is(key)).copied()
+}
+
+fn host_label(document: &Document, block: &Item) -> Result<Host, InstallError> {
+    Host::parse(block.key.trim()).ok_or_else(|| {
+        document.error(block, "the block's label must be a host name, without a scheme or a path")
+    })
+}
+
+fn read_method(
+    document: &Document,
+    block: &Item,
+    body: &[&Item],
+    environment: &Environment,
+) -> Result<Method, InstallError> {
+    let required = |key: &str| {
+        let missing = || document.error(block, format!("{} needs a `{key}`", block.key));
+        document.string(find(body, key).ok_or_else(missing)?)
+    };
+    let patterns = |key: &str| -> Result<Vec<Pattern>, InstallError> {
+        let Some(item) = find(body, key) else { return Ok(Vec::new()) };
+        let invalid =
+            |text| document.error(item, format!("{text:?} is not a pattern such as \"example.com/*/*\""));
+        document
+            .strings(item)?
+            .into_iter()
+            .map(|text| Pattern::parse(text).ok_or_else(|| invalid(text)))
+            .collect()
+    };
+    let place = match block.key.to_ascii_lowercase().as_str() {
+        "direct" => Place::Direct,
+        "oci_mirror" => Place::Oci,
+        "filesystem_mirror" => Place::Folder(environment.working_dir.join(required("path")?)),
+        "network_mirror" => {
+            let url = Url::parse(required("url")?).ok().filter(|url| url.scheme() == "https");
+            Place::Network(
+                url.ok_or_else(|| document.error(block, "a network_mirror needs an https:// URL"))?,
+            )
+        }
+        other => {
+            let known = "direct, filesystem_mirror, network_mirror or dev_overrides";
+            return Err(
+                document.error(block, format!("{other:?} is not an installation method; use {known}"))
+            );
+        }
+    };
+    Ok(Method { place, include: patterns("include")?, exclude: patterns("exclude")? })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+    use std::sync::Arc;
+
+    use super::*;
+
+    const CLEAN: &str = r#"
+plugin_cache_dir = "$HOME/cache"
+disable_checkpoint = true
+credentials "example.test" {
+  token = "secret"
+}
+credentials_helper "vault" { args = ["--fast"] }
+host "other.test" {
+  services = { "providers.v1" = "https://other.test/p/" }
+}
+provider_installation {
+  dev_overrides {
+    "acme/thing" = "/src/thing"
+  }
+  network_mirror {
+    url     = "https://mirror.test/"
+    include = ["example.test/*/*"]
+  }
+  direct {
+    exclude = ["example.test/*/*"]
+  }
+}
+"#;
+
+    const JSON: &str = r#"{
+  "plugin_cache_dir": "${HOME}/cache",
+  "credentials": {"example.test": {"token": "secret"}},
+  "credentials_helper": {"vault": {"args": ["--fast"]}},
+  "host": {"other.test": {"services": {"providers.v1": "https:\/\/other.test/p/"}}},
+  "provider_installation": [{
+    "dev_overrides": {"acme/thing": "/src/thing"},
+    "network_mirror": [{"url": "https://mirror.test/", "include": ["example.test/*/*"]}],
+    "direct": {"exclude": ["example.test/*/*"]}
+  }]
+}"#;
+
+    fn load(home: &Path, variables: &[(&str, &str)]) -> Result<CliConfig, InstallError> {
+        let home_text = home.to_str().unwrap();
+        let base = [("HOME", home_text), ("USERPROFILE", home_text), ("APPDATA", home_text)];
+        let variables = base.iter().chain(variables).map(|(name, value)| ((*name).into(), (*value).into()));
+        let report: Report = Arc::new(|_| {});
+        CliConfig::load(&Environment { variables: variables.collect(), working_dir: home.into() }, &report)
+    }
+
+    fn load_text(home: &Path, content: impl AsRef<[u8]>) -> Result<CliConfig, InstallError> {
+        fs_err::write(home.join("rc"), content).unwrap();
+        load(home, &[("TF_CLI_CONFIG_FILE", "rc")])
+    }
+
+    #[test]
+    fn files_as_people_save_them_read_like_the_clean_one() {
+        let home = tempfile::tempdir().unwrap();
+        let clean = load_text(home.path(), CLEAN).unwrap();
+        assert_eq!(clean.plugin_cache, Some(home.path().join("cache")));
+        assert_eq!(clean.tokens.values().next(), Token::new("secret").as_ref());
+        assert_eq!(clean.services.values().next().unwrap().as_deref(), Some("https://other.test/p/"));
+        assert_eq!(clean.helper.as_ref().unwrap().args, ["--fast"]);
+        assert_eq!(clean.dev_overrides.len(), 1);
+        let private = "example.test/a/b".parse().unwrap();
+        let covers: Vec<bool> =
+            clean.methods.iter().flatten().map(|method| method.covers(&private)).collect();
+        assert_eq!(covers, [true, false]);
+
+        let utf16 = format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let texts = [
+            format!("\u{feff}{}", CLEAN.replace('\n', "\r\n")),
+            CLEAN.replace(" {\n", " { # why {\n// more\n/* and \"more\n*/"),
+            CLEAN.replace("token", "\"token\"").replace("direct", "\"direct\"").replace("\"]", "\",]"),
+            CLEAN.replace("example.test", "Example.TEST").replace("acme", "Acme").replace("url", "URL"),
+            JSON.to_owned(),
+        ];
+        for content in texts.map(String::into_bytes).into_iter().chain([utf16]) {
+            assert_eq!(
+                load_text(home.path(), &content).unwrap(),
+                clean,
+                "{}",
+                String::from_utf8_lossy(&content)
+            );
+        }
+    }
+
+    #[test]
+    fn a_variable_beats_the_credentials_file_which_joins_the_main_file() {
+        let home = tempfile::tempdir().unwrap();
+        let (main, folder) =
+            if cfg!(windows) { ("terraform.rc", "terraform.d") } else { (".terraformrc", ".terraform.d") };
+        fs_err::write(home.path().join(main), CLEAN).unwrap();
+        fs_err::create_dir(home.path().join(folder)).unwrap();
+        let stored = r#"{"credentials": {"my-host.test": {"token": "stored"}, "b.test": {"token": "b"}}}"#;
+        fs_err::write(home.path().join(folder).join("credentials.tfrc.json"), stored).unwrap();
+        let config = load(home.path(), &[("TF_TOKEN_My__Host_test", "variable\n")]).unwrap();
+        for (host, token) in [("my-host.test", "variable"), ("b.test", "b"), ("example.test", "secret")] {
+            assert_eq!(config.tokens.get(&Host::parse(host).unwrap()), Token::new(token).as_ref());
+        }
+        assert!(!format!("{config:?}").contains("secret"));
+    }
+
+    #[test]
+    fn a_mistake_is_named_with_its_line() {
+        let home = tempfile::tempdir().unwrap();
+        for (from, to, expected) in [
+            ("https://mirror", "http://mirror", "line 15: a network_mirror needs an https:// URL"),
+            ("url ", "uri ", "line 15: network_mirror needs a `url`"),
+            ("direct", "drect", "line 19: \"drect\" is not an installation method"),
+            ("exclude = [\"example.test/*/*\"]", "exclude = [\"aws\"]", "line 20: \"aws\" is not a pattern"),
+            ("credentials \"", "credentials \"https://", "line 4: the block's label must be a host name"),
+        ] {
+            let message = load_text(home.path(), CLEAN.replace(from, to)).unwrap_err().to_string();
+            assert!(message.contains(expected), "{message}");
+        }
+    }
+}

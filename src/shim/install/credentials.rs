@@ -1,0 +1,110 @@
+//! Bearer tokens by host: those in the configuration first, then the credentials helper's.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use serde::Deserialize;
+use tokio::sync::Mutex;
+
+use super::address::{Host, Platform};
+use super::error::{InstallError, printable};
+use super::files::children;
+use super::progress::{Progress, Report};
+
+/// Long enough for a helper that waits for a fingerprint or a browser.
+const HELPER_TIMEOUT: Duration = Duration::from_secs(120);
+
+#[derive(Clone, PartialEq, Eq)]
+pub(super) struct Token(String);
+
+impl Token {
+    pub(super) fn new(text: &str) -> Option<Self> {
+        Some(text.trim()).filter(|text| !text.is_empty()).map(|text| Self(text.into()))
+    }
+
+    pub(super) fn reveal(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Token {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Token(..)")
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Helper {
+    pub name: String,
+    pub args: Vec<String>,
+}
+
+pub(super) struct Credentials {
+    known: Mutex<BTreeMap<Host, Option<Token>>>,
+    helper: Option<Helper>,
+    plugins: Option<PathBuf>,
+}
+
+impl Credentials {
+    pub(super) fn new(
+        tokens: BTreeMap<Host, Token>,
+        helper: Option<Helper>,
+        plugins: Option<PathBuf>,
+    ) -> Self {
+        let known = tokens.into_iter().map(|(host, token)| (host, Some(token))).collect();
+        Self { known: Mutex::new(known), helper, plugins }
+    }
+
+    /// The helper runs at most once for a host.
+    pub(super) async fn token(&self, host: &Host, report: &Report) -> Result<Option<Token>, InstallError> {
+        let mut known = self.known.lock().await;
+        if let Some(token) = known.get(host) {
+            return Ok(token.clone());
+        }
+        let Some(helper) = &self.helper else { return Ok(None) };
+        let name = format!("terraform-credentials-{}", helper.name);
+        let token = if let Some(program) = self.find_program(&name) {
+            let asked = ask(&program, &helper.args, host).await;
+            asked.map_err(|reason| InstallError::CredentialsHelper { program, host: host.clone(), reason })?
+        } else {
+            report(&Progress::Warning(format!(
+                "the credentials helper {name} is not in .terraform.d/plugins"
+            )));
+            None
+        };
+        known.insert(host.clone(), token.clone());
+        Ok(token)
+    }
+
+    fn find_program(&self, name: &str) -> Option<PathBuf> {
+        let plugins = self.plugins.as_ref()?;
+        let named = |file: &str| {
+            file.strip_prefix(name).is_some_and(|rest| ["", ".exe"].contains(&rest) || rest.starts_with("_v"))
+        };
+        let folders = [plugins.clone(), plugins.join(Platform::current().to_string())];
+        let files = folders.iter().flat_map(|folder| children(folder).unwrap_or_default());
+        files.filter(|(file, _)| named(file)).max().map(|(_, path)| path)
+    }
+}
+
+async fn ask(program: &Path, args: &[String], host: &Host) -> Result<Option<Token>, String> {
+    #[derive(Deserialize)]
+    struct Answer {
+        token: Option<String>,
+    }
+
+    let mut command = tokio::process::Command::new(program);
+    command.args(args).arg("get").arg(host.to_string()).stdin(Stdio::null()).kill_on_drop(true);
+    let output = tokio::time::timeout(HELPER_TIMEOUT, command.output()).await;
+    let output = output.map_err(|_| "it did not answer in time")?.map_err(|error| error.to_string())?;
+    if !output.status.success() {
+        return Err(format!("{}: {}", output.status, printable(&String::from_utf8_lossy(&output.stderr))));
+    }
+    // The parser's own message could quote the token.
+    let answer: Answer =
+        serde_json::from_slice(&output.stdout).map_err(|_| "it did not print a JSON object")?;
+    Ok(answer.token.as_deref().and_then(Token::new))
+}

@@ -1,0 +1,95 @@
+//! A copy of the process's variables and working directory, and the folders that follow from them.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::PathBuf;
+
+/// Not `Debug`: variables hold tokens.
+#[derive(Clone, Default)]
+pub struct Environment {
+    pub variables: BTreeMap<String, String>,
+    pub working_dir: PathBuf,
+}
+
+impl Environment {
+    pub fn of_process() -> io::Result<Self> {
+        let variables = std::env::vars_os().filter_map(|(name, value)| {
+            let name = name.into_string().ok()?;
+            // Windows ignores the letter case of variable names.
+            Some((if cfg!(windows) { name.to_uppercase() } else { name }, value.into_string().ok()?))
+        });
+        Ok(Self { variables: variables.collect(), working_dir: std::env::current_dir()? })
+    }
+
+    /// An empty variable counts as unset.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.variables.get(name).map(String::as_str).filter(|value| !value.is_empty())
+    }
+
+    pub fn path(&self, name: &str) -> Option<PathBuf> {
+        self.get(name).map(|value| self.working_dir.join(value))
+    }
+
+    pub fn home(&self) -> Option<PathBuf> {
+        self.path(if cfg!(windows) { "USERPROFILE" } else { "HOME" })
+    }
+
+    /// Where `credentials.tfrc.json` and credentials helpers live.
+    pub(super) fn terraform_dir(&self) -> Option<PathBuf> {
+        if cfg!(windows) {
+            Some(self.path("APPDATA")?.join("terraform.d"))
+        } else {
+            Some(self.home()?.join(".terraform.d"))
+        }
+    }
+
+    /// The places of the main configuration file, best first.
+    pub(super) fn config_candidates(&self) -> Vec<PathBuf> {
+        let under = |folder: Option<PathBuf>, name| folder.map(|folder| folder.join(name));
+        let candidates = if cfg!(windows) {
+            vec![under(self.path("APPDATA"), "tofu.rc"), under(self.path("APPDATA"), "terraform.rc")]
+        } else {
+            let xdg = under(self.path("XDG_CONFIG_HOME"), "opentofu/tofurc");
+            vec![under(self.home(), ".tofurc"), under(self.home(), ".terraformrc"), xdg]
+        };
+        candidates.into_iter().flatten().collect()
+    }
+
+    /// The folders that act as mirrors when the configuration lists no installation methods.
+    pub(super) fn implied_mirrors(&self) -> Vec<PathBuf> {
+        let mut parents = vec![Some(self.working_dir.join("terraform.d")), self.terraform_dir()];
+        if cfg!(windows) {
+            parents.push(self.path("APPDATA").map(|data| data.join("HashiCorp").join("Terraform")));
+        } else if cfg!(target_os = "macos") {
+            let support = "Library/Application Support/io.terraform";
+            parents.extend([self.home(), Some("/".into())].map(|root| Some(root?.join(support))));
+        } else {
+            let own = self.path("XDG_DATA_HOME").or_else(|| Some(self.home()?.join(".local/share")));
+            let shared = self.get("XDG_DATA_DIRS").unwrap_or("/usr/local/share:/usr/share");
+            let data = own.into_iter().chain(std::env::split_paths(shared));
+            parents.extend(data.map(|data| Some(data.join("terraform"))));
+        }
+        parents
+            .into_iter()
+            .flatten()
+            .map(|parent| parent.join("plugins"))
+            .filter(|dir| dir.is_dir())
+            .collect()
+    }
+
+    /// Replaces `$NAME` and `${NAME}`.
+    pub(super) fn expand(&self, text: &str) -> String {
+        let mut pieces = text.split('$');
+        let mut expanded = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            let braced = piece.strip_prefix('{').and_then(|piece| piece.split_once('}'));
+            let (name, rest) = braced.unwrap_or_else(|| {
+                let end = piece.find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
+                piece.split_at(end.unwrap_or(piece.len()))
+            });
+            expanded.push_str(if name.is_empty() { "$" } else { self.get(name).unwrap_or_default() });
+            expanded.push_str(rest);
+        }
+        expanded
+    }
+}

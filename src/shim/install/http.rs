@@ -1,0 +1,283 @@
+//! Requests to registries and mirrors: tokens, redirects, retries and size limits.
+//!
+//! A token is looked up by the host of the URL asked for, travels only over HTTPS, and is dropped for good
+//! at the first redirect that leaves that origin.
+
+use std::error::Error;
+use std::io::Write;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use indicatif::HumanBytes;
+use reqwest::header::{LOCATION, RETRY_AFTER};
+use reqwest::{Client, Response, StatusCode};
+use serde::de::DeserializeOwned;
+use tokio::sync::OnceCell;
+use url::{Position, Url};
+
+use super::address::{Host, Package};
+use super::archive::MAX_ARCHIVE_BYTES;
+use super::credentials::{Credentials, Token};
+use super::error::{InstallError, printable};
+use super::progress::{Progress, Report};
+
+const MAX_DOCUMENT_BYTES: u64 = 16 << 20;
+const MAX_REDIRECTS: usize = 10;
+const MAX_ATTEMPTS: u32 = 4;
+/// Someone who is offline should hear of it soon.
+const MAX_CONNECT_ATTEMPTS: u32 = 2;
+const FIRST_DELAY: Duration = Duration::from_millis(500);
+const MAX_DELAY: Duration = Duration::from_secs(30);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+const STALL_TIMEOUT: Duration = Duration::from_secs(60);
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
+/// Registries may tailor their answers to this header. It is the release that the tests compare with.
+const TERRAFORM_VERSION: &str = "1.15.0";
+
+/// A URL without its password and query, where signed download links keep their secrets.
+pub(super) fn shown(url: &Url) -> String {
+    format!("{}://{}", url.scheme(), &url[Position::BeforeHost..Position::AfterPath])
+}
+
+pub(super) fn unusable(url: &Url, reason: impl Into<String>) -> InstallError {
+    InstallError::Answer { url: shown(url), reason: reason.into() }
+}
+
+/// Resolves a link that the document at `base` gave.
+pub(super) fn link(base: &Url, reference: &str) -> Result<Url, InstallError> {
+    let url = base.join(reference).ok().filter(|url| ["https", "http"].contains(&url.scheme()));
+    url.filter(|_| !reference.is_empty()).ok_or_else(|| unusable(base, "a link in it is not an HTTP URL"))
+}
+
+/// `base` with more path segments, whether or not it ends in a slash.
+pub(super) fn below(base: &Url, path: &str) -> Url {
+    let mut url = base.clone();
+    url.set_path(&format!("{}/{path}", base.path().trim_end_matches('/')));
+    url
+}
+
+enum Failure {
+    Final(InstallError),
+    Connect(String),
+    Passing { reason: String, retry_after: Option<Duration> },
+}
+
+impl From<InstallError> for Failure {
+    fn from(error: InstallError) -> Self {
+        Self::Final(error)
+    }
+}
+
+impl Failure {
+    fn of_transport(url: &Url, error: reqwest::Error) -> Self {
+        let error = error.without_url();
+        let causes = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
+        let reason = printable(&causes.last().map(ToString::to_string).unwrap_or_default());
+        if error.is_builder() {
+            Self::Final(InstallError::Unreachable {
+                url: shown(url),
+                reason: "its token is not plain text".into(),
+            })
+        } else if reason.contains("certificate") {
+            Self::Final(InstallError::Certificate { url: shown(url), reason })
+        } else if error.is_connect() {
+            Self::Connect(reason)
+        } else {
+            Self::Passing { reason, retry_after: None }
+        }
+    }
+}
+
+/// Where a body goes. Each attempt starts it afresh.
+enum Sink<'a> {
+    Memory(&'a mut Vec<u8>),
+    File(&'a Path, &'a Package),
+}
+
+pub(super) struct Http {
+    /// Built on first use: loading the system's roots takes longer than a whole warm start.
+    client: OnceCell<Client>,
+    credentials: Credentials,
+    report: Report,
+}
+
+impl Http {
+    pub(super) fn new(credentials: Credentials, report: Report) -> Self {
+        Self { client: OnceCell::new(), credentials, report }
+    }
+
+    /// A protocol document and the URL at which it was found, or `None` for a 404. This alone carries a token.
+    pub(super) async fn json<T: DeserializeOwned>(
+        &self,
+        url: &Url,
+    ) -> Result<Option<(T, Url)>, InstallError> {
+        let token = match Host::of(url) {
+            Some(host) if url.scheme() == "https" => self.credentials.token(&host, &self.report).await?,
+            _ => None,
+        };
+        let mut body = Vec::new();
+        let Some(found_at) = self.get(url, token.as_ref(), Sink::Memory(&mut body)).await? else {
+            return Ok(None);
+        };
+        let document = serde_json::from_str(&encoding_rs::UTF_8.decode(&body).0).map_err(|error| {
+            let place = format!("line {}, column {}", error.line(), error.column());
+            unusable(url, format!("it is not the JSON document that the protocol describes ({place})"))
+        })?;
+        Ok(Some((document, found_at)))
+    }
+
+    pub(super) async fn bytes(&self, url: &Url) -> Result<Vec<u8>, InstallError> {
+        let mut body = Vec::new();
+        self.file(url, Sink::Memory(&mut body)).await?;
+        Ok(body)
+    }
+
+    pub(super) async fn download(&self, url: &Url, to: &Path, package: &Package) -> Result<(), InstallError> {
+        self.file(url, Sink::File(to, package)).await
+    }
+
+    async fn file(&self, url: &Url, sink: Sink<'_>) -> Result<(), InstallError> {
+        match self.get(url, None, sink).await {
+            Ok(Some(_)) => Ok(()),
+            Ok(None) => Err(unusable(url, "the file is listed, but is not there (404)")),
+            Err(InstallError::Unauthorized { status, .. }) => Err(unusable(
+                url,
+                format!("the download was denied ({status}); as in Terraform, it carries no token"),
+            )),
+            Err(error) => Err(error),
+        }
+    }
+
+    async fn get(
+        &self,
+        url: &Url,
+        token: Option<&Token>,
+        mut sink: Sink<'_>,
+    ) -> Result<Option<Url>, InstallError> {
+        let mut attempts = 0;
+        loop {
+            let backoff = FIRST_DELAY * (1 << attempts);
+            attempts += 1;
+            let (reason, delay) = match self.attempt(url, token, &mut sink).await {
+                Ok(found_at) => return Ok(found_at),
+                Err(Failure::Final(error)) => return Err(error),
+                Err(Failure::Connect(reason)) if attempts >= MAX_CONNECT_ATTEMPTS => {
+                    return Err(InstallError::Unreachable { url: shown(url), reason });
+                }
+                Err(Failure::Passing { reason, .. }) if attempts >= MAX_ATTEMPTS => {
+                    return Err(InstallError::Unavailable { url: shown(url), attempts, reason });
+                }
+                Err(Failure::Connect(reason)) => (reason, backoff),
+                Err(Failure::Passing { reason, retry_after }) => {
+                    (reason, retry_after.unwrap_or(backoff).min(MAX_DELAY))
+                }
+            };
+            (self.report)(&Progress::Retrying { url: shown(url), reason, delay });
+            tokio::time::sleep(delay).await;
+        }
+    }
+
+    async fn attempt(
+        &self,
+        url: &Url,
+        token: Option<&Token>,
+        sink: &mut Sink<'_>,
+    ) -> Result<Option<Url>, Failure> {
+        let (response, found_at, sent_token) = self.follow(url, token).await?;
+        let status = response.status();
+        match status {
+            StatusCode::OK => {}
+            StatusCode::NOT_FOUND => return Ok(None),
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
+                let host = Host::of(&found_at).map(|host| host.to_string()).unwrap_or_default();
+                let (url, status) = (shown(&found_at), status.as_u16());
+                return Err(InstallError::Unauthorized { url, host, status, sent_token }.into());
+            }
+            _ if status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error() => {
+                let seconds =
+                    response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+                return Err(Failure::Passing {
+                    reason: status.to_string(),
+                    retry_after: seconds.map(Duration::from_secs),
+                });
+            }
+            _ => return Err(unusable(url, status.to_string()).into()),
+        }
+        match sink {
+            Sink::Memory(body) => {
+                body.clear();
+                receive(url, response, body, MAX_DOCUMENT_BYTES, |_| {}).await?;
+            }
+            Sink::File(path, package) => {
+                let total = response.content_length();
+                let progress = |received| {
+                    (self.report)(&Progress::Downloading { package: (*package).clone(), received, total });
+                };
+                let mut file = fs_err::File::create(*path).map_err(InstallError::from)?;
+                receive(url, response, &mut file, MAX_ARCHIVE_BYTES, progress).await?;
+            }
+        }
+        Ok(Some(found_at))
+    }
+
+    /// Returns the first answer that is no redirect, its URL, and whether its request carried the token.
+    async fn follow(&self, url: &Url, mut token: Option<&Token>) -> Result<(Response, Url, bool), Failure> {
+        let client = self.client.get_or_try_init(|| async { build_client() }).await;
+        let client = client.map_err(|error| Failure::of_transport(url, error))?;
+        let mut current = url.clone();
+        for _ in 0..=MAX_REDIRECTS {
+            let mut request = client.get(current.clone()).header("X-Terraform-Version", TERRAFORM_VERSION);
+            if let Some(token) = token {
+                request = request.bearer_auth(token.reveal());
+            }
+            let response = request.send().await.map_err(|error| Failure::of_transport(&current, error))?;
+            let location = response.headers().get(LOCATION).and_then(|value| value.to_str().ok());
+            let Some(location) = location.filter(|_| response.status().is_redirection()) else {
+                return Ok((response, current, token.is_some()));
+            };
+            let next = link(&current, location)?;
+            if current.scheme() == "https" && next.scheme() != "https" {
+                return Err(unusable(&current, "it redirects from HTTPS to plain HTTP").into());
+            }
+            token = token.filter(|_| next.origin() == current.origin());
+            current = next;
+        }
+        Err(unusable(url, format!("it redirects more than {MAX_REDIRECTS} times")).into())
+    }
+}
+
+fn build_client() -> reqwest::Result<Client> {
+    Client::builder()
+        .user_agent(concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION")))
+        .redirect(reqwest::redirect::Policy::none())
+        .connect_timeout(CONNECT_TIMEOUT)
+        .read_timeout(STALL_TIMEOUT)
+        .build()
+}
+
+async fn receive(
+    url: &Url,
+    mut response: Response,
+    into: &mut impl Write,
+    limit: u64,
+    progress: impl Fn(u64),
+) -> Result<(), Failure> {
+    let too_large = || Failure::Final(unusable(url, format!("it is larger than {}", HumanBytes(limit))));
+    if response.content_length().is_some_and(|length| length > limit) {
+        return Err(too_large());
+    }
+    let (mut received, mut reported) = (0, Instant::now());
+    progress(received);
+    while let Some(chunk) = response.chunk().await.map_err(|error| Failure::of_transport(url, error))? {
+        received += chunk.len() as u64;
+        if received > limit {
+            return Err(too_large());
+        }
+        into.write_all(&chunk).map_err(InstallError::from)?;
+        if reported.elapsed() >= PROGRESS_INTERVAL {
+            reported = Instant::now();
+            progress(received);
+        }
+    }
+    Ok(())
+}
