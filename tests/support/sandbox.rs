@@ -38,7 +38,17 @@ impl Sandbox {
             // Short-lived Go programs spend much of their time collecting garbage.
             ("GOGC", "400"),
         ]);
+        sandbox.env("TF_CLI_CONFIG_FILE", sandbox.path("terraformrc"));
+        sandbox.install_providers_from("");
         sandbox
+    }
+
+    /// Writes Terraform's CLI configuration: these methods, then the mirror, and never a registry.
+    pub(super) fn install_providers_from(&self, methods: &str) {
+        let mirror = serde_json::json!(tools::root().join("mirror"));
+        let text =
+            format!("provider_installation {{\n{methods}filesystem_mirror {{ path = {mirror} }}\n}}\n");
+        self.write(self.path("terraformrc"), text);
     }
 
     /// Sets a variable for every later command, and so for the plugins and providers it starts.

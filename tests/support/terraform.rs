@@ -26,11 +26,8 @@ impl Terraform {
 
     fn running(program: &str) -> Self {
         let mut sandbox = Sandbox::new();
-        sandbox.env("TF_CLI_CONFIG_FILE", sandbox.path("terraformrc"));
         sandbox.envs([("TF_IN_AUTOMATION", "1"), ("TF_INPUT", "0"), ("TF_CLI_ARGS", "-no-color")]);
-        let terraform = Self { sandbox, program: tools::program(program), overrides: BTreeMap::new() };
-        terraform.write_settings();
-        terraform
+        Self { sandbox, program: tools::program(program), overrides: BTreeMap::new() }
     }
 
     /// Makes a binary the provider `registry.terraform.io/hashicorp/NAME`. That needs no `init`;
@@ -56,14 +53,7 @@ impl Terraform {
             .iter()
             .map(|(name, folder)| format!("{} = {}", source(name), json!(folder)))
             .collect();
-        let (overrides, mirror) = (overrides.join("\n"), json!(tools::mirror()));
-        self.write(
-            self.path("terraformrc"),
-            format!(
-                "provider_installation {{\ndev_overrides {{\n{overrides}\n}}\n\
-                 filesystem_mirror {{ path = {mirror} }}\n}}\n"
-            ),
-        );
+        self.install_providers_from(&format!("dev_overrides {{\n{}\n}}\n", overrides.join("\n")));
         let required: Map<_, _> =
             self.overrides.keys().map(|name| (name.clone(), json!({ "source": source(name) }))).collect();
         // An override file, since a module may have only one `required_providers` of its own.
