@@ -1,0 +1,111 @@
+//! The proposed new state: the configuration, with the prior state's values where the provider decides.
+
+use crate::shim::schema::{Block, Field, Nested, Nesting, Presence};
+use crate::shim::value::{Matcher, Value};
+
+pub fn propose(block: &Block, prior: &Value, config: &Value) -> Value {
+    if config.is_null() || config.is_unknown() {
+        return config.clone();
+    }
+    block.build(|name, field| propose_field(field, prior.get(name), config.get(name)))
+}
+
+fn propose_field(field: &Field, prior: &Value, config: &Value) -> Value {
+    if field.presence.is_computed() && config.is_null() {
+        // Left unset, the attribute belongs to the provider, so its last answer stands.
+        return if was_configured(field, prior) { config.clone() } else { prior.clone() };
+    }
+    let Some(nested) = &field.nested else { return config.clone() };
+    match nested.nesting {
+        Nesting::Single | Nesting::Group => propose(&nested.block, prior, config),
+        Nesting::List | Nesting::Map => config.map_children(|step, element| match prior.at(&[step]) {
+            Some(partner) => propose(&nested.block, partner, element),
+            None => element.clone(),
+        }),
+        Nesting::Set => propose_set(nested, prior, config),
+    }
+}
+
+/// Whether a nested attribute holds something that only a configuration can have put there.
+fn was_configured(field: &Field, prior: &Value) -> bool {
+    let Some(nested) = field.nested.as_ref().filter(|_| field.presence == Presence::OptionalComputed) else {
+        return false;
+    };
+    let mut found = false;
+    for object in nested.objects(prior) {
+        nested
+            .block
+            .visit(object, &mut |member, value| found |= !member.presence.is_computed() && !value.is_null());
+    }
+    found
+}
+
+/// Elements have no position, so each takes the first prior element that it could have produced.
+fn propose_set(nested: &Nested, prior: &Value, config: &Value) -> Value {
+    let mut partners = Matcher::new(prior.items());
+    config.map_children(|_, element| {
+        let partner = element.is_known().then(|| partners.take(&pattern(&nested.block, element), |_| true));
+        match partner.flatten() {
+            Some(index) => propose(&nested.block, &prior.items()[index], element),
+            None => element.clone(),
+        }
+    })
+}
+
+/// The element with a hole for each computed attribute that it leaves unset. A set inside must be equal outright.
+fn pattern(block: &Block, element: &Value) -> Value {
+    block.rewrite(element, &|field, value| match value {
+        Value::Set(_) => Some(value.clone()),
+        _ => (field.presence.is_computed() && value.is_null()).then_some(Value::Unknown),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value as Json, json};
+
+    use super::*;
+    use crate::shim::schema::sketch::{block, object};
+
+    #[track_caller]
+    fn check(schema: &Json, [prior, config, want]: [Json; 3]) {
+        let schema = block(schema);
+        assert_eq!(
+            propose(&schema, &object(&schema, &prior), &object(&schema, &config)),
+            object(&schema, &want)
+        );
+    }
+
+    #[test]
+    fn only_computed_attributes_keep_their_prior_value() {
+        let schema = json!({"a": "string", "b optional computed": "string", "c computed": "string"});
+        check(&schema, [json!({"a": "1", "b": "2", "c": "3"}), json!({}), json!({"b": "2", "c": "3"})]);
+        check(&schema, [json!({"b": "2"}), json!({"b": "?"}), json!({"b": "?"})]);
+        check(&schema, [json!(null), json!({"a": "1"}), json!({"a": "1"})]);
+    }
+
+    #[test]
+    fn lists_pair_by_index_and_sets_by_content() {
+        let gate = json!({"side required": "string", "serial computed": "number"});
+        let prior = json!({"gate": [{"side": "n", "serial": 1}, {"side": "s", "serial": 2}]});
+        let config = json!({"gate": [{"side": "s"}, {"side": "e"}]});
+        let by_index = json!({"gate": [{"side": "s", "serial": 1}, {"side": "e", "serial": 2}]});
+        let by_content = json!({"gate": [{"side": "s", "serial": 2}, {"side": "e"}]});
+        check(&json!({"gate list block": gate}), [prior.clone(), config.clone(), by_index]);
+        check(&json!({"gate set block": gate}), [prior, config, by_content]);
+    }
+
+    #[test]
+    fn a_nested_attribute_that_the_user_removed_goes() {
+        let schema = json!({"n optional computed": {"given": "string", "made computed": "string"}});
+        check(&schema, [json!({"n": {"given": "x", "made": "y"}}), json!({}), json!({})]);
+        check(&schema, [json!({"n": {"made": "y"}}), json!({}), json!({"n": {"made": "y"}})]);
+    }
+
+    #[test]
+    fn unknown_elements_stay_apart() {
+        let schema = json!({"rule set block": {"id required": "string"}});
+        let three = json!({"rule": [{"id": "?"}, {"id": "?"}, {"id": "?"}]});
+        check(&schema, [json!({"rule": [{"id": "a"}]}), three.clone(), three]);
+    }
+}

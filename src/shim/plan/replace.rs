@@ -1,0 +1,61 @@
+//! Which of a plan's `requires_replace` paths really force a replacement.
+
+use crate::shim::schema::Block;
+use crate::shim::value::{Path, PathError, Step, Value};
+
+/// A provider's list only names candidates: a path counts where the value changes or may, or is write-only.
+pub fn forcing_paths(
+    block: &Block,
+    prior: &Value,
+    planned: &Value,
+    candidates: &[Path],
+) -> Result<Vec<Path>, PathError> {
+    let mut forcing = Vec::new();
+    for path in candidates {
+        let (before, after) = (prior.at(path), planned.at(path));
+        if before.is_none() && after.is_none() {
+            return Err(PathError {
+                path: path.clone(),
+                message: "is said to force a replacement, but does not exist".into(),
+            });
+        }
+        if is_write_only(block, path)
+            || !before.unwrap_or(&Value::Null).is_surely(after.unwrap_or(&Value::Null))
+        {
+            forcing.push(path.clone());
+        }
+    }
+    forcing.sort();
+    forcing.dedup();
+    Ok(forcing)
+}
+
+fn is_write_only(block: &Block, path: &[Step]) -> bool {
+    let Some((Step::Key(name), rest)) = path.split_first() else { return false };
+    block.fields.get(name).is_some_and(|field| {
+        field.write_only
+            || field.nested.as_ref().is_some_and(|nested| {
+                is_write_only(&nested.block, rest.get(usize::from(!nested.is_single())..).unwrap_or_default())
+            })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::shim::schema::sketch::{block, object};
+
+    #[test]
+    fn only_changed_unknown_and_write_only_paths_count() {
+        let schema =
+            block(&json!({"same": "string", "new": "string", "later": "string", "pin write_only": "string"}));
+        let prior = object(&schema, &json!({"same": "a", "later": "b"}));
+        let planned = object(&schema, &json!({"same": "a", "new": "c", "later": "?"}));
+        let paths = |names: &[&str]| names.iter().map(|&name| vec![name.into()]).collect::<Vec<Path>>();
+        let forcing = forcing_paths(&schema, &prior, &planned, &paths(&["same", "new", "later", "pin"]));
+        assert_eq!(forcing.unwrap(), paths(&["later", "new", "pin"]));
+        assert!(forcing_paths(&schema, &prior, &planned, &paths(&["absent"])).is_err());
+    }
+}

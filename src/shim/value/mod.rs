@@ -1,0 +1,201 @@
+//! Terraform's values, exactly: decimal numbers, NFC text, sets and unknowns.
+//!
+//! A value does not know its type. The schema does, and the codecs make values conform on entry. So one
+//! variant serves lists and tuples, and one serves maps and objects.
+
+mod boxed;
+pub mod json;
+mod matching;
+pub mod msgpack;
+mod number;
+mod path;
+mod set;
+#[cfg(test)]
+pub mod strategies;
+mod text;
+mod types;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub use matching::Matcher;
+pub use number::Number;
+pub use path::{Path, PathError, Step, Under};
+pub use set::Set;
+pub use text::Text;
+pub use types::Type;
+
+/// How deep a value or a type may nest. AWS's deepest resource needs about 30 levels.
+pub const MAX_DEPTH: usize = 200;
+
+/// The members of an object or the entries of a map.
+pub type Fields = BTreeMap<Text, Value>;
+
+/// Clones are cheap. `==` is structural: two unknowns are equal to it, which [`Value::is_surely`] corrects.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Value {
+    #[default]
+    Null,
+    Unknown,
+    Bool(bool),
+    Number(Number),
+    String(Text),
+    /// A list or a tuple.
+    List(Arc<[Value]>),
+    Set(Set),
+    /// A map or an object. An object has every member of its type, null or not.
+    Map(Arc<Fields>),
+    /// A value with its own type, only where the schema says "dynamic".
+    Dynamic(Arc<(Type, Value)>),
+}
+
+impl Value {
+    pub fn list(items: impl IntoIterator<Item = Value>) -> Self {
+        Self::List(items.into_iter().collect())
+    }
+
+    pub fn set(items: impl IntoIterator<Item = Value>) -> Self {
+        Self::Set(items.into_iter().collect())
+    }
+
+    pub fn map(fields: impl IntoIterator<Item = (Text, Value)>) -> Self {
+        Self::Map(Arc::new(fields.into_iter().collect()))
+    }
+
+    /// A value for a dynamic place. What has no type yet needs no wrapper.
+    pub fn dynamic(ty: Type, value: Value) -> Self {
+        if ty == Type::Dynamic { value } else { Self::Dynamic(Arc::new((ty, value))) }
+    }
+
+    /// The value without its dynamic wrapper.
+    pub fn inner(&self) -> &Value {
+        match self {
+            Self::Dynamic(typed) => &typed.1,
+            other => other,
+        }
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self.inner(), Self::Null)
+    }
+
+    pub fn is_unknown(&self) -> bool {
+        matches!(self.inner(), Self::Unknown)
+    }
+
+    /// Whether nothing in the value is unknown.
+    pub fn is_known(&self) -> bool {
+        !self.is_unknown() && self.children().all(Self::is_known)
+    }
+
+    /// Whether this is null, or what SDKv2 stores in its place: `false`, `0`, `""` or an empty collection.
+    pub fn is_zero(&self) -> bool {
+        match self.inner() {
+            Self::Unknown => false,
+            Self::Bool(flag) => !flag,
+            Self::Number(number) => number.to_i64() == Some(0),
+            Self::String(text) => text.is_empty(),
+            other => other.children().next().is_none(),
+        }
+    }
+
+    /// Terraform's test for "no change": equal, with nothing left to learn.
+    pub fn is_surely(&self, other: &Value) -> bool {
+        (self.is_null() && other.is_null()) || (self == other && self.is_known())
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        match self.inner() {
+            Self::String(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The elements of a list, tuple or set; none for anything else.
+    pub fn items(&self) -> &[Value] {
+        match self.inner() {
+            Self::List(items) => items,
+            Self::Set(set) => set.items(),
+            _ => &[],
+        }
+    }
+
+    /// The members of an object or map; none for anything else.
+    pub fn fields(&self) -> &Fields {
+        static NONE: Fields = Fields::new();
+        match self.inner() {
+            Self::Map(fields) => fields,
+            _ => &NONE,
+        }
+    }
+
+    /// The elements or members, whichever it has.
+    pub fn children(&self) -> impl Iterator<Item = &Value> {
+        self.items().iter().chain(self.fields().values())
+    }
+
+    /// A member of an object or map. Null if there is none; unknown if the whole is.
+    pub fn get(&self, key: &str) -> &Value {
+        self.fields().get(key).unwrap_or(if self.is_unknown() { &Self::Unknown } else { &Self::Null })
+    }
+
+    /// What is at `path`, if the path exists. No path leads into a set.
+    pub fn at(&self, path: &[Step]) -> Option<&Value> {
+        path.iter().try_fold(self, |value, step| match (value.inner(), step) {
+            (Self::Unknown, _) => Some(&Self::Unknown),
+            (Self::Map(fields), Step::Key(key)) => fields.get(key),
+            (Self::List(items), Step::Index(index)) => items.get(*index),
+            _ => None,
+        })
+    }
+
+    /// A copy with `new` at `path`. A path that does not exist changes nothing.
+    pub fn with(&self, path: &[Step], new: &Value) -> Value {
+        let Some((first, rest)) = path.split_first() else { return new.clone() };
+        self.map_children(|step, child| if step == *first { child.with(rest, new) } else { child.clone() })
+    }
+
+    /// The same kind of collection, with each child replaced. Anything else is returned as it is.
+    pub fn map_children(&self, mut change: impl FnMut(Step, &Value) -> Value) -> Value {
+        let items = self.items().iter().enumerate();
+        let changed = match self.inner() {
+            Self::List(_) => Self::list(items.map(|(index, item)| change(Step::Index(index), item))),
+            Self::Set(_) => Self::set(items.map(|(index, item)| change(Step::Index(index), item))),
+            Self::Map(fields) => Self::map(
+                fields.iter().map(|(key, item)| (key.clone(), change(Step::Key(key.clone()), item))),
+            ),
+            _ => return self.clone(),
+        };
+        match self {
+            Self::Dynamic(typed) => Self::dynamic(typed.0.clone(), changed),
+            _ => changed,
+        }
+    }
+
+    /// The value with null in the place of each unknown, as Terraform stores what a failed apply left.
+    pub fn unknowns_as_null(&self) -> Value {
+        if self.is_unknown() { Self::Null } else { self.map_children(|_, child| child.unknowns_as_null()) }
+    }
+
+    /// The path of the first unknown.
+    pub fn first_unknown(&self) -> Option<Path> {
+        if self.is_unknown() {
+            return Some(Path::new());
+        }
+        let items = self.items().iter().enumerate().map(|(index, item)| (Step::Index(index), item));
+        let fields = self.fields().iter().map(|(key, item)| (Step::Key(key.clone()), item));
+        items.chain(fields).find_map(|(step, child)| Some([vec![step], child.first_unknown()?].concat()))
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::String(text.into())
+    }
+}
+
+impl From<i64> for Value {
+    fn from(number: i64) -> Self {
+        Self::Number(number.into())
+    }
+}
