@@ -1,3 +1,12 @@
-//! The work of Terraform's core toward a provider. Nothing here knows of the other side.
+//! The work of Terraform's core toward a provider. Nothing here knows who asks for it.
 
+pub mod diagnostics;
 pub mod install;
+pub mod lifecycle;
+pub mod mask;
+pub mod mux;
+pub mod plan;
+pub mod plugin;
+pub mod provider;
+pub mod schema;
+pub mod value;

@@ -1,0 +1,492 @@
+//! Each call of the protocol: its request from values, and its reply into them.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, SystemTime};
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use prost::Message;
+
+use super::Plugin;
+use super::protocol::wire::invoke_action::event::Type as ActionEvent;
+use super::protocol::{Method, wellknown, wire, wire5};
+use super::values::{
+    decode, decode_identity, decode_object, encode, encode_identity, encode_object, path, raw_state,
+    undecodable,
+};
+use crate::shim::diagnostics::{Diagnostics, OrFail};
+use crate::shim::mask::{conceal_sensitive, conceal_value};
+use crate::shim::provider::{
+    Applied, FunctionError, ImportKey, Instance, Lease, Listed, Origin, Outcome, Planned, Provider, Stored,
+    Versioned,
+};
+use crate::shim::schema::{Kind, ProviderSchema, Schema};
+use crate::shim::value::{Type, Value, msgpack};
+
+/// The release whose behaviour the cross-tests compare with. Providers parse this, and some gate features on it.
+const TERRAFORM_VERSION: &str = "1.15.5";
+
+const CAPABILITIES: Option<wire::ClientCapabilities> =
+    Some(wire::ClientCapabilities { deferral_allowed: false, write_only_attributes_allowed: true });
+
+/// The schemas of a managed resource's state and identity.
+struct Schemas(Arc<Schema>, Option<Arc<Schema>>);
+
+impl Schemas {
+    fn instance(
+        &self,
+        state: Option<&wire::DynamicValue>,
+        private: Bytes,
+        identity: Option<wire::ResourceIdentityData>,
+        log: &mut Diagnostics,
+    ) -> Outcome<Instance> {
+        let state = decode_object(state, &self.0).or_fail(log)?;
+        Ok(Instance { state, private, identity: decode_identity(identity, self.1.as_deref()).or_fail(log)? })
+    }
+}
+
+impl Plugin {
+    fn schemas(&self, name: &str, log: &mut Diagnostics) -> Outcome<Schemas> {
+        let state = self.schema.get(Kind::Resource, name).or_fail(log)?;
+        Ok(Schemas(state, self.schema.identities.get(name).transpose().or_fail(log)?))
+    }
+
+    fn config(
+        &self,
+        kind: Kind,
+        name: &str,
+        config: &Value,
+        log: &mut Diagnostics,
+    ) -> Outcome<Option<wire::DynamicValue>> {
+        Ok(Some(encode_object(config, &*self.schema.get(kind, name).or_fail(log)?)))
+    }
+
+    fn meta(&self) -> Option<wire::DynamicValue> {
+        self.schema.meta.as_ref().map(|meta| encode(&Value::Null, meta.block.ty()))
+    }
+}
+
+fn conclude(
+    diagnostics: Vec<wire::Diagnostic>,
+    deferred: Option<wire::Deferred>,
+    log: &mut Diagnostics,
+) -> Outcome<()> {
+    log.absorb(diagnostics)?;
+    deferred.map_or(Ok(()), |_| {
+        Err(log.fail("the provider deferred the operation, although it was told that it may not"))
+    })
+}
+
+fn lease(private: Option<Bytes>, renew_at: Option<Bytes>) -> Lease {
+    let renew_at = renew_at.and_then(|time| wellknown::Timestamp::decode(time).ok()).and_then(|time| {
+        SystemTime::UNIX_EPOCH
+            .checked_add(Duration::new(time.seconds.try_into().ok()?, time.nanos.try_into().ok()?))
+    });
+    Lease { private, renew_at }
+}
+
+#[async_trait]
+impl Provider for Plugin {
+    fn label(&self) -> &str {
+        &self.launch.label
+    }
+
+    fn schema(&self) -> &Arc<ProviderSchema> {
+        &self.schema
+    }
+
+    async fn validate_config(&self, config: &Value, log: &mut Diagnostics) -> Outcome<Option<Value>> {
+        let request = wire::validate_provider_config::Request {
+            config: Some(encode_object(config, &self.schema.config)),
+        };
+        let (reply, _hold): (wire5::prepare_provider_config::Response, _) =
+            self.ask(Method::ValidateProvider, "", &request, log).await?;
+        log.absorb(reply.diagnostics)?;
+        // Terraform ignores the prepared configuration, so one that cannot be read is no fault.
+        Ok(reply
+            .prepared_config
+            .and_then(|prepared| decode_object(Some(&prepared), &self.schema.config).ok()))
+    }
+
+    async fn configure(&self, config: &Value, log: &mut Diagnostics) -> Outcome<()> {
+        let request = wire::configure_provider::Request {
+            terraform_version: TERRAFORM_VERSION.to_owned(),
+            config: Some(encode_object(config, &self.schema.config)),
+            client_capabilities: CAPABILITIES,
+        };
+        let (reply, _hold): (wire::configure_provider::Response, _) =
+            self.ask(Method::Configure, "", &request, log).await?;
+        log.absorb(reply.diagnostics)?;
+        self.session.lock().await.configure = Some(request);
+        Ok(())
+    }
+
+    async fn stop(&self) {
+        self.stopping.store(true, Ordering::SeqCst);
+        let process = self.session.lock().await.process.clone();
+        let Some(process) = process.filter(|process| process.is_alive() && process.is_busy()) else { return };
+        match super::exchange::<wire::stop_provider::Response>(&process, Method::Stop, "", &()).await {
+            Ok(reply) if reply.error.is_empty() => {}
+            Ok(reply) => tracing::warn!("{} did not stop: {}", self.launch.label, reply.error),
+            Err(error) => tracing::warn!("{}", error.summary),
+        }
+    }
+
+    async fn shut_down(&self) {
+        let mut session = self.session.lock().await;
+        session.ended = true;
+        if let Some(process) = session.process.take() {
+            process.shut_down().await;
+        }
+    }
+
+    async fn validate(&self, kind: Kind, name: &str, config: &Value, log: &mut Diagnostics) -> Outcome<()> {
+        let (method, client_capabilities) = match kind {
+            Kind::Resource => (Method::ValidateResource, CAPABILITIES),
+            Kind::DataSource => (Method::ValidateData, None),
+            Kind::Ephemeral => (Method::ValidateEphemeral, None),
+            Kind::Action => (Method::ValidateAction, None),
+            // A listing validates itself, with its limit; a function has nothing to validate.
+            Kind::List | Kind::Function => return Ok(()),
+        };
+        let config = self.config(kind, name, config, log)?;
+        let request = wire::validate_resource_config::Request {
+            type_name: name.to_owned(),
+            config,
+            client_capabilities,
+        };
+        let (reply, _hold): (wire::validate_resource_config::Response, _) =
+            self.ask(method, name, &request, log).await?;
+        log.absorb(reply.diagnostics)
+    }
+
+    async fn upgrade(&self, name: &str, state: &Versioned, log: &mut Diagnostics) -> Outcome<Value> {
+        let Schemas(schema, _) = self.schemas(name, log)?;
+        let request = wire::upgrade_resource_state::Request {
+            type_name: name.to_owned(),
+            version: state.version,
+            raw_state: Some(raw_state(state)),
+        };
+        let (reply, _hold): (wire::upgrade_resource_state::Response, _) =
+            self.ask(Method::Upgrade, name, &request, log).await?;
+        log.absorb(reply.diagnostics)?;
+        decode_object(reply.upgraded_state.as_ref(), &schema).or_fail(log)
+    }
+
+    async fn upgrade_identity(
+        &self,
+        name: &str,
+        identity: &Versioned,
+        log: &mut Diagnostics,
+    ) -> Outcome<Value> {
+        let Schemas(_, schema) = self.schemas(name, log)?;
+        let request = wire::upgrade_resource_identity::Request {
+            type_name: name.to_owned(),
+            version: identity.version,
+            raw_identity: Some(raw_state(identity)),
+        };
+        let (reply, _hold): (wire::upgrade_resource_identity::Response, _) =
+            self.ask(Method::UpgradeIdentity, name, &request, log).await?;
+        log.absorb(reply.diagnostics)?;
+        decode_identity(reply.upgraded_identity, schema.as_deref()).or_fail(log)
+    }
+
+    async fn move_state(
+        &self,
+        name: &str,
+        from: &Origin,
+        stored: &Stored,
+        log: &mut Diagnostics,
+    ) -> Outcome<Instance> {
+        let schemas = self.schemas(name, log)?;
+        let request = wire::move_resource_state::Request {
+            source_provider_address: from.provider.clone(),
+            source_type_name: from.type_name.clone(),
+            source_schema_version: stored.state.version,
+            source_state: Some(raw_state(&stored.state)),
+            target_type_name: name.to_owned(),
+            source_private: stored.private.clone(),
+            source_identity: stored.identity.as_ref().map(raw_state),
+            source_identity_schema_version: stored.identity.as_ref().map_or(0, |identity| identity.version),
+        };
+        let (reply, _hold): (wire::move_resource_state::Response, _) =
+            self.ask(Method::Move, name, &request, log).await?;
+        log.absorb(reply.diagnostics)?;
+        schemas.instance(reply.target_state.as_ref(), reply.target_private, reply.target_identity, log)
+    }
+
+    async fn read(&self, name: &str, current: &Instance, log: &mut Diagnostics) -> Outcome<Instance> {
+        let schemas = self.schemas(name, log)?;
+        let request = wire::read_resource::Request {
+            type_name: name.to_owned(),
+            current_state: Some(encode_object(&current.state, &schemas.0)),
+            private: current.private.clone(),
+            provider_meta: self.meta(),
+            client_capabilities: CAPABILITIES,
+            current_identity: encode_identity(&current.identity, schemas.1.as_deref()),
+        };
+        let (reply, _hold): (wire::read_resource::Response, _) =
+            self.ask(Method::Read, name, &request, log).await?;
+        let read = schemas.instance(reply.new_state.as_ref(), reply.private, reply.new_identity, log);
+        conclude(reply.diagnostics, reply.deferred, log).and(read)
+    }
+
+    async fn import(&self, name: &str, key: &ImportKey, log: &mut Diagnostics) -> Outcome<Vec<Instance>> {
+        let schemas = self.schemas(name, log)?;
+        let (id, identity) = match key {
+            ImportKey::Id(id) => (id.clone(), None),
+            ImportKey::Identity(identity) => (String::new(), encode_identity(identity, schemas.1.as_deref())),
+        };
+        let request = wire::import_resource_state::Request {
+            type_name: name.to_owned(),
+            id,
+            client_capabilities: CAPABILITIES,
+            identity,
+        };
+        let (reply, _hold): (wire::import_resource_state::Response, _) =
+            self.ask(Method::Import, name, &request, log).await?;
+        conclude(reply.diagnostics, reply.deferred, log)?;
+        let stubs = reply.imported_resources.into_iter().filter(|stub| stub.type_name == name);
+        stubs.map(|stub| schemas.instance(stub.state.as_ref(), stub.private, stub.identity, log)).collect()
+    }
+
+    async fn plan(
+        &self,
+        name: &str,
+        prior: &Instance,
+        proposed: &Value,
+        config: &Value,
+        log: &mut Diagnostics,
+    ) -> Outcome<Planned> {
+        let schemas = self.schemas(name, log)?;
+        let request = wire::plan_resource_change::Request {
+            type_name: name.to_owned(),
+            prior_state: Some(encode_object(&prior.state, &schemas.0)),
+            proposed_new_state: Some(encode_object(proposed, &schemas.0)),
+            config: Some(encode_object(config, &schemas.0)),
+            prior_private: prior.private.clone(),
+            provider_meta: self.meta(),
+            client_capabilities: CAPABILITIES,
+            prior_identity: encode_identity(&prior.identity, schemas.1.as_deref()),
+        };
+        let (reply, _hold): (wire::plan_resource_change::Response, _) =
+            self.ask(Method::Plan, name, &request, log).await?;
+        let instance = schemas.instance(
+            reply.planned_state.as_ref(),
+            reply.planned_private,
+            reply.planned_identity,
+            log,
+        );
+        conclude(reply.diagnostics, reply.deferred, log)?;
+        let requires_replace = reply.requires_replace.into_iter().map(path).collect();
+        Ok(Planned { instance: instance?, requires_replace, legacy: reply.legacy_type_system })
+    }
+
+    async fn apply(
+        &self,
+        name: &str,
+        prior: &Value,
+        planned: &Instance,
+        config: &Value,
+        log: &mut Diagnostics,
+    ) -> Outcome<Applied> {
+        let Schemas(schema, identity_schema) = self.schemas(name, log)?;
+        let request = wire::apply_resource_change::Request {
+            type_name: name.to_owned(),
+            prior_state: Some(encode_object(prior, &schema)),
+            planned_state: Some(encode_object(&planned.state, &schema)),
+            config: Some(encode_object(config, &schema)),
+            planned_private: planned.private.clone(),
+            provider_meta: self.meta(),
+            planned_identity: encode_identity(&planned.identity, identity_schema.as_deref()),
+        };
+        let (reply, _hold): (wire::apply_resource_change::Response, _) =
+            self.ask(Method::Apply, name, &request, log).await?;
+
+        // The change is made, so from here on a fault costs a part of the answer and never all of it.
+        let mut failure = log.absorb(reply.diagnostics).err();
+        let state = decode_object(reply.new_state.as_ref(), &schema).unwrap_or_else(|error| {
+            failure = Some(log.fail(error));
+            let salvaged =
+                reply.new_state.and_then(|state| msgpack::salvage(&state.msgpack, schema.block.ty()));
+            salvaged.inspect(|state| conceal_sensitive(&schema.block, state)).unwrap_or_default()
+        });
+        let identity =
+            decode_identity(reply.new_identity, identity_schema.as_deref()).unwrap_or_else(|error| {
+                failure = Some(log.fail(error));
+                Value::Null
+            });
+        Ok(Applied {
+            instance: Instance { state, private: reply.private, identity },
+            legacy: reply.legacy_type_system,
+            failure,
+        })
+    }
+
+    async fn read_data(&self, name: &str, config: &Value, log: &mut Diagnostics) -> Outcome<Value> {
+        let schema = self.schema.get(Kind::DataSource, name).or_fail(log)?;
+        let request = wire::read_data_source::Request {
+            type_name: name.to_owned(),
+            config: Some(encode_object(config, &schema)),
+            provider_meta: self.meta(),
+            client_capabilities: CAPABILITIES,
+        };
+        let (reply, _hold): (wire::read_data_source::Response, _) =
+            self.ask(Method::ReadData, name, &request, log).await?;
+        let state = decode_object(reply.state.as_ref(), &schema);
+        conclude(reply.diagnostics, reply.deferred, log)?;
+        state.or_fail(log)
+    }
+
+    async fn call(
+        &self,
+        name: &str,
+        arguments: &[Value],
+        log: &mut Diagnostics,
+    ) -> Outcome<Result<Value, FunctionError>> {
+        let function = self
+            .schema
+            .functions
+            .get(name)
+            .ok_or(format!("the provider has no function {name}"))
+            .or_fail(log)?;
+        let function = function.or_fail(log)?;
+        let parameters = function.parameters.iter().chain(function.variadic.iter().cycle());
+        let arguments = arguments
+            .iter()
+            .zip(parameters)
+            .map(|(argument, parameter)| encode(argument, &parameter.ty))
+            .collect();
+        let request = wire::call_function::Request { name: name.to_owned(), arguments };
+        let (reply, _hold): (wire::call_function::Response, _) =
+            self.ask(Method::CallFunction, name, &request, log).await?;
+        if let Some(error) = reply.error {
+            let argument = error.function_argument.and_then(|position| position.try_into().ok());
+            return Ok(Err(FunctionError { text: error.text, argument }));
+        }
+        decode(reply.result.as_ref(), &function.returns).map(Ok).map_err(undecodable).or_fail(log)
+    }
+
+    async fn open(&self, name: &str, config: &Value, log: &mut Diagnostics) -> Outcome<(Value, Lease)> {
+        let schema = self.schema.get(Kind::Ephemeral, name).or_fail(log)?;
+        let request = wire::open_ephemeral_resource::Request {
+            type_name: name.to_owned(),
+            config: Some(encode_object(config, &schema)),
+            client_capabilities: Some(wire::ClientCapabilities::default()),
+        };
+        let (reply, _hold): (wire::open_ephemeral_resource::Response, _) =
+            self.ask(Method::Open, name, &request, log).await?;
+        let result = decode_object(reply.result.as_ref(), &schema);
+        for (key, value) in result.iter().flat_map(Value::fields) {
+            if config.get(key).is_null() && value.as_str().is_some() {
+                conceal_value(value);
+            }
+        }
+        conclude(reply.diagnostics, reply.deferred, log)?;
+        Ok((result.or_fail(log)?, lease(reply.private, reply.renew_at)))
+    }
+
+    async fn renew(&self, name: &str, current: &Lease, log: &mut Diagnostics) -> Outcome<Lease> {
+        let request = wire::renew_ephemeral_resource::Request {
+            type_name: name.to_owned(),
+            private: current.private.clone(),
+        };
+        let (reply, _hold): (wire::renew_ephemeral_resource::Response, _) =
+            self.ask(Method::Renew, name, &request, log).await?;
+        log.absorb(reply.diagnostics)?;
+        Ok(lease(reply.private, reply.renew_at))
+    }
+
+    async fn close(&self, name: &str, lease: &Lease, log: &mut Diagnostics) -> Outcome<()> {
+        let request = wire::close_ephemeral_resource::Request {
+            type_name: name.to_owned(),
+            private: lease.private.clone(),
+        };
+        let (reply, _hold): (wire::close_ephemeral_resource::Response, _) =
+            self.ask(Method::Close, name, &request, log).await?;
+        log.absorb(reply.diagnostics)
+    }
+
+    async fn list(
+        &self,
+        name: &str,
+        config: &Value,
+        limit: i64,
+        log: &mut Diagnostics,
+    ) -> Outcome<Vec<Listed>> {
+        let Schemas(_, identity) = self.schemas(name, log)?;
+        let (type_name, config) = (name.to_owned(), self.config(Kind::List, name, config, log)?);
+        let validation = wire::validate_list_resource_config::Request {
+            type_name: type_name.clone(),
+            config: config.clone(),
+            include_resource_object: Some(encode(&Value::Bool(false), &Type::Bool)),
+            limit: Some(encode(&limit.into(), &Type::Number)),
+        };
+        let (reply, _hold): (wire::validate_resource_config::Response, _) =
+            self.ask(Method::ValidateList, name, &validation, log).await?;
+        log.absorb(reply.diagnostics)?;
+
+        let (request, mut events) = (wire::list_resource::Request { type_name, config, limit }, Vec::new());
+        let most = usize::try_from(limit).unwrap_or(usize::MAX);
+        let mut found = 0;
+        let collect = |event: wire::list_resource::Event| {
+            found += usize::from(event.identity.is_some());
+            events.push(event);
+            found < most
+        };
+        self.process(log).await?.stream(Method::List, name, &request, collect).await.or_fail(log)?;
+        let mut listed = Vec::new();
+        for event in events {
+            log.absorb(event.diagnostic)?;
+            let identity = decode_identity(event.identity, identity.as_deref()).or_fail(log)?;
+            listed.extend(
+                (!identity.is_null()).then_some(Listed { identity, display_name: event.display_name }),
+            );
+        }
+        Ok(listed)
+    }
+
+    async fn plan_action(&self, name: &str, config: &Value, log: &mut Diagnostics) -> Outcome<()> {
+        let config = self.config(Kind::Action, name, config, log)?;
+        let request = wire::plan_action::Request {
+            action_type: name.to_owned(),
+            config,
+            client_capabilities: CAPABILITIES,
+        };
+        let (reply, _hold): (wire::plan_action::Response, _) =
+            self.ask(Method::PlanAction, name, &request, log).await?;
+        conclude(reply.diagnostics, reply.deferred, log)
+    }
+
+    async fn invoke_action(
+        &self,
+        name: &str,
+        config: &Value,
+        progress: &(dyn Fn(String) + Send + Sync),
+        log: &mut Diagnostics,
+    ) -> Outcome<()> {
+        let config = self.config(Kind::Action, name, config, log)?;
+        let request = wire::invoke_action::Request {
+            action_type: name.to_owned(),
+            config,
+            client_capabilities: CAPABILITIES,
+        };
+        let process = self.process(log).await?;
+        let _hold = process.hold_logs();
+        self.refuse_if_stopping(log)?;
+        let mut completed = None;
+        let follow = |event: wire::invoke_action::Event| {
+            match event.r#type {
+                Some(ActionEvent::Progress(step)) => progress(step.message),
+                Some(ActionEvent::Completed(end)) => completed = Some(end.diagnostics),
+                None => {}
+            }
+            true
+        };
+        process.stream(Method::InvokeAction, name, &request, follow).await.or_fail(log)?;
+        let diagnostics =
+            completed.ok_or("the action ended without saying whether it completed").or_fail(log)?;
+        log.absorb(diagnostics)
+    }
+}

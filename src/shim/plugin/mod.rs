@@ -1,0 +1,159 @@
+//! A provider binary as a [`Provider`](super::provider::Provider): its process, its schema and its calls.
+//!
+//! The process starts when it is first needed, and again after a crash. Terraform's protobuf types stay in here.
+
+mod cache;
+mod calls;
+pub mod handshake;
+mod logs;
+mod process;
+pub mod protocol;
+mod schemas;
+mod tls;
+mod values;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use bytes::Bytes;
+use prost::Message;
+use tokio::sync::Mutex;
+
+pub use cache::SchemaCache;
+pub use process::Process;
+
+use self::cache::Stamp;
+use self::handshake::Address;
+use self::protocol::{Method, Protocol, wire};
+use self::schemas::RawSchema;
+use super::diagnostics::{Diagnostic, Diagnostics, OrFail};
+use super::provider::Outcome;
+use super::schema::ProviderSchema;
+
+/// How to reach a provider.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    /// The provider's type, such as `random`.
+    pub name: String,
+    /// What messages call it, such as its address or path.
+    pub label: String,
+    pub target: Target,
+}
+
+#[derive(Clone, Debug)]
+pub enum Target {
+    Binary(PathBuf),
+    /// Someone else runs it, usually under a debugger.
+    Running(Protocol, Address),
+}
+
+pub struct Plugin {
+    launch: Launch,
+    schema: Arc<ProviderSchema>,
+    /// The binary that the schema belongs to.
+    stamp: Option<Stamp>,
+    session: Mutex<Session>,
+    stopping: AtomicBool,
+}
+
+#[derive(Default)]
+struct Session {
+    process: Option<Arc<Process>>,
+    /// The request that configures a new process as the last one was.
+    configure: Option<wire::configure_provider::Request>,
+    ended: bool,
+}
+
+impl Plugin {
+    /// Gets the provider's schema. With a cached one, no process is started yet.
+    pub async fn open(launch: Launch, cache: Option<&SchemaCache>, log: &mut Diagnostics) -> Outcome<Self> {
+        let stamp = Stamp::of(&launch.target);
+        let cache = cache.zip(stamp.as_ref());
+        let mut session = Session::default();
+        let cached = cache.and_then(|(cache, stamp)| cache.load(stamp)?.decode().ok());
+        let schema = if let Some((schema, _)) = cached {
+            schema
+        } else {
+            let process = Process::start(&launch).await.map_err(|error| error.to_string()).or_fail(log)?;
+            let raw = RawSchema::fetch(&process).await.or_fail(log)?;
+            let (schema, diagnostics) = raw.decode().or_fail(log)?;
+            let quiet = diagnostics.is_empty();
+            log.absorb(diagnostics)?;
+            if let Some((cache, stamp)) = cache.filter(|(_, stamp)| quiet && stamp.is_current(&launch.target))
+            {
+                cache.store(stamp, &raw, &schema);
+            }
+            session.process = Some(Arc::new(process));
+            schema
+        };
+        Ok(Self {
+            launch,
+            schema: Arc::new(schema),
+            stamp,
+            session: Mutex::new(session),
+            stopping: false.into(),
+        })
+    }
+
+    /// The running process, or a new one that is configured like it.
+    async fn process(&self, log: &mut Diagnostics) -> Outcome<Arc<Process>> {
+        let mut session = self.session.lock().await;
+        if let Some(process) = session.process.as_ref().filter(|process| process.is_alive()) {
+            return Ok(process.clone());
+        }
+        let label = &self.launch.label;
+        if session.ended {
+            return Err(log.fail(format!("the provider {label} has been shut down")));
+        }
+        if self.stamp.as_ref().is_some_and(|stamp| !stamp.is_current(&self.launch.target)) {
+            return Err(
+                log.fail(format!("the binary of the provider {label} changed during this run; run again"))
+            );
+        }
+        let process = Process::start(&self.launch).await.map_err(|error| error.to_string()).or_fail(log)?;
+        if !self.schema.capabilities.schema_optional {
+            process.call(Method::GetSchema, "", Bytes::new()).await.or_fail(log)?;
+        }
+        if let Some(request) = &session.configure {
+            let reply: wire::configure_provider::Response =
+                exchange(&process, Method::Configure, "", request).await.or_fail(log)?;
+            log.absorb(reply.diagnostics)?;
+        }
+        Ok(session.process.insert(Arc::new(process)).clone())
+    }
+
+    /// One call. Provider logs are held back until the returned guard goes, by when the reply's secrets are known.
+    async fn ask<Reply: Message + Default>(
+        &self,
+        method: Method,
+        subject: &str,
+        request: &impl Message,
+        log: &mut Diagnostics,
+    ) -> Outcome<(Reply, logs::Hold)> {
+        let process = self.process(log).await?;
+        let hold = process.hold_logs();
+        // Checked once the call counts as running, so that a stop either refuses it or reaches it.
+        if method == Method::Apply {
+            self.refuse_if_stopping(log)?;
+        }
+        Ok((exchange(&process, method, subject, request).await.or_fail(log)?, hold))
+    }
+
+    fn refuse_if_stopping(&self, log: &mut Diagnostics) -> Outcome<()> {
+        if self.stopping.load(Ordering::SeqCst) {
+            return Err(log.fail("cancelled before the change was started"));
+        }
+        Ok(())
+    }
+}
+
+async fn exchange<Reply: Message + Default>(
+    process: &Process,
+    method: Method,
+    subject: &str,
+    request: &impl Message,
+) -> Result<Reply, Diagnostic> {
+    let reply = process.call(method, subject, request.encode_to_vec().into()).await?;
+    Reply::decode(reply).map_err(|error| process.malformed(method, &error))
+}

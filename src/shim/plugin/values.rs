@@ -1,0 +1,88 @@
+//! Values, paths and diagnostics at the edge of the wire. Whatever crosses it has its secrets noted for masking.
+
+use bytes::Bytes;
+
+use super::protocol::wire;
+use super::protocol::wire::attribute_path::step::Selector;
+use crate::shim::diagnostics::{Diagnostic, Severity};
+use crate::shim::mask::conceal_sensitive;
+use crate::shim::provider::Versioned;
+use crate::shim::schema::Schema;
+use crate::shim::value::{Path, PathError, Step, Type, Value, json, msgpack};
+
+/// Null is encoded too: SDKv2 crashes on a field that is left out.
+pub(super) fn encode(value: &Value, ty: &Type) -> wire::DynamicValue {
+    wire::DynamicValue { msgpack: msgpack::encode(value, ty).into(), json: Bytes::new() }
+}
+
+pub(super) fn encode_object(object: &Value, schema: &Schema) -> wire::DynamicValue {
+    conceal_sensitive(&schema.block, object);
+    encode(object, schema.block.ty())
+}
+
+/// A provider may answer in either form. No answer is null.
+pub(super) fn decode(wire: Option<&wire::DynamicValue>, ty: &Type) -> Result<Value, PathError> {
+    match wire {
+        Some(wire) if !wire.msgpack.is_empty() => msgpack::decode(&wire.msgpack, ty),
+        Some(wire) if !wire.json.is_empty() => json::decode(&json::parse(&wire.json)?, ty),
+        _ => Ok(Value::Null),
+    }
+}
+
+pub(super) fn decode_object(wire: Option<&wire::DynamicValue>, schema: &Schema) -> Result<Value, Diagnostic> {
+    let object = decode(wire, schema.block.ty()).map_err(undecodable)?;
+    conceal_sensitive(&schema.block, &object);
+    Ok(object)
+}
+
+pub(super) fn undecodable(error: PathError) -> Diagnostic {
+    Diagnostic::error(format!("the provider's answer does not fit its schema: {}", error.message))
+        .detail("This is a bug in the provider; please report it there.")
+        .at(error.path)
+}
+
+pub(super) fn encode_identity(
+    identity: &Value,
+    schema: Option<&Schema>,
+) -> Option<wire::ResourceIdentityData> {
+    let schema = schema.filter(|_| !identity.is_null())?;
+    Some(wire::ResourceIdentityData { identity_data: Some(encode(identity, schema.block.ty())) })
+}
+
+pub(super) fn decode_identity(
+    wire: Option<wire::ResourceIdentityData>,
+    schema: Option<&Schema>,
+) -> Result<Value, Diagnostic> {
+    let (Some(wire), Some(schema)) = (wire, schema) else { return Ok(Value::Null) };
+    decode(wire.identity_data.as_ref(), schema.block.ty()).map_err(|error| {
+        Diagnostic::error(format!("the provider's resource identity does not fit its schema: {error}"))
+    })
+}
+
+pub(super) fn raw_state(stored: &Versioned) -> wire::RawState {
+    wire::RawState { json: stored.json.to_string().into() }
+}
+
+pub(super) fn path(wire: wire::AttributePath) -> Path {
+    let step = |step: wire::attribute_path::Step| match step.selector? {
+        Selector::AttributeName(key) | Selector::ElementKeyString(key) => Some(Step::from(key.as_str())),
+        Selector::ElementKeyInt(index) => index.try_into().ok().map(Step::Index),
+    };
+    wire.steps.into_iter().map_while(step).collect()
+}
+
+impl From<wire::Diagnostic> for Diagnostic {
+    fn from(wire: wire::Diagnostic) -> Self {
+        let severity = if wire.severity() == wire::diagnostic::Severity::Error {
+            Severity::Error
+        } else {
+            Severity::Warning
+        };
+        Self {
+            severity,
+            summary: wire.summary,
+            detail: wire.detail,
+            path: wire.attribute.map(path).unwrap_or_default(),
+        }
+    }
+}
