@@ -1,1 +1,5 @@
-fn main() {}
+//! The plugin that Pulumi starts.
+
+fn main() -> std::process::ExitCode {
+    pulumi_tfbridge::main()
+}

@@ -1,0 +1,80 @@
+//! The program: a plugin or a command line, by the name that it was started under.
+
+mod install;
+mod printer;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::shim::mask::mask;
+
+/// Recursion follows the depth of values, which is limited; this holds that limit in a debug build too.
+/// Only the pages in use cost memory.
+const STACK_SIZE: usize = 64 << 20;
+
+/// Runs any Terraform provider under Pulumi.
+#[derive(Parser)]
+#[command(name = "tfbridge", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Install(install::Install),
+    Mirror(install::Mirror),
+    Cache(install::Cache),
+    /// Print the script that completes this command in a shell
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Command {
+    async fn run(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Install(command) => command.run().await?,
+            Self::Mirror(command) => command.run().await?,
+            Self::Cache(command) => command.run().await?,
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "tfbridge", &mut script);
+                printer::out(String::from_utf8_lossy(&script))?;
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+pub fn main() -> ExitCode {
+    block_on(|| async { Cli::parse().command.run().await })
+}
+
+/// Runs the program on a runtime, and turns its error into a message and an exit code.
+fn block_on<Program>(program: impl FnOnce() -> Program + Send) -> ExitCode
+where
+    Program: Future<Output = anyhow::Result<ExitCode>>,
+{
+    let run = || {
+        let runtime =
+            tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(STACK_SIZE).build()?;
+        let result = runtime.block_on(program());
+        runtime.shutdown_timeout(std::time::Duration::from_millis(200));
+        result
+    };
+    let result = std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, run)?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    });
+    result.unwrap_or_else(|error| {
+        // A reader such as `head` has seen enough.
+        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        printer::note(format_args!("error: {}", mask(&format!("{error:#}"))));
+        ExitCode::FAILURE
+    })
+}

@@ -1,0 +1,15 @@
+//! The only code that prints.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+/// A line of the command's result, on stdout.
+pub fn out(line: impl Display) -> io::Result<()> {
+    writeln!(io::stdout().lock(), "{line}")
+}
+
+/// A line for the person who watches, on stderr.
+pub fn note(line: impl Display) {
+    // There is nowhere left to report that stderr is closed.
+    let _ = writeln!(io::stderr().lock(), "{line}");
+}

@@ -1,0 +1,215 @@
+//! One resource, data source, function or the like, as Pulumi sees it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::names::camel_case;
+use super::{Entry, Field, Object, Package, Shape, tokens};
+use crate::shim::schema::{self, Block, Function, Kind, Presence, ProviderSchema, Schema, SchemaError};
+use crate::shim::value::{Text, Type};
+use crate::tfbridge::manifest::{AutoName, AutoNameRule, EntityRules, FieldRules, Overrides};
+
+/// The engine and the SDKs use these on every resource.
+const RESERVED_BY_RESOURCES: [&str; 5] =
+    ["urn", "pulumi", "__meta", "__defaults", "__pulumi_raw_state_delta"];
+/// The engine puts these among a provider's settings.
+const RESERVED_BY_PROVIDERS: [&str; 5] = ["urn", "pulumi", "id", "version", "pluginDownloadURL"];
+
+pub struct Entity {
+    pub kind: Kind,
+    pub tf_name: String,
+    pub token: String,
+    /// The provider's schema. For an action it also has the triggers; for a function, the parameters.
+    pub schema: Arc<Schema>,
+    /// Always an object: see [`Entity::object`].
+    pub shape: Shape,
+    pub rules: EntityRules,
+    pub auto_name: Option<AutoName>,
+    /// For a resource that has an identity.
+    pub identity: Option<Shape>,
+    /// For a resource that can be listed.
+    pub query: Option<Shape>,
+    /// For an action: the attribute that is the bridge's and not the provider's.
+    pub triggers: Option<Text>,
+    pub signature: Option<Signature>,
+}
+
+/// What a function has beyond its parameters, which are the entity's fields.
+pub struct Signature {
+    /// The fields' Terraform names, in the order of the call.
+    pub order: Vec<Text>,
+    /// The last field is a list of further arguments.
+    pub variadic: bool,
+    pub result: Shape,
+}
+
+impl Entity {
+    pub(super) fn new(package: &Package, entry: &Entry, mut rules: EntityRules) -> Result<Self, SchemaError> {
+        let (kind, tf_name, provider) = (entry.kind, entry.tf_name.as_str(), &package.schema);
+        let missing = || SchemaError(format!("it has no {kind} {tf_name}"));
+        let (mut triggers, mut signature) = (None, None);
+        let mut schema = if let Some(catalog) = provider.catalog(kind) {
+            catalog.get_once(tf_name).ok_or_else(missing)??
+        } else {
+            let function = provider.functions.get_once(tf_name).ok_or_else(missing)??;
+            let (block, found) = parameters(&function, &mut rules);
+            signature = Some(found);
+            Arc::new(Schema { version: 0, block })
+        };
+        if kind == Kind::Action {
+            let (block, name) = with_triggers(&schema.block);
+            (schema, triggers) = (Arc::new(Schema { version: 0, block }), Some(name));
+        }
+
+        let is_resource = matches!(kind, Kind::Resource | Kind::Action);
+        if is_resource {
+            rename_reserved(
+                &package.name,
+                tokens::stem(&package.prefix, tf_name),
+                &schema.block,
+                &mut rules.fields,
+            );
+        }
+        let object = Object::of_block(
+            &schema.block,
+            &rules.fields,
+            if is_resource { &RESERVED_BY_RESOURCES } else { &[] },
+        );
+        let side_shape = |catalog: &schema::Catalog<Schema>| {
+            let schema = catalog.get_once(tf_name).filter(|_| kind == Kind::Resource).transpose()?;
+            Ok::<_, SchemaError>(
+                schema.map(|schema| Shape::Object(Object::of_block(&schema.block, &BTreeMap::new(), &[]))),
+            )
+        };
+        Ok(Self {
+            kind,
+            tf_name: tf_name.to_owned(),
+            token: entry.token.clone(),
+            auto_name: auto_name(&object, &rules).filter(|_| kind == Kind::Resource),
+            identity: side_shape(&provider.identities)?,
+            query: side_shape(&provider.lists)?,
+            shape: Shape::Object(object),
+            schema,
+            rules,
+            triggers,
+            signature,
+        })
+    }
+
+    pub(super) fn settings(package: &str, provider: &ProviderSchema, overrides: &Overrides) -> Self {
+        let mut rules = EntityRules { fields: overrides.settings.clone(), ..EntityRules::default() };
+        for name in ["urn", "id", "version"] {
+            rename(&mut rules.fields, name, &format!("{}_{name}", package.replace('-', "_")));
+        }
+        rename(&mut rules.fields, "pulumi", "pulumi_info");
+        Self {
+            kind: Kind::Resource,
+            tf_name: package.to_owned(),
+            token: format!("pulumi:providers:{package}"),
+            shape: Shape::Object(Object::of_block(
+                &provider.config.block,
+                &rules.fields,
+                &RESERVED_BY_PROVIDERS,
+            )),
+            schema: provider.config.clone(),
+            rules,
+            auto_name: None,
+            identity: None,
+            query: None,
+            triggers: None,
+            signature: None,
+        }
+    }
+
+    pub fn object(&self) -> &Object {
+        match &self.shape {
+            Shape::Object(object) => object,
+            _ => unreachable!("both constructors make an object"),
+        }
+    }
+
+    pub fn description(&self) -> &str {
+        self.rules.description.as_ref().unwrap_or(&self.schema.block.description)
+    }
+
+    pub fn auto_named(&self) -> Option<&Field> {
+        self.object().attribute(&self.auto_name.as_ref()?.field)
+    }
+}
+
+fn rename(rules: &mut BTreeMap<String, FieldRules>, tf_name: &str, to: &str) {
+    rules.entry(tf_name.to_owned()).or_default().name.get_or_insert_with(|| camel_case(to));
+}
+
+/// An `id` keeps its name only if it can be the resource's own: a string that the provider alone sets.
+fn rename_reserved(package: &str, resource: &str, block: &Block, rules: &mut BTreeMap<String, FieldRules>) {
+    let package = package.replace('-', "_");
+    let first_free = |candidates: &[String]| {
+        let free = candidates.iter().find(|name| !block.fields.contains_key(name.as_str()));
+        free.cloned().unwrap_or_else(|| format!("terraform_{}", candidates[0]))
+    };
+    rename(rules, "urn", &first_free(&[format!("{package}_urn")]));
+    rename(rules, "pulumi", &first_free(&["pulumi_info".to_owned()]));
+    if block.fields.get("id").is_some_and(|id| id.presence != Presence::Computed || id.ty != Type::String) {
+        let candidates = [
+            format!("{resource}_id"),
+            format!("{package}_{resource}_id"),
+            "resource_id".into(),
+            format!("{package}_id"),
+        ];
+        rename(rules, "id", &first_free(&candidates));
+    }
+}
+
+fn auto_name(object: &Object, rules: &EntityRules) -> Option<AutoName> {
+    let rule = match &rules.auto_name {
+        Some(AutoNameRule::Enabled(false)) => return None,
+        Some(AutoNameRule::Custom(rule)) => rule.clone(),
+        Some(AutoNameRule::Enabled(true)) | None => AutoName::default(),
+    };
+    let field = object.attribute(&rule.field)?;
+    let settable = field.presence.is_configurable() && !field.omitted && field.default.is_none();
+    (settable && matches!(field.shape, Shape::String)).then_some(rule)
+}
+
+fn with_triggers(action: &Block) -> (Block, Text) {
+    let name =
+        Text::from(if action.fields.contains_key("triggers") { "action_triggers" } else { "triggers" });
+    let description =
+        "Any value. The action runs when it is created, and again whenever this changes.".to_owned();
+    let triggers =
+        schema::Field { description, ..schema::Field::attribute(Type::Dynamic, Presence::Optional) };
+    let mut block = Block::new(action.fields.clone().into_iter().chain([(name.clone(), triggers)]));
+    (block.description, block.deprecation) = (action.description.clone(), action.deprecation.clone());
+    (block, name)
+}
+
+/// A function's parameters as the fields of a block, since Pulumi passes arguments by name.
+fn parameters(function: &Function, rules: &mut EntityRules) -> (Block, Signature) {
+    let mut fields: Vec<(Text, schema::Field)> = Vec::new();
+    for (position, parameter) in function.parameters.iter().chain(&function.variadic).enumerate() {
+        let is_variadic = position == function.parameters.len();
+        let usable = !parameter.name.is_empty() && fields.iter().all(|(name, _)| **name != parameter.name);
+        let name = if usable { parameter.name.clone() } else { format!("arg{}", position + 1) };
+        // An argument keeps its number, however many values it takes.
+        rename(&mut rules.fields, &name, &name);
+        let ty = if is_variadic { Type::List(parameter.ty.clone().into()) } else { parameter.ty.clone() };
+        let presence =
+            if is_variadic || parameter.nullable { Presence::Optional } else { Presence::Required };
+        let field = schema::Field {
+            description: parameter.description.clone(),
+            ..schema::Field::attribute(ty, presence)
+        };
+        fields.push((name.as_str().into(), field));
+    }
+    let order = fields.iter().map(|(name, _)| name.clone()).collect();
+    let mut block = Block::new(fields);
+    block.description.clone_from(if function.description.is_empty() {
+        &function.summary
+    } else {
+        &function.description
+    });
+    block.deprecation.clone_from(&function.deprecation);
+    let result = Shape::of_type(&function.returns, &FieldRules::default());
+    (block, Signature { order, variadic: function.variadic.is_some(), result })
+}

@@ -1,0 +1,117 @@
+//! How a provider looks from Pulumi: its tokens, its property names and the shapes of its values.
+//!
+//! The schema and the runtime both follow this one mapping, so they cannot disagree.
+
+mod entity;
+mod filter;
+pub mod inflect;
+pub mod names;
+mod shape;
+mod spelling;
+pub mod tokens;
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+pub use entity::Entity;
+pub use filter::{Filter, FilterError};
+pub use shape::{Field, Object, Shape};
+
+use super::manifest::{EntityRules, Overrides};
+use crate::shim::schema::{Kind, ProviderSchema, SchemaError};
+
+/// A Pulumi package. Entities are mapped when first used, so memory follows the types in use.
+pub struct Package {
+    pub name: String,
+    pub version: String,
+    /// What the provider's type names start with, such as `aws`.
+    pub prefix: String,
+    pub schema: Arc<ProviderSchema>,
+    /// The provider's own settings.
+    pub settings: Entity,
+    overrides: Overrides,
+    entries: Vec<Entry>,
+    by_token: HashMap<String, usize>,
+}
+
+/// Something that the package offers. A list resource is part of the resource of its name, and has no entry.
+pub struct Entry {
+    pub kind: Kind,
+    pub tf_name: String,
+    pub token: String,
+    entity: OnceLock<Result<Arc<Entity>, SchemaError>>,
+}
+
+/// What a package is called, and which of the provider's types it takes.
+pub struct Naming<'a> {
+    pub name: &'a str,
+    pub version: &'a str,
+    /// The provider's type, such as `aws`, where the package has another name.
+    pub provider: &'a str,
+    pub filter: &'a Filter,
+}
+
+impl Package {
+    pub fn new(naming: &Naming<'_>, schema: Arc<ProviderSchema>, overrides: Overrides) -> Self {
+        let prefix = tokens::prefix(naming, &schema);
+        let entries: Vec<Entry> = tokens::assign(naming, &prefix, &schema, &overrides)
+            .into_iter()
+            .map(|(kind, tf_name, token)| Entry { kind, tf_name, token, entity: OnceLock::new() })
+            .collect();
+        Self {
+            name: naming.name.to_owned(),
+            version: naming.version.to_owned(),
+            prefix,
+            settings: Entity::settings(naming.name, &schema, &overrides),
+            by_token: entries.iter().enumerate().map(|(index, entry)| (entry.token.clone(), index)).collect(),
+            schema,
+            overrides,
+            entries,
+        }
+    }
+
+    /// By kind, then by Terraform name.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    pub fn by_token(&self, token: &str) -> Option<&Entry> {
+        self.by_token.get(token).map(|&index| &self.entries[index])
+    }
+
+    pub fn by_name(&self, kind: Kind, tf_name: &str) -> Option<&Entry> {
+        let found =
+            self.entries.binary_search_by(|entry| (entry.kind, entry.tf_name.as_str()).cmp(&(kind, tf_name)));
+        found.ok().map(|index| &self.entries[index])
+    }
+
+    /// Maps the entry once and keeps the result.
+    pub fn entity(&self, entry: &Entry) -> Result<Arc<Entity>, SchemaError> {
+        entry.entity.get_or_init(|| self.entity_once(entry).map(Arc::new)).clone()
+    }
+
+    /// Maps the entry without keeping anything, for a pass over all entries.
+    pub fn entity_once(&self, entry: &Entry) -> Result<Entity, SchemaError> {
+        let rules = self.overrides.entities.get(&(entry.kind, entry.tf_name.clone()));
+        Entity::new(self, entry, rules.cloned().unwrap_or_else(EntityRules::default))
+    }
+}
+
+#[cfg(test)]
+pub mod tests {
+    use serde_json::Value as Json;
+
+    use super::*;
+    use crate::shim::schema::{Catalog, Schema, sketch};
+
+    /// The resource `zoo_pen`, with a schema in the notation of [`sketch`].
+    pub fn resource(block: &Json) -> Arc<Entity> {
+        let block = sketch::block(block);
+        let decode = move |_| Ok(Schema { version: 0, block: block.clone() });
+        let resources = Catalog::new([("zoo_pen".to_owned(), bytes::Bytes::new())], decode);
+        let schema = Arc::new(ProviderSchema { resources, ..ProviderSchema::default() });
+        let naming = Naming { name: "zoo", version: "1.0.0", provider: "zoo", filter: &Filter::default() };
+        let package = Package::new(&naming, schema, Overrides::default());
+        package.entity(&package.entries()[0]).unwrap()
+    }
+}

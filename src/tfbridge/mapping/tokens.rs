@@ -1,0 +1,106 @@
+//! Tokens: `tls_private_key` is `tls:index/privateKey:PrivateKey`.
+
+use std::collections::HashSet;
+
+use super::Naming;
+use super::names::{lower_first, upper_first};
+use crate::shim::schema::{Kind, ProviderSchema};
+use crate::tfbridge::manifest::Overrides;
+
+const DIGITS: [&str; 10] = ["Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"];
+
+/// What all resources have before their first `_`. Failing that, the package's name or the provider's.
+pub(super) fn prefix(naming: &Naming<'_>, schema: &ProviderSchema) -> String {
+    let mut firsts = schema.resources.names().filter_map(|name| Some(name.split_once('_')?.0));
+    let shared = firsts.next().filter(|first| firsts.all(|other| other == *first));
+    let is_used = |prefix: &str| {
+        Kind::ALL.iter().flat_map(|&kind| schema.names(kind)).any(|name| name.starts_with(prefix))
+    };
+    shared.unwrap_or_else(|| if is_used(naming.name) { naming.name } else { naming.provider }).to_owned()
+}
+
+/// The token of everything that the package takes, by kind and then by name.
+pub(super) fn assign(
+    naming: &Naming<'_>,
+    prefix: &str,
+    schema: &ProviderSchema,
+    overrides: &Overrides,
+) -> Vec<(Kind, String, String)> {
+    // Names that differ only in case would be one file in an SDK.
+    let chosen = overrides.entities.values().filter_map(|rules| rules.token.as_deref());
+    let mut used: HashSet<String> = chosen.map(str::to_lowercase).collect();
+    let mut assigned = Vec::new();
+    for kind in Kind::ALL.into_iter().filter(|&kind| kind != Kind::List) {
+        for tf_name in schema.names(kind).into_iter().filter(|name| naming.filter.takes(name)) {
+            let rules = overrides.entities.get(&(kind, tf_name.to_owned()));
+            if rules.is_some_and(|rules| rules.omit) {
+                continue;
+            }
+            let token = rules.and_then(|rules| rules.token.clone()).unwrap_or_else(|| {
+                let name = member_name(naming.name, prefix, kind, tf_name);
+                let (mut candidate, mut version) = (token(naming.name, "index", &name), 1);
+                while !used.insert(candidate.to_lowercase()) {
+                    version += 1;
+                    candidate = token(naming.name, "index", &format!("{name}V{version}"));
+                }
+                candidate
+            });
+            assigned.push((kind, tf_name.to_owned(), token));
+        }
+    }
+    assigned
+}
+
+pub fn token(package: &str, module: &str, name: &str) -> String {
+    format!("{package}:{module}/{}:{name}", lower_first(name))
+}
+
+/// The name without its prefix, unless it has none or nothing would remain.
+pub fn stem<'a>(prefix: &str, tf_name: &'a str) -> &'a str {
+    tf_name
+        .strip_prefix(prefix)
+        .map(|rest| rest.trim_start_matches('_'))
+        .filter(|rest| !rest.is_empty())
+        .unwrap_or(tf_name)
+}
+
+/// The last part of a token.
+pub fn member_name(package: &str, prefix: &str, kind: Kind, tf_name: &str) -> String {
+    let name = pascal_case(if kind == Kind::Function { tf_name } else { stem(prefix, tf_name) });
+    match kind {
+        // `Provider` is the class of the provider itself.
+        Kind::Resource if name == "Provider" => format!("{}Provider", pascal_case(package)),
+        Kind::Resource | Kind::List => name,
+        Kind::DataSource => format!("get{name}"),
+        Kind::Ephemeral => format!("open{name}"),
+        Kind::Action => format!("{name}Action"),
+        Kind::Function => lower_first(&name),
+    }
+}
+
+fn pascal_case(name: &str) -> String {
+    let pascal: String = name.split(|letter: char| !letter.is_alphanumeric()).map(upper_first).collect();
+    match pascal.chars().next().and_then(|first| first.to_digit(10)) {
+        Some(digit) => format!("{}{}", DIGITS[digit as usize], upper_first(&pascal[1..])),
+        None => pascal,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn awkward_names_become_identifiers() {
+        for (kind, tf_name, want) in [
+            (Kind::Resource, "x_self_signed_cert", "SelfSignedCert"),
+            (Kind::Resource, "x_3d_thing", "ThreeDThing"),
+            (Kind::Resource, "x_provider", "XProvider"),
+            (Kind::Resource, "other_thing", "OtherThing"),
+            (Kind::DataSource, "x", "getX"),
+            (Kind::Function, "x_parse", "xParse"),
+        ] {
+            assert_eq!(member_name("x", "x", kind, tf_name), want);
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! What makes this plugin one package and not another. SDKs and stacks store it, so its JSON must stay readable.
+
+use clap::Parser;
+use serde::{Deserialize, Serialize};
+
+use super::LoadError;
+use crate::tfbridge::mapping::Filter;
+use crate::tfbridge::source::{Report, Source};
+
+/// The peer's keys come first and in its order, so that the same arguments give the same bytes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Parameter {
+    #[serde(flatten)]
+    pub source: Source,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub includes: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub excludes: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub provider_name: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub share_types: bool,
+}
+
+/// Names a provider, as after `pulumi package add tfbridge`.
+#[derive(Clone, Debug, clap::Args)]
+pub struct Arguments {
+    /// A provider binary's path, which starts with `.` or `/`, or an address such as `hashicorp/random`
+    pub source: String,
+    /// The versions that will do, such as '~> 3.6'
+    pub constraint: Option<String>,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Options {
+    /// Take only these resources, data sources and functions: Terraform names or globs
+    #[arg(long, value_delimiter = ',', value_name = "NAMES")]
+    pub include: Vec<String>,
+    /// Leave these out
+    #[arg(long, value_delimiter = ',', value_name = "NAMES")]
+    pub exclude: Vec<String>,
+    /// The package's name, if not the provider's
+    #[arg(long, value_name = "NAME")]
+    pub provider_name: Option<String>,
+    /// Give equal nested shapes one type, which makes SDKs of large providers much smaller
+    #[arg(long)]
+    pub share_types: bool,
+}
+
+#[derive(Parser)]
+#[command(name = "pulumi package add tfbridge --", no_binary_name = true)]
+struct PackageAdd {
+    #[command(flatten)]
+    arguments: Arguments,
+    // The peer's options for its documentation site. They are accepted so that scripts keep working.
+    #[arg(long = "fullDocs", hide = true, num_args = 0..=1, require_equals = true)]
+    _full_docs: Option<String>,
+    #[arg(long = "upstreamRepoPath", hide = true)]
+    _upstream_repo_path: Option<String>,
+    #[arg(long = "indexDocOutDir", hide = true)]
+    _index_doc_out_dir: Option<String>,
+}
+
+impl Arguments {
+    pub fn parse(words: &[String]) -> Result<Self, LoadError> {
+        let parsed = PackageAdd::try_parse_from(words);
+        let usage = |error: clap::Error| {
+            error.render().to_string().trim_start_matches("error: ").trim_end().to_owned()
+        };
+        parsed.map(|parsed| parsed.arguments).map_err(|error| LoadError::Usage(usage(error)))
+    }
+
+    /// Chooses a version and installs it. With `lock`, the project's lock file records the choice.
+    pub async fn resolve(self, lock: bool, report: Report) -> Result<Parameter, LoadError> {
+        let names = |given: Vec<String>| -> Vec<String> {
+            given.iter().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()).collect()
+        };
+        let Options { include, exclude, provider_name, share_types } = self.options;
+        let (includes, excludes) = (names(include), names(exclude));
+        Filter::new(&includes, &excludes)?;
+        let source = Source::resolve(&self.source, self.constraint.as_deref(), lock, report).await?;
+        Ok(Parameter { source, includes, excludes, provider_name, share_types })
+    }
+}
+
+impl Parameter {
+    pub fn from_bytes(stored: &[u8]) -> Result<Self, LoadError> {
+        serde_json::from_slice(stored).map_err(LoadError::Parameter)
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        serde_json::to_vec(self).unwrap_or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_peers_parameters_come_back_byte_for_byte() {
+        for stored in [
+            r#"{"local":{"path":"./bin/terraform-provider-x"},"includes":["x_a"],"excludes":["x_b"],"providerName":"my-x"}"#,
+            r#"{"remote":{"url":"registry.example/hashicorp/random","version":"3.9.0"}}"#,
+        ] {
+            assert_eq!(Parameter::from_bytes(stored.as_bytes()).unwrap().to_bytes(), stored.as_bytes());
+        }
+    }
+
+    #[test]
+    fn keys_from_a_later_release_are_ignored() {
+        assert!(Parameter::from_bytes(br#"{"later":1,"local":{"path":"./x"}}"#).is_ok());
+    }
+}
