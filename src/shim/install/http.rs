@@ -73,13 +73,10 @@ impl Failure {
         let error = error.without_url();
         let causes = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
         let reason = printable(&causes.last().map(ToString::to_string).unwrap_or_default());
-        if error.is_builder() {
-            Self::Final(InstallError::Unreachable {
-                url: shown(url),
-                reason: "its token is not plain text".into(),
-            })
-        } else if reason.contains("certificate") {
+        if reason.contains("certificate") {
             Self::Final(InstallError::Certificate { url: shown(url), reason })
+        } else if error.is_builder() {
+            Self::Final(InstallError::Unreachable { url: shown(url), reason })
         } else if error.is_connect() {
             Self::Connect(reason)
         } else {

@@ -42,3 +42,43 @@ fn has_signed(key: &SignedPublicKey, signature: &DetachedSignature, document: &[
         && (signature.verify(key, document).is_ok()
             || live_subkeys.any(|subkey| signature.verify(subkey, document).is_ok()))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Made with `gpg`, as publishers make theirs.
+    fn fixture(name: &str) -> Vec<u8> {
+        fs_err::read(format!("{}/tests/install/signatures/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    }
+
+    fn check(document: &[u8], signature: &str, keys: &[&str]) -> Result<String, String> {
+        let keys: Vec<String> = keys.iter().map(|name| String::from_utf8(fixture(name)).unwrap()).collect();
+        signer(document, &fixture(signature), &keys.iter().map(String::as_str).collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn any_listed_key_will_do_even_an_expired_subkey() {
+        let keys = ["SHA256SUMS", "ed25519.asc", "expired-rsa-subkey.asc"];
+        assert_eq!(
+            check(&fixture("SHA256SUMS"), "expired-rsa-subkey.sig", &keys).unwrap(),
+            "AAC2CEF6D4AD5799"
+        );
+        assert_eq!(check(&fixture("SHA256SUMS"), "ed25519.sig", &keys).unwrap(), "75C0DCE4FEFAB409");
+    }
+
+    #[test]
+    fn each_refusal_has_its_reason() {
+        let list = fixture("SHA256SUMS");
+        for (document, signature, key, reason) in [
+            (&list[1..], "ed25519.sig", "ed25519.asc", "no key that the registry lists has signed"),
+            (&list[..], "ed25519.sig", "expired-rsa-subkey.asc", "no key that the registry lists has signed"),
+            (&list[..], "ed25519.sig", "ed25519-revoked.asc", "is revoked"),
+            (&list[..], "ed25519.sig", "SHA256SUMS", "is a readable OpenPGP key"),
+            (&list[..], "SHA256SUMS", "ed25519.asc", "not an OpenPGP signature"),
+        ] {
+            let refusal = check(document, signature, &[key]).unwrap_err();
+            assert!(refusal.contains(reason), "{signature} with {key}: {refusal}");
+        }
+    }
+}

@@ -192,8 +192,8 @@ impl Project {
         let here = Platform::current();
         let installed = self.installer.install(&package(&here), &locked.hashes, reuse).await?;
         let mut hashes = locked.hashes.clone();
-        if hashes.is_empty() {
-            hashes = installed.release;
+        if hashes.is_empty() || request.upgrade {
+            hashes = hashes.union(&installed.release);
         } else if request.platforms.contains(&here) {
             hashes = hashes.union(&installed.own);
         }
