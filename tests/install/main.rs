@@ -11,6 +11,7 @@ mod agreement;
 mod cache;
 mod catalog;
 mod messages;
+mod pulumi;
 mod server;
 mod sources;
 mod trust;

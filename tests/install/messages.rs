@@ -38,6 +38,7 @@ fn each_failure_names_its_cause_and_a_next_step() {
         &[THING, "2.0.0"],
         &[THING, "v1.0.0"],
         &["example.test/thing"],
+        &["./terraform-provider-thing"],
         &["other.test/hashicorp/thing"],
         &["mirror.test/hashicorp/thing"],
         &["cdn.test/hashicorp/thing"],

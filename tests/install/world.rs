@@ -26,6 +26,7 @@ impl Sandbox {
         self.env("HTTPS_PROXY", format!("http://127.0.0.1:{}", server.port));
         self.env("NO_PROXY", "localhost,127.0.0.1");
         self.env("XDG_DATA_DIRS", self.path("share"));
+        self.remove_env("TF_CLI_CONFIG_FILE");
     }
 
     pub fn read(&self, relative: &str) -> String {

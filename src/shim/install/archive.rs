@@ -58,7 +58,13 @@ fn unpack_within(archive: &Path, into: &Path, limit: u64) -> Result<String, Arch
         create_parent(&path)?;
         let mut file = fs_err::File::create_new(&path)?;
         // Declared sizes may lie, so the bytes are counted too.
-        let (sum, length) = copy_and_sum(&mut (&mut entry).take(room + 1), &mut file)?;
+        let copied = copy_and_sum(&mut (&mut entry).take(room + 1), &mut file);
+        let (sum, length) = copied.map_err(|error| match error.kind() {
+            io::ErrorKind::InvalidData | io::ErrorKind::InvalidInput | io::ErrorKind::UnexpectedEof => {
+                ArchiveError::Refused(format!("its entry {name:?} is damaged ({error})"))
+            }
+            _ => error.into(),
+        })?;
         room = room.checked_sub(length).ok_or_else(too_large)?;
         file.sync_all()?;
         if entry.unix_mode().is_some_and(|mode| mode & 0o111 != 0) {
@@ -153,7 +159,8 @@ mod tests {
             bytes[at..at + 4].copy_from_slice(&10_u32.to_le_bytes());
         }
         fs_err::write(&zip, bytes).unwrap();
-        unpack_within(&zip, &dir.path().join("lying"), 1000).unwrap_err();
+        let error = unpack_within(&zip, &dir.path().join("lying"), 1000).unwrap_err();
+        assert!(matches!(error, ArchiveError::Refused(_)), "{error}");
         assert!(fs_err::metadata(dir.path().join("lying/big")).unwrap().len() <= 1001);
     }
 }

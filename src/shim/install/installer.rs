@@ -34,8 +34,8 @@ pub struct Settings {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reuse {
     Any,
-    /// Not those that another program left, for which the hashes of other platforms are unknown.
-    WithKnownOrigin,
+    /// Only those from a registry or a mirror, for which the hashes of other platforms are known.
+    FromSource,
 }
 
 pub struct Installer {
@@ -290,7 +290,8 @@ impl Installer {
         let (cache, package) = (self.cache().clone(), package.clone());
         let found = blocking(move || Ok::<_, InstallError>(cache.find(&package))).await?;
         Ok(found.filter(|found| {
-            pins.accept(&found.own) && (reuse == Reuse::Any || found.origin != Origin::Adopted)
+            let from_source = !matches!(found.origin, Origin::Adopted | Origin::PluginCache);
+            pins.accept(&found.own) && (reuse == Reuse::Any || from_source)
         }))
     }
 
@@ -309,7 +310,8 @@ impl Installer {
         if let Some(installed) = self.cached(package, pins, reuse).await? {
             return Ok(installed);
         }
-        let offer = match self.plugin_cache_offer(package, pins).await? {
+        let nearby = if reuse == Reuse::Any { self.plugin_cache_offer(package, pins).await? } else { None };
+        let offer = match nearby {
             Some(offer) => offer,
             None => self.offer(package).await?,
         };

@@ -114,15 +114,13 @@ pub(super) fn make_executable(path: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Copies a package. Executables, which are large and whose mode needs no change, are linked if possible.
+/// A copy and not a link, so that what was verified stays as it is when the mirror changes or goes away.
 pub(super) fn copy_folder(from: &Path, to: &Path) -> io::Result<()> {
     fs_err::create_dir(to)?;
     for (name, path) in files_below(from)? {
-        let (source, target) = (fs_err::canonicalize(path)?, to.join(name));
+        let target = to.join(name);
         create_parent(&target)?;
-        if !is_executable(&source) || fs_err::hard_link(&source, &target).is_err() {
-            fs_err::copy(&source, &target)?;
-        }
+        fs_err::copy(path, target)?;
     }
     Ok(())
 }

@@ -47,7 +47,7 @@ pub(super) fn network_name(base: &Url) -> String {
 }
 
 pub(super) fn folder_name(root: &Path) -> String {
-    format!("the mirror {}", root.display())
+    format!("the mirror {}{}", root.display(), if root.is_dir() { "" } else { " (which is not a folder)" })
 }
 
 /// `None` if the mirror has no such provider.

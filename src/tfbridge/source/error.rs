@@ -19,6 +19,8 @@ pub enum SourceError {
     LocalNotExecutable { binary: PathBuf },
     #[error("{path} is a path, and a local binary takes no version\nLeave out the constraint.")]
     LocalWithVersion { path: String },
+    #[error("{path} is a path, and a local binary is used where it is\nGive it to `pulumi package add`.")]
+    LocalNeedsNoInstalling { path: String },
     #[error("the package's parameter has {0:?} as its version\nRun `pulumi package add` again.")]
     StoredVersion(String),
     #[error(

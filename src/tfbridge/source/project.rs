@@ -81,6 +81,9 @@ impl Project {
 
     /// The full address of a source as the user typed it.
     pub async fn qualify(&self, text: &str) -> Result<Address, SourceError> {
+        if super::local::is_path(text) {
+            return Err(SourceError::LocalNeedsNoInstalling { path: text.into() });
+        }
         let name: ProviderName = text.parse()?;
         let mut known: Vec<Address> = self.locks()?.entries().map(|(address, _)| address.clone()).collect();
         known.extend(self.running.iter().map(|running| running.provider.or_on(&Host::opentofu_registry())));
@@ -188,7 +191,7 @@ impl Project {
             version: locked.version.clone(),
             platform: platform.clone(),
         };
-        let reuse = if request.upgrade { Reuse::WithKnownOrigin } else { Reuse::Any };
+        let reuse = if request.upgrade { Reuse::FromSource } else { Reuse::Any };
         let here = Platform::current();
         let installed = self.installer.install(&package(&here), &locked.hashes, reuse).await?;
         let mut hashes = locked.hashes.clone();
@@ -201,7 +204,7 @@ impl Project {
             // A signed list names the archives of all platforms, so an archive outside it is a changed one.
             let signed = matches!(installed.origin, Origin::Signed { .. } | Origin::Unsigned);
             let pins = if signed { hashes.of_archives() } else { Hashes::default() };
-            let other = self.installer.install(&package(platform), &pins, Reuse::WithKnownOrigin).await?;
+            let other = self.installer.install(&package(platform), &pins, Reuse::FromSource).await?;
             hashes = hashes.union(&other.own);
         }
         Ok(hashes)

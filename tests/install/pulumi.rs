@@ -1,0 +1,133 @@
+//! Providers that are installed and then run, by the real `pulumi` or by `tfbridge schema`.
+
+use base64::Engine;
+use serde_json::{Value, json};
+
+use crate::catalog::{Release, publish, publish_on_mirror};
+use crate::server::Server;
+use crate::support::{Running, Stack, tools};
+use crate::world::{self, LOCK_FILE, ONLY_THE_MIRROR};
+
+const RANDOM: &str = "registry.test/hashicorp/random";
+const PET: &str = "random:index/pet:Pet";
+
+fn stack_with_a_pet(server: &Server) -> Stack {
+    let mut stack = Stack::new();
+    stack.connect(server);
+    stack.program(json!({ "resources": { "pet": { "type": PET } } }));
+    stack
+}
+
+fn empty_the_cache(stack: &Stack) {
+    fs_err::remove_dir_all(stack.path("pulumi-home/dynamic_tf_plugins")).unwrap();
+}
+
+fn stored_source(schema: &Value) -> Value {
+    let encoded = schema["parameterization"]["parameter"].as_str().unwrap();
+    let parameter = base64::engine::general_purpose::STANDARD.decode(encoded).unwrap();
+    serde_json::from_slice::<Value>(&parameter).unwrap()["remote"].take()
+}
+
+#[test]
+fn up_runs_from_an_empty_cache_behind_a_mirror_that_needs_a_token() {
+    let (server, release) = (Server::start(), Release::random());
+    publish_on_mirror(&server, "registry.terraform.io", &release);
+    server.require_token("mirror.test", "mirror-token");
+    let mut stack = stack_with_a_pet(&server);
+    stack.configure(ONLY_THE_MIRROR);
+    stack.env("TF_TOKEN_mirror_test", "mirror-token");
+    let source = stored_source(&stack.add_package(&["hashicorp/random", "~> 3.6"]));
+    assert_eq!(
+        (&source["url"], &source["version"]),
+        (&json!("registry.terraform.io/hashicorp/random"), &json!("3.9.0"))
+    );
+    for build in &release.builds {
+        assert!(source["hashes"].as_array().unwrap().contains(&json!(build.h1)), "{source}");
+        assert!(stack.lock_file().contains(&build.h1));
+    }
+
+    empty_the_cache(&stack);
+    let up = stack.up().success();
+    let events = Value::from(up.events.clone()).to_string();
+    assert!(events.contains("Downloading registry.terraform.io/hashicorp/random 3.9.0"), "{events}");
+    assert!(stack.resource("pet").is_some());
+    assert!(!format!("{}{events}{}", up.text(), stack.state_text()).contains("mirror-token"));
+    for seen in server.take_seen() {
+        assert!(seen.url.starts_with("mirror.test/"), "{seen:?}");
+        assert_eq!(seen.token.is_some(), !seen.url.contains(".zip"), "{seen:?}");
+    }
+
+    stack.preview().unchanged();
+    assert_eq!(server.take_seen(), [], "a warm cache makes no request");
+}
+
+#[test]
+fn the_parameter_and_the_lock_file_each_refuse_a_replaced_release() {
+    let server = Server::start();
+    publish(&server, &[Release::random()]);
+    let stack = stack_with_a_pet(&server);
+    let arguments = [RANDOM, "~> 3.6"];
+    let source = stored_source(&stack.add_package(&arguments));
+
+    // A fresh clone makes its parameter anew from the arguments, after a newer version has come out.
+    let newer = Release::small("random", "3.10.0");
+    publish(&server, &[Release::random(), newer.clone()]);
+    empty_the_cache(&stack);
+    assert_eq!(stored_source(&stack.add_package(&arguments)), source);
+
+    publish(&server, &[Release::with_binary("random", "3.9.0", b"replaced"), newer]);
+    empty_the_cache(&stack);
+    stack.get_schema(&arguments).failure("matches none of the pinned hashes");
+    fs_err::remove_file(stack.project().join(LOCK_FILE)).unwrap();
+    stack.up().failure("matches none of the pinned hashes");
+}
+
+#[test]
+fn eight_processes_install_one_provider_at_once_and_all_start_it() {
+    let server = Server::start();
+    publish(&server, &[Release::random()]);
+    let mut machine = world::machine(&server);
+    let start = |index| {
+        // With a shared schema cache, some would answer without starting the provider.
+        machine.env("XDG_CACHE_HOME", machine.path(format!("schemas-{index}")));
+        machine.start_tfbridge("project", &["schema", RANDOM])
+    };
+    for mut process in (0..8).map(start).collect::<Vec<_>>() {
+        assert!(process.wait().json()["resources"][PET].is_object());
+    }
+    assert_eq!(server.take_seen().iter().filter(|seen| seen.url.starts_with("cdn.test/")).count(), 1);
+}
+
+#[test]
+fn an_authors_build_or_process_stands_in_for_the_release() {
+    let server = Server::start();
+    let mut stack = stack_with_a_pet(&server);
+    let binary = stack.link_provider("random", &tools::provider("random"));
+    let folder = binary.parent().unwrap().display();
+    stack.configure(&format!(
+        "provider_installation {{\n dev_overrides {{ \"{RANDOM}\" = \"{folder}\" }}\n}}"
+    ));
+    assert_eq!(stored_source(&stack.add_package(&["random"])), json!({ "url": RANDOM, "version": "0.0.0" }));
+    stack.up().ok_saying(&["dev_overrides is in effect"]);
+
+    stack.configure("provider_installation {}");
+    let announced = stack.path("announced");
+    let mut debugged = stack.command("sh");
+    debugged
+        .args(["-c", "exec \"$0\" -debug >\"$1\""])
+        .arg(&binary)
+        .arg(&announced)
+        .env("TMPDIR", stack.path(""));
+    let mut debugged = Running::start(&mut debugged);
+    let printed = || Some(fs_err::read_to_string(&announced).ok()?.split('\'').nth(1)?.to_owned());
+    debugged.wait_for("the provider's address", || printed().is_some());
+    let running = printed().unwrap().replace("registry.terraform.io", "registry.test");
+    for variable in ["TF_REATTACH_PROVIDERS", "PULUMI_BRIDGE_REATTACH_PROVIDERS"] {
+        stack.env(variable, &running);
+        stack.preview().unchanged();
+        stack.remove_env(variable);
+    }
+    assert!(!debugged.has_ended(), "the author's process is left running");
+    assert!(!stack.project().join(LOCK_FILE).exists());
+    assert_eq!(server.take_seen(), []);
+}
