@@ -13,9 +13,10 @@ pub mod tokens;
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-pub use entity::Entity;
+pub use entity::{Entity, Signature};
 pub use filter::{Filter, FilterError};
 pub use shape::{Field, Object, Shape};
+pub use spelling::respell;
 
 use super::manifest::{EntityRules, Overrides};
 use crate::shim::schema::{Kind, ProviderSchema, SchemaError};

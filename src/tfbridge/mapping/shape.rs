@@ -138,6 +138,16 @@ impl Shape {
         matches!(self, Self::OneOfList(_) | Self::OneOfSet(_))
     }
 
+    /// The shape that programs see in place of a flattened one.
+    pub fn unflattened(&self) -> &Shape {
+        self.element().filter(|_| self.is_flattened()).unwrap_or(self)
+    }
+
+    /// The object that this is, or is a collection of.
+    pub fn object(&self) -> Option<&Object> {
+        if let Self::Object(object) = self { Some(object) } else { self.element()?.object() }
+    }
+
     /// Whether `test` holds for a field at any depth.
     pub fn any_field(&self, test: &impl Fn(&Field) -> bool) -> bool {
         match self {
@@ -164,11 +174,12 @@ impl Object {
                 let shape = Shape::of_field(field, rules);
                 let name = rules.name.clone().unwrap_or_else(|| {
                     let many = matches!(shape, Shape::List(_) | Shape::Set(_)).then(|| plural(tf_name));
-                    camel_case(
-                        many.as_deref()
-                            .filter(|many| !many.is_empty() && !schema.contains_key(*many))
-                            .unwrap_or(tf_name),
-                    )
+                    let many = many.filter(|many| !many.is_empty() && !schema.contains_key(many.as_str()));
+                    match many.as_deref().unwrap_or(tf_name) {
+                        // Pulumi's schemas refuse this name at any depth.
+                        "pulumi" => "pulumiInfo".to_owned(),
+                        name => camel_case(name),
+                    }
                 });
                 Field::new(tf_name, name, shape, field, rules)
             })
@@ -250,7 +261,8 @@ fn settle_clashes(fields: &mut [Field], rules: &Rules, reserved: &[&str]) {
     for loser in by_claim {
         let (plain, mut number) = (camel_case(&loser.tf_name), 1);
         loser.name.clone_from(&plain);
-        while reserved.contains(&&*loser.name) || !taken.insert(loser.name.clone()) {
+        while loser.name == "pulumi" || reserved.contains(&&*loser.name) || !taken.insert(loser.name.clone())
+        {
             number += 1;
             loser.name = format!("{plain}{number}");
         }

@@ -55,6 +55,12 @@ pub fn token(package: &str, module: &str, name: &str) -> String {
     format!("{package}:{module}/{}:{name}", lower_first(name))
 }
 
+/// A token's package and module, such as `aws:index`, and its name.
+pub fn split(token: &str) -> (&str, &str) {
+    let (path, name) = token.rsplit_once(':').unwrap_or(("", token));
+    (path.rsplit_once('/').map_or(path, |(module, _)| module), name)
+}
+
 /// The name without its prefix, unless it has none or nothing would remain.
 pub fn stem<'a>(prefix: &str, tf_name: &'a str) -> &'a str {
     tf_name
@@ -74,6 +80,8 @@ pub fn member_name(package: &str, prefix: &str, kind: Kind, tf_name: &str) -> St
         Kind::DataSource => format!("get{name}"),
         Kind::Ephemeral => format!("open{name}"),
         Kind::Action => format!("{name}Action"),
+        // Pulumi's schemas refuse both names.
+        Kind::Function if name == "Provider" || name == "Pulumi" => format!("{}Function", lower_first(&name)),
         Kind::Function => lower_first(&name),
     }
 }

@@ -1,0 +1,48 @@
+//! `tfbridge schema`, and the loading of a package that other commands share.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::install::terminal_report;
+use super::printer;
+use crate::tfbridge::package::{Arguments, Loaded};
+
+/// Print a provider's Pulumi schema
+#[derive(clap::Args)]
+pub struct Schema {
+    #[command(flatten)]
+    arguments: Arguments,
+    /// Write the schema to this file
+    #[arg(short, long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// The plugin that SDKs generated from the schema will start
+    #[arg(long, value_name = "NAME", default_value = "tfbridge")]
+    plugin: String,
+}
+
+impl Schema {
+    pub async fn run(self) -> anyhow::Result<ExitCode> {
+        let loaded = load(self.arguments).await?;
+        let write = |out: &mut dyn Write| {
+            loaded.write_schema(&self.plugin, out)?;
+            writeln!(out)
+        };
+        match self.out {
+            Some(path) => write(&mut fs_err::File::create(path)?)?,
+            None => write(&mut io::stdout().lock())?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// A package for its schema alone: no provider is left running.
+pub(super) async fn load(arguments: Arguments) -> anyhow::Result<Loaded> {
+    let parameter = arguments.resolve(false, terminal_report()).await?;
+    let loaded = Loaded::load(parameter, terminal_report()).await?;
+    loaded.mux.shut_down().await;
+    for complaint in loaded.idle_patterns() {
+        printer::note(format_args!("warning: {complaint}"));
+    }
+    Ok(loaded)
+}

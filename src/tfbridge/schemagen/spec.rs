@@ -1,0 +1,153 @@
+//! The parts of Pulumi's schema format that a bridged package uses.
+
+use std::collections::BTreeMap;
+
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
+use serde_json::Value as Json;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    Primitive(&'static str),
+    Any,
+    Asset,
+    Array(Box<Type>),
+    Map(Box<Type>),
+    /// An object type, by its token.
+    Named(String),
+}
+
+impl Serialize for Type {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        match self {
+            Self::Primitive(name) => map.serialize_entry("type", name)?,
+            Self::Any => map.serialize_entry("$ref", "pulumi.json#/Any")?,
+            Self::Asset => map.serialize_entry("$ref", "pulumi.json#/Asset")?,
+            Self::Named(token) => map.serialize_entry("$ref", &["#/types/", token].concat())?,
+            Self::Array(items) => {
+                map.serialize_entry("type", "array")?;
+                map.serialize_entry("items", items)?;
+            }
+            Self::Map(values) => {
+                map.serialize_entry("type", "object")?;
+                map.serialize_entry("additionalProperties", values)?;
+            }
+        }
+        map.end()
+    }
+}
+
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Property<'a> {
+    #[serde(flatten)]
+    pub ty: Type,
+    #[serde(flatten)]
+    pub docs: Docs,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub secret: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub default: Option<Json>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub default_info: Option<DefaultInfo<'a>>,
+}
+
+#[derive(Clone, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Docs {
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub description: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deprecation_message: Option<String>,
+}
+
+#[derive(Clone, Hash, Serialize)]
+pub struct DefaultInfo<'a> {
+    pub environment: &'a [String],
+}
+
+pub type Properties<'a> = BTreeMap<&'a str, Property<'a>>;
+
+#[derive(Default, Serialize)]
+#[serde(tag = "type", rename = "object")]
+pub struct Object<'a> {
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub properties: Properties<'a>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub required: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub language: Option<ObjectLanguage<'a>>,
+}
+
+#[derive(Hash, Serialize)]
+pub struct ObjectLanguage<'a> {
+    pub nodejs: NodeObject<'a>,
+}
+
+/// TypeScript has separate input and output types, each of which can depart from `required`.
+#[derive(Hash, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct NodeObject<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub required_inputs: Option<Vec<&'a str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub required_outputs: Option<Vec<&'a str>>,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Resource<'a> {
+    #[serde(flatten)]
+    pub docs: Docs,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub properties: Properties<'a>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub required: Vec<&'a str>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub input_properties: Properties<'a>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub required_inputs: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state_inputs: Option<Object<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub list_inputs: Option<Object<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<Alias<'a>>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub methods: BTreeMap<&'a str, String>,
+}
+
+#[derive(Serialize)]
+pub struct Alias<'a> {
+    #[serde(rename = "type")]
+    pub token: &'a str,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Function<'a> {
+    #[serde(flatten)]
+    pub docs: Docs,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inputs: Option<Object<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub multi_argument_inputs: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outputs: Option<Returns<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Returns<'a> {
+    Object(Object<'a>),
+    Bare(Type),
+}
+
+#[derive(Serialize)]
+pub struct Config<'a> {
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub variables: Properties<'a>,
+    #[serde(rename = "defaults", skip_serializing_if = "Vec::is_empty")]
+    pub required: Vec<&'a str>,
+}
