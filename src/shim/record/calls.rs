@@ -1,0 +1,264 @@
+//! Recorded messages as values, so that two clients' calls can be compared.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use prost::Message;
+
+use super::transcript::Exchange;
+use crate::shim::mask::conceal_sensitive;
+use crate::shim::plugin::protocol::{Method, Protocol, wire};
+use crate::shim::schema::{Kind, ProviderSchema, Schema};
+use crate::shim::value::{Type, Value, json, msgpack};
+
+/// One request and the provider's answer. There is no `Debug`: it holds secrets.
+#[derive(Clone, Default)]
+pub struct Call {
+    /// As in protocol 6.
+    pub name: &'static str,
+    /// The type that it is about; empty for the provider itself.
+    pub subject: String,
+    pub schema: Arc<Schema>,
+    /// The parts of the request, such as `config`, `prior` and `private`.
+    pub sent: BTreeMap<&'static str, Value>,
+    /// The values and private bytes in the answer.
+    pub answer: Vec<Value>,
+}
+
+/// The calls that say something about a configuration or a resource, and the kind that their subject is of.
+const DECODED: [(Method, Option<Kind>); 18] = [
+    (Method::ValidateProvider, None),
+    (Method::Configure, None),
+    (Method::ValidateResource, Some(Kind::Resource)),
+    (Method::Upgrade, Some(Kind::Resource)),
+    (Method::Read, Some(Kind::Resource)),
+    (Method::Import, Some(Kind::Resource)),
+    (Method::Plan, Some(Kind::Resource)),
+    (Method::Apply, Some(Kind::Resource)),
+    (Method::ValidateData, Some(Kind::DataSource)),
+    (Method::ReadData, Some(Kind::DataSource)),
+    (Method::ValidateEphemeral, Some(Kind::Ephemeral)),
+    (Method::Open, Some(Kind::Ephemeral)),
+    (Method::Close, Some(Kind::Ephemeral)),
+    (Method::ValidateList, Some(Kind::List)),
+    (Method::List, Some(Kind::List)),
+    (Method::ValidateAction, Some(Kind::Action)),
+    (Method::PlanAction, Some(Kind::Action)),
+    (Method::InvokeAction, Some(Kind::Action)),
+];
+
+/// How every request about a type begins.
+#[derive(Message)]
+struct Subject {
+    #[prost(string, tag = "1")]
+    type_name: String,
+}
+
+impl Call {
+    pub fn is(&self, method: Method) -> bool {
+        self.name == method.name()
+    }
+
+    /// Null if the request has no such part.
+    pub fn part(&self, name: &str) -> &Value {
+        self.sent.get(name).unwrap_or(&Value::Null)
+    }
+
+    pub(super) fn decode(exchange: &Exchange, provider: &ProviderSchema) -> io::Result<Option<Self>> {
+        let called =
+            |method: Method| [Protocol::V5, Protocol::V6].map(|p| method.path(p)).contains(&&*exchange.path);
+        let Some((method, kind)) = DECODED.into_iter().find(|(method, _)| called(*method)) else {
+            return Ok(None);
+        };
+        let mut call = Self { name: method.name(), schema: provider.config.clone(), ..Self::default() };
+        if let Some(kind) = kind {
+            call.subject = Subject::decode(exchange.request.clone())?.type_name;
+            call.schema = provider.get(kind, &call.subject).map_err(io::Error::other)?;
+        }
+        let identity = provider.identities.get(&call.subject).and_then(Result::ok).unwrap_or_default();
+        let mut reader = Reader { call, identity };
+        let (request, reply) = (exchange.request.clone(), exchange.reply.clone());
+        match kind {
+            Some(Kind::Resource) => reader.resource(method, request, reply)?,
+            _ => reader.stateless(method, request, reply)?,
+        }
+        Ok(Some(reader.call))
+    }
+}
+
+struct Reader {
+    call: Call,
+    identity: Arc<Schema>,
+}
+
+impl Reader {
+    fn resource(&mut self, method: Method, request: Bytes, reply: Bytes) -> io::Result<()> {
+        match method {
+            Method::Upgrade => {
+                let request = wire::upgrade_resource_state::Request::decode(request)?;
+                let state = wire::DynamicValue {
+                    json: request.raw_state.unwrap_or_default().json,
+                    msgpack: Bytes::new(),
+                };
+                self.object("state", Some(state));
+                self.plain("version", request.version);
+                self.answered(
+                    wire::upgrade_resource_state::Response::decode(reply)?.upgraded_state,
+                    &[],
+                    None,
+                );
+            }
+            Method::Read => {
+                let request = wire::read_resource::Request::decode(request)?;
+                self.object("state", request.current_state);
+                self.carried(&request.private, request.current_identity, request.provider_meta);
+                self.capabilities(request.client_capabilities);
+                let reply = wire::read_resource::Response::decode(reply)?;
+                self.answered(reply.new_state, &reply.private, reply.new_identity);
+            }
+            Method::Import => {
+                let request = wire::import_resource_state::Request::decode(request)?;
+                self.plain("id", request.id.as_str());
+                self.carried(&[], request.identity, None);
+                self.capabilities(request.client_capabilities);
+                for stub in wire::import_resource_state::Response::decode(reply)?.imported_resources {
+                    self.answered(stub.state, &stub.private, stub.identity);
+                }
+            }
+            Method::Plan => {
+                let request = wire::plan_resource_change::Request::decode(request)?;
+                self.object("config", request.config);
+                self.object("prior", request.prior_state);
+                self.object("proposed", request.proposed_new_state);
+                self.carried(&request.prior_private, request.prior_identity, request.provider_meta);
+                self.capabilities(request.client_capabilities);
+                let reply = wire::plan_resource_change::Response::decode(reply)?;
+                self.answered(reply.planned_state, &reply.planned_private, reply.planned_identity);
+            }
+            Method::Apply => {
+                let request = wire::apply_resource_change::Request::decode(request)?;
+                self.object("config", request.config);
+                self.object("prior", request.prior_state);
+                self.object("planned", request.planned_state);
+                self.carried(&request.planned_private, request.planned_identity, request.provider_meta);
+                let reply = wire::apply_resource_change::Response::decode(reply)?;
+                self.answered(reply.new_state, &reply.private, reply.new_identity);
+            }
+            _ => self.stateless(method, request, reply)?,
+        }
+        Ok(())
+    }
+
+    fn stateless(&mut self, method: Method, request: Bytes, reply: Bytes) -> io::Result<()> {
+        match method {
+            Method::ValidateProvider => {
+                self.object("config", wire::validate_provider_config::Request::decode(request)?.config);
+            }
+            Method::Configure => {
+                let request = wire::configure_provider::Request::decode(request)?;
+                self.object("config", request.config);
+                self.plain("client", request.terraform_version.as_str());
+                self.capabilities(request.client_capabilities);
+            }
+            Method::ReadData => {
+                let request = wire::read_data_source::Request::decode(request)?;
+                self.object("config", request.config);
+                self.carried(&[], None, request.provider_meta);
+                self.capabilities(request.client_capabilities);
+                self.answered(wire::read_data_source::Response::decode(reply)?.state, &[], None);
+            }
+            Method::Close => {
+                let request = wire::close_ephemeral_resource::Request::decode(request)?;
+                self.carried(&request.private.unwrap_or_default(), None, None);
+            }
+            Method::ValidateList => {
+                self.object("config", wire::validate_list_resource_config::Request::decode(request)?.config);
+            }
+            Method::List => {
+                let request = wire::list_resource::Request::decode(request)?;
+                self.object("config", request.config);
+                self.plain("limit", request.limit);
+            }
+            // The others begin alike: a type, a configuration and the client's capabilities.
+            _ => {
+                let request = wire::validate_resource_config::Request::decode(request)?;
+                self.object("config", request.config);
+                self.capabilities(request.client_capabilities);
+                if method == Method::Open {
+                    let reply = wire::open_ephemeral_resource::Response::decode(reply)?;
+                    self.answered(reply.result, &reply.private.unwrap_or_default(), None);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn plain(&mut self, part: &'static str, value: impl Into<Value>) {
+        self.call.sent.insert(part, value.into());
+    }
+
+    /// Decoding hides the order of a set and the form of a number, both of which a provider can see. So a
+    /// value that this crate would encode otherwise is named in the part `encoding`.
+    fn object(&mut self, part: &'static str, wire: Option<wire::DynamicValue>) {
+        let ty = self.call.schema.block.ty();
+        let object = wire.as_ref().map_or_else(|| "(left out)".into(), |wire| decode(wire, ty));
+        let packed = wire.unwrap_or_default().msgpack;
+        if object.is_known() && !packed.is_empty() && packed != msgpack::encode(&object, ty) {
+            self.plain(
+                "encoding",
+                format!("{part} has other bytes than the bridge gives that value").as_str(),
+            );
+        }
+        conceal_sensitive(&self.call.schema.block, &object);
+        self.plain(part, object);
+    }
+
+    fn carried(
+        &mut self,
+        private: &[u8],
+        identity: Option<wire::ResourceIdentityData>,
+        meta: Option<wire::DynamicValue>,
+    ) {
+        self.plain("private", text(private));
+        self.plain("identity", self.identity(identity));
+        self.plain("meta", meta.map_or(Value::Null, |meta| text(&meta.msgpack)));
+    }
+
+    fn capabilities(&mut self, announced: Option<wire::ClientCapabilities>) {
+        let announced = announced.unwrap_or_default();
+        self.plain("deferral_allowed", Value::Bool(announced.deferral_allowed));
+        self.plain("write_only_allowed", Value::Bool(announced.write_only_attributes_allowed));
+    }
+
+    fn answered(
+        &mut self,
+        state: Option<wire::DynamicValue>,
+        private: &[u8],
+        identity: Option<wire::ResourceIdentityData>,
+    ) {
+        let state = decode(&state.unwrap_or_default(), self.call.schema.block.ty());
+        conceal_sensitive(&self.call.schema.block, &state);
+        self.call.answer.extend([state, text(private), self.identity(identity)]);
+    }
+
+    fn identity(&self, wire: Option<wire::ResourceIdentityData>) -> Value {
+        decode(&wire.and_then(|wire| wire.identity_data).unwrap_or_default(), self.identity.block.ty())
+    }
+}
+
+/// What does not fit its type stands as the reason why, which no proper value equals.
+fn decode(wire: &wire::DynamicValue, ty: &Type) -> Value {
+    let decoded = match (wire.msgpack.is_empty(), wire.json.is_empty()) {
+        (false, _) => msgpack::decode(&wire.msgpack, ty),
+        (true, false) => json::parse(&wire.json).and_then(|parsed| json::decode(&parsed, ty)),
+        (true, true) => Ok(Value::Null),
+    };
+    decoded.unwrap_or_else(|error| format!("(undecodable: {error})").as_str().into())
+}
+
+/// Bytes in full, as text that can be read.
+fn text(bytes: &[u8]) -> Value {
+    if bytes.is_empty() { Value::Null } else { bytes.escape_ascii().to_string().as_str().into() }
+}

@@ -1,0 +1,52 @@
+//! A file of raw exchanges, to which several proxies may append at once. It holds secrets in the clear.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use bytes::Bytes;
+use prost::Message;
+
+use super::Call;
+use crate::shim::schema::ProviderSchema;
+
+#[derive(Message)]
+pub(super) struct Exchange {
+    /// Such as `/tfplugin5.Provider/ReadResource`.
+    #[prost(string, tag = "1")]
+    pub path: String,
+    #[prost(bytes = "bytes", tag = "2")]
+    pub request: Bytes,
+    /// The first reply. It is empty if there was none.
+    #[prost(bytes = "bytes", tag = "3")]
+    pub reply: Bytes,
+}
+
+pub(super) struct Transcript(fs_err::File);
+
+impl Transcript {
+    pub(super) fn open(path: &Path) -> io::Result<Self> {
+        let mut options = fs_err::OpenOptions::new();
+        #[cfg(unix)]
+        fs_err::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        options.create(true).append(true).open(path).map(Self)
+    }
+
+    /// One write for each exchange, so that those of two processes cannot interleave.
+    pub(super) fn append(&self, exchange: &Exchange) -> io::Result<()> {
+        (&self.0).write_all(&exchange.encode_length_delimited_to_vec())
+    }
+}
+
+/// The calls recorded so far, in the order of their replies. The next proxy starts a new transcript.
+pub fn take_calls(path: &Path, schema: &ProviderSchema) -> io::Result<Vec<Call>> {
+    let mut rest = match fs_err::read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        read => Bytes::from(read?),
+    };
+    fs_err::remove_file(path)?;
+    let mut calls = Vec::new();
+    while !rest.is_empty() {
+        calls.extend(Call::decode(&Exchange::decode_length_delimited(&mut rest)?, schema)?);
+    }
+    Ok(calls)
+}

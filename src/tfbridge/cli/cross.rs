@@ -1,0 +1,201 @@
+//! `tfbridge cross`, and the recording proxy that it puts in front of the provider.
+
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::{Context, bail, ensure};
+use serde_json::Value as Json;
+
+use super::printer;
+use crate::shim::mask::mask;
+use crate::shim::plugin::{Launch, Target};
+use crate::shim::record::Proxy;
+use crate::tfbridge::cross::{self, Setup, Step};
+use crate::tfbridge::source::{Located, Report, Source};
+
+const DIFFER: u8 = 1;
+const TROUBLE: u8 = 2;
+
+/// Run the same steps under Terraform and under Pulumi, and compare what the provider is sent
+///
+/// This creates real resources, once with each tool, and destroys them again. The exit code is 0 if the two
+/// agree, 1 if they differ, and 2 if a step failed under both or the comparison could not be made.
+#[derive(clap::Args)]
+pub struct Cross {
+    /// A provider binary's path, which starts with `.` or `/`, or an address such as `hashicorp/random`
+    source: String,
+    /// Each a file of Terraform JSON to apply, a file with a list of steps, or the word `refresh`
+    #[arg(required = true)]
+    steps: Vec<PathBuf>,
+    /// The provider versions that will do, such as '~> 3.6'
+    #[arg(long, value_name = "CONSTRAINT")]
+    provider_version: Option<String>,
+    /// Create nothing: plan each step from an empty state
+    #[arg(long)]
+    plan_only: bool,
+    /// Create resources without asking
+    #[arg(long, short)]
+    yes: bool,
+    /// Show sensitive values and private bytes in the report
+    #[arg(long)]
+    show_secrets: bool,
+    /// The Terraform or OpenTofu to compare with [default: terraform, or else tofu]
+    #[arg(long, value_name = "PROGRAM")]
+    terraform: Option<PathBuf>,
+    /// The Pulumi CLI
+    #[arg(long, value_name = "PROGRAM", default_value = "pulumi")]
+    pulumi: PathBuf,
+}
+
+impl Cross {
+    pub async fn run(self) -> anyhow::Result<ExitCode> {
+        Ok(self.compare().await.unwrap_or_else(|error| {
+            printer::note(format_args!("error: {}", mask(&format!("{error:#}"))));
+            TROUBLE.into()
+        }))
+    }
+
+    async fn compare(self) -> anyhow::Result<ExitCode> {
+        let steps = self.read_steps()?;
+        let terraform = match &self.terraform {
+            Some(program) => find(program)?,
+            None => find("terraform".as_ref()).or_else(|error| find("tofu".as_ref()).map_err(|_| error))?,
+        };
+        let pulumi = find(&self.pulumi)?;
+        let progress: Report = Arc::new(|progress| {
+            if !progress.is_transient() {
+                printer::note(progress);
+            }
+        });
+        let source =
+            Source::resolve(&self.source, self.provider_version.as_deref(), false, progress.clone()).await?;
+        let Located::Binary(binary) = source.locate(progress).await? else {
+            bail!("a reattached provider cannot be cross-tested; unset TF_REATTACH_PROVIDERS");
+        };
+        if !self.plan_only {
+            self.ask(&source.name())?;
+        }
+
+        let interrupted = Arc::new(AtomicBool::new(false));
+        on_interrupt(interrupted.clone())?;
+        let (name, bridge, env) = (source.name(), std::env::current_exe()?, std::env::vars_os().collect());
+        let setup = Setup { name, binary, bridge, terraform, pulumi, env, drop_planned_private: false };
+        let report = cross::run(setup, &steps, &|_, _| !interrupted.load(Ordering::SeqCst)).await?;
+        printer::out(report.render(self.show_secrets))?;
+        if !report.agrees() {
+            return Ok(DIFFER.into());
+        }
+        let failed = report.steps.iter().position(|step| step.terraform.error.is_some());
+        failed.map_or(Ok(ExitCode::SUCCESS), |index| {
+            bail!("step {} failed under both, so it proves little", index + 1)
+        })
+    }
+
+    fn read_steps(&self) -> anyhow::Result<Vec<Step>> {
+        let mut steps = Vec::new();
+        for file in &self.steps {
+            let written = if file.as_os_str() == "refresh" { "refresh".into() } else { read_json(file)? };
+            for step in if let Json::Array(list) = written { list } else { vec![written] } {
+                match step {
+                    Json::Object(_) if self.plan_only => steps.push(Step::Plan(step)),
+                    Json::Object(_) => steps.push(Step::Apply(step)),
+                    _ if step != "refresh" => {
+                        bail!("{}: a step is an object of Terraform JSON, or \"refresh\"", file.display())
+                    }
+                    _ => steps.extend((!self.plan_only).then_some(Step::Refresh)),
+                }
+            }
+        }
+        ensure!(
+            steps.first().is_some_and(|step| *step != Step::Refresh),
+            "the first step must be a configuration"
+        );
+        Ok(steps)
+    }
+
+    fn ask(&self, provider: &str) -> anyhow::Result<()> {
+        printer::note(format_args!(
+            "This creates real resources with the provider {provider} and your credentials, first under Terraform and \
+             then under Pulumi. It destroys them afterwards, along with any that a step imports."
+        ));
+        if self.yes {
+            return Ok(());
+        }
+        ensure!(
+            io::stdin().is_terminal(),
+            "there is no terminal to ask on; pass --yes, or --plan-only to create nothing"
+        );
+        printer::note("Type yes to go on:");
+        let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
+        ensure!(answer.trim().eq_ignore_ascii_case("yes"), "cancelled; nothing was created");
+        Ok(())
+    }
+}
+
+/// In UTF-8, or in the encoding that its byte order mark names.
+fn read_json(file: &Path) -> anyhow::Result<Json> {
+    let bytes = fs_err::read(file)?;
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    ensure!(!malformed, "{} is not UTF-8 or UTF-16 text", file.display());
+    serde_json::from_str(&text)
+        .with_context(|| format!("{} is not JSON; steps are in Terraform's JSON syntax", file.display()))
+}
+
+/// An absolute path, since the tools run in another directory.
+fn find(program: &Path) -> anyhow::Result<PathBuf> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let is_name = program.components().count() == 1;
+    let folders = if is_name { std::env::split_paths(&path).collect() } else { vec![PathBuf::new()] };
+    let found = folders.iter().map(|folder| folder.join(program)).find(|file| file.is_file());
+    let missing = || {
+        format!(
+            "cannot find {}; install it, or give its path with --terraform or --pulumi",
+            program.display()
+        )
+    };
+    Ok(std::path::absolute(found.with_context(missing)?)?)
+}
+
+/// From now on a request to end only sets the flag, so that there is time to clean up.
+fn on_interrupt(flag: Arc<AtomicBool>) -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        use tokio::signal::unix::{SignalKind, signal};
+        let (mut interrupt, mut terminate) =
+            (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        tokio::spawn(async move {
+            tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+            flag.store(true, Ordering::SeqCst);
+        });
+    }
+    Ok(())
+}
+
+/// Pose as a provider binary, and record what is sent to the real one
+#[derive(clap::Args)]
+pub struct Record {
+    name: String,
+    binary: PathBuf,
+    transcript: PathBuf,
+    #[arg(long)]
+    drop_planned_private: bool,
+    #[arg(long, env = "PLUGIN_CLIENT_CERT")]
+    client_certificate: String,
+}
+
+impl Record {
+    pub async fn run(self) -> anyhow::Result<ExitCode> {
+        // Like a provider, it leaves Ctrl-C to its client.
+        tokio::spawn(tokio::signal::ctrl_c());
+        let launch =
+            Launch { label: self.name.clone(), name: self.name, target: Target::Binary(self.binary) };
+        let mut proxy = Proxy::start(&launch, &self.client_certificate, &self.transcript).await?;
+        proxy.drop_planned_private = self.drop_planned_private;
+        printer::out(&proxy.handshake)?;
+        proxy.serve().await?;
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,140 @@
+//! Holds one step of Pulumi against the same step of Terraform.
+//!
+//! Both tools repeat questions and work on resources in parallel, so calls are compared as sets: each needs an
+//! equal one on the other side, and one that changes something needs its own. The outcome, the actions and
+//! the resulting state are compared as if they were calls.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::differences::{DIFFERENCES, Rule, Scene, Side};
+use super::likeness::Likeness;
+use super::{Observation, Step, type_in};
+use crate::shim::plugin::protocol::Method;
+use crate::shim::record::Call;
+use crate::shim::schema::{Kind, ProviderSchema};
+use crate::shim::value::{Path, Value};
+
+pub const OUTCOME: &str = "outcome";
+pub const ACTION: &str = "action";
+pub const STATE: &str = "state";
+
+pub struct Comparison<'a> {
+    schema: &'a ProviderSchema,
+    /// What earlier steps showed about the provider.
+    likeness: Likeness,
+}
+
+#[derive(Default)]
+pub struct Verdict {
+    /// Those of Terraform's calls come first, in its order.
+    pub mismatches: Vec<Mismatch>,
+    /// How many of Terraform's calls Pulumi made too.
+    pub matched: usize,
+    /// The names of the known differences that came up.
+    pub allowed: BTreeSet<&'static str>,
+}
+
+pub struct Mismatch {
+    pub side: Side,
+    pub call: Call,
+    /// The other side's most similar call, and the first place at which the two differ.
+    pub nearest: Option<(Call, Path)>,
+}
+
+impl<'a> Comparison<'a> {
+    pub fn new(schema: &'a ProviderSchema) -> Self {
+        Self { schema, likeness: Likeness::default() }
+    }
+
+    pub fn step(&mut self, step: &Step, terraform: &Observation, pulumi: &Observation) -> Verdict {
+        let (scene, mut verdict) = (Scene { step, terraform, pulumi }, Verdict::default());
+        let sides = [Side::Terraform, Side::Pulumi];
+        let facts = sides.map(|side| facts(self.schema, &scene, side, &mut verdict));
+        let groups = facts.each_ref().map(|facts| {
+            let mut groups = HashMap::<_, Vec<usize>>::new();
+            for (index, fact) in facts.iter().enumerate() {
+                groups.entry((fact.name, &fact.subject)).or_default().push(index);
+            }
+            groups
+        });
+        let peers = |side: usize, call: &Call| {
+            groups[side].get(&(call.name, &call.subject)).cloned().unwrap_or_default()
+        };
+
+        let mut matched = facts.each_ref().map(|facts| vec![false; facts.len()]);
+        for (index, call) in facts[0].iter().enumerate() {
+            let counts = call.is(Method::Apply) || call.is(Method::InvokeAction);
+            for peer in peers(1, call) {
+                if self.differences(call, &facts[1][peer]).is_empty() {
+                    call.answer
+                        .iter()
+                        .zip(&facts[1][peer].answer)
+                        .for_each(|(left, right)| self.likeness.learn(left, right));
+                    if !(counts && (matched[0][index] || matched[1][peer])) {
+                        (matched[0][index], matched[1][peer]) = (true, true);
+                    }
+                }
+            }
+        }
+        verdict.matched = matched[0][..terraform.calls.len()].iter().filter(|matched| **matched).count();
+
+        for (this, other) in [(0, 1), (1, 0)] {
+            for (call, _) in facts[this].iter().zip(&matched[this]).filter(|(_, matched)| !**matched) {
+                let excuse = DIFFERENCES.iter().find(|known| {
+                    matches!(known.rule, Rule::Only(side, excuses) if side == sides[this] && excuses(&scene, call))
+                });
+                if let Some(known) = excuse {
+                    verdict.allowed.insert(known.name);
+                    continue;
+                }
+                let nearest = peers(other, call).into_iter().filter_map(|peer| {
+                    let pair = [call, &facts[other][peer]];
+                    let paths = self.differences(pair[this], pair[other]);
+                    Some(((matched[other][peer], paths.len()), peer, paths.into_iter().next()?))
+                });
+                let nearest = nearest.min().map(|(_, peer, path)| (facts[other][peer].clone(), path));
+                verdict.mismatches.push(Mismatch { side: sides[this], call: call.clone(), nearest });
+            }
+        }
+        verdict
+    }
+
+    /// One place for each part that differs.
+    fn differences(&self, terraform: &Call, pulumi: &Call) -> Vec<Path> {
+        let parts: BTreeSet<&str> = terraform.sent.keys().chain(pulumi.sent.keys()).copied().collect();
+        let differs = |part: &str| {
+            Some(
+                [vec![part.into()], self.likeness.difference(terraform.part(part), pulumi.part(part))?]
+                    .concat(),
+            )
+        };
+        parts.into_iter().filter_map(differs).collect()
+    }
+}
+
+/// All that one side did, with the known differences evened out.
+fn facts(schema: &ProviderSchema, scene: &Scene<'_>, side: Side, verdict: &mut Verdict) -> Vec<Call> {
+    let seen = if side == Side::Terraform { scene.terraform } else { scene.pulumi };
+    let fact = |name, subject: &str, value: Value| {
+        let schema = schema.get(Kind::Resource, type_in(subject)).unwrap_or_default();
+        Call { name, subject: subject.to_owned(), schema, sent: [(name, value)].into(), answer: Vec::new() }
+    };
+    let mut facts = seen.calls.clone();
+    facts.push(fact(OUTCOME, "", if seen.error.is_some() { "failed" } else { "succeeded" }.into()));
+    facts.extend(
+        seen.actions
+            .iter()
+            .map(|(address, done)| fact(ACTION, address, done.join(", then ").as_str().into())),
+    );
+    facts.extend(seen.states.iter().map(|(address, state)| fact(STATE, address, state.clone())));
+    for fact in &mut facts {
+        for known in DIFFERENCES {
+            if let Rule::Even(even) = known.rule {
+                let before = fact.sent.clone();
+                even(scene, side, fact);
+                verdict.allowed.extend((fact.sent != before).then_some(known.name));
+            }
+        }
+    }
+    facts
+}

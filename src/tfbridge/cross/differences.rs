@@ -1,0 +1,217 @@
+//! Every way in which the bridge's calls may differ from Terraform's, and why. Anything else is a mismatch.
+
+use super::compare::{ACTION, STATE};
+use super::{Observation, Step, type_in};
+use crate::shim::plugin::protocol::Method;
+use crate::shim::record::Call;
+use crate::shim::value::{Number, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Terraform,
+    Pulumi,
+}
+
+pub struct Difference {
+    pub name: &'static str,
+    pub reason: &'static str,
+    pub(super) rule: Rule,
+}
+
+pub(super) enum Rule {
+    /// Takes the difference out of a call before it is compared.
+    Even(fn(&Scene<'_>, Side, &mut Call)),
+    /// Whether a call of this side may have no equal on the other.
+    Only(Side, fn(&Scene<'_>, &Call) -> bool),
+    /// Values lose it when they are decoded.
+    Decoding,
+}
+
+pub(super) struct Scene<'a> {
+    pub step: &'a Step,
+    pub terraform: &'a Observation,
+    pub pulumi: &'a Observation,
+}
+
+pub const DIFFERENCES: &[Difference] = &[
+    Difference {
+        name: "refined unknowns",
+        reason: "Pulumi's unknown says nothing about the value to come, such as that it is not null.",
+        rule: Rule::Decoding,
+    },
+    Difference {
+        name: "untyped unknowns",
+        reason: "Pulumi's unknown has no type, so a dynamic value that holds one has none either.",
+        rule: Rule::Even(|_, _, call| {
+            call.sent.values_mut().for_each(|part| *part = untyped(part, &|value| !value.is_known()));
+        }),
+    },
+    Difference {
+        name: "plain outputs",
+        reason: "Outputs have no Terraform types, and their numbers are doubles. The provider gets back the exact values.",
+        rule: Rule::Even(|_, _, call| {
+            if let (STATE, Some(state)) = (call.name, call.sent.get_mut(STATE)) {
+                *state = rounded(&untyped(state, &|_| true));
+            }
+        }),
+    },
+    Difference {
+        name: "client version",
+        reason: "The bridge names the Terraform release that it was tested against, not the one installed.",
+        rule: Rule::Even(|_, _, call| drop(call.sent.remove("client"))),
+    },
+    Difference {
+        name: "deferral",
+        reason: "Terraform offers deferral while it applies. Pulumi cannot put a change off, so the bridge never does.",
+        rule: Rule::Even(|_, side, call| {
+            if let (Side::Terraform, Some(offered)) = (side, call.sent.get_mut("deferral_allowed")) {
+                *offered = Value::Bool(false);
+            }
+        }),
+    },
+    Difference {
+        name: "a replacement's second plan",
+        reason: "Terraform hands it the first plan's private bytes and identity, and plans without them before it \
+                 creates. Pulumi previews a replacement as any other create.",
+        rule: Rule::Even(|scene, side, call| {
+            if side == Side::Terraform
+                && call.is(Method::Plan)
+                && call.part("prior").is_null()
+                && scene.replaces(call)
+            {
+                forget_private(call);
+            }
+        }),
+    },
+    Difference {
+        name: "a replacement's delete",
+        reason: "Terraform sends it the private bytes and identity of the new object's plan. Pulumi's Delete knows \
+                 nothing of that plan, so the old object's own are sent.",
+        rule: Rule::Even(|scene, _, call| {
+            if call.is(Method::Apply) && scene.deletes_to_replace(call) {
+                forget_private(call);
+            }
+        }),
+    },
+    Difference {
+        name: "a replacement's plan to delete",
+        reason: "Pulumi's Delete does not say that it is part of a replacement, so it is planned like any other.",
+        rule: Rule::Only(Side::Pulumi, |scene, call| call.is(Method::Plan) && scene.deletes_to_replace(call)),
+    },
+    Difference {
+        name: "a replacement decided again",
+        reason: "Terraform settles on a replacement while arguments are unknown. Pulumi asks again once they are known, \
+                 and before it deletes a resource it asks about each dependent with its references unknown.",
+        rule: Rule::Only(Side::Pulumi, |scene, call| {
+            let replacing = scene.terraform.actions.values().any(|done| done.len() > 1);
+            let unsure = scene.plans_from(call).any(|plan| !plan.part("config").is_known());
+            call.is(Method::Plan)
+                && replacing
+                && unsure
+                && (scene.replaces(call) || !call.part("config").is_known())
+        }),
+    },
+    Difference {
+        name: "early validation",
+        reason: "Terraform first validates with every reference unknown. Pulumi sees no resource before its references \
+                 have their values.",
+        rule: Rule::Only(Side::Terraform, |_, call| is_validation(call) && !call.part("config").is_known()),
+    },
+    Difference {
+        name: "no program in a refresh",
+        reason: "Pulumi refreshes without running the program, so it validates nothing and reads no data source.",
+        rule: Rule::Only(Side::Terraform, |scene, call| {
+            let of_program = is_validation(call)
+                || [Method::ReadData, Method::Open, Method::Close].iter().any(|it| call.is(*it));
+            *scene.step == Step::Refresh && of_program
+        }),
+    },
+    Difference {
+        name: "a diff after a read",
+        reason: "After a refresh or an import, Pulumi has the bridge load the new state and plan from it, to show drift.",
+        rule: Rule::Only(Side::Pulumi, |scene, call| {
+            let was_read = |state: &Value| scene.was_read(call, state);
+            (call.is(Method::Upgrade) && was_read(call.part("state")))
+                || (call.is(Method::Plan) && *scene.step == Step::Refresh && was_read(call.part("prior")))
+        }),
+    },
+    Difference {
+        name: "how far Terraform gets",
+        reason: "When both fail, each stops asking at another point. What they apply and store is still compared.",
+        rule: Rule::Only(Side::Terraform, asked_before_failing),
+    },
+    Difference {
+        name: "how far Pulumi gets",
+        reason: "The same, where Pulumi asks more.",
+        rule: Rule::Only(Side::Pulumi, asked_before_failing),
+    },
+];
+
+impl Scene<'_> {
+    /// What Terraform did to each resource of the call's type.
+    fn actions(&self, call: &Call) -> impl Iterator<Item = &Vec<String>> {
+        let actions = self.terraform.actions.iter();
+        actions.filter(|(address, _)| type_in(address) == type_in(&call.subject)).map(|(_, done)| done)
+    }
+
+    fn replaces(&self, call: &Call) -> bool {
+        self.actions(call).any(|done| done.len() > 1)
+    }
+
+    /// Either side's plans to keep the object that the call starts from.
+    fn plans_from(&self, call: &Call) -> impl Iterator<Item = &Call> {
+        self.terraform.calls.iter().chain(&self.pulumi.calls).filter(|plan| {
+            plan.is(Method::Plan)
+                && plan.subject == call.subject
+                && !plan.part("config").is_null()
+                && !plan.part("prior").is_null()
+                && plan.part("prior") == call.part("prior")
+        })
+    }
+
+    /// A tainted object is replaced without a plan from it.
+    fn deletes_to_replace(&self, call: &Call) -> bool {
+        call.part("config").is_null()
+            && self.replaces(call)
+            && (self.plans_from(call).next().is_some() || self.actions(call).all(|done| *done != ["delete"]))
+    }
+
+    /// Whether this is a state that the provider gave Pulumi in this step.
+    fn was_read(&self, call: &Call, state: &Value) -> bool {
+        let reads = self
+            .pulumi
+            .calls
+            .iter()
+            .filter(|read| [Method::Read, Method::Upgrade].iter().any(|it| read.is(*it)));
+        let mut reads = reads.filter(|read| read.subject == call.subject);
+        reads.clone().any(|read| read.is(Method::Read))
+            && reads.any(|read| call.schema.block.with_empty_blocks(&read.answer[0]) == *state)
+    }
+}
+
+fn asked_before_failing(scene: &Scene<'_>, call: &Call) -> bool {
+    let changes =
+        call.is(Method::Apply) || call.is(Method::InvokeAction) || [ACTION, STATE].contains(&call.name);
+    scene.terraform.error.is_some() && scene.pulumi.error.is_some() && !changes
+}
+
+fn is_validation(call: &Call) -> bool {
+    call.name.starts_with("Validate")
+}
+
+fn forget_private(call: &mut Call) {
+    call.sent.extend([("private", Value::Null), ("identity", Value::Null)]);
+}
+
+/// The value without the types of the dynamic values that `chosen` accepts.
+fn untyped(value: &Value, chosen: &dyn Fn(&Value) -> bool) -> Value {
+    let bare = if chosen(value) { value.inner() } else { value };
+    bare.map_children(|_, child| untyped(child, chosen))
+}
+
+fn rounded(value: &Value) -> Value {
+    match value {
+        Value::Number(number) => Number::from_f64(number.to_f64()).map_or(Value::Null, Value::Number),
+        other => other.map_children(|_, child| rounded(child)),
+    }
+}

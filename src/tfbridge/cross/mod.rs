@@ -1,0 +1,146 @@
+//! Cross-tests: the same steps through the real Terraform and through the real Pulumi with the bridge, each
+//! with a recording proxy in front of the provider, and a comparison of all that the provider was sent.
+
+pub mod compare;
+pub mod differences;
+mod likeness;
+mod program;
+mod pulumi;
+mod report;
+pub mod terraform;
+pub mod translate;
+pub mod workspace;
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value as Json, json};
+
+use self::compare::Comparison;
+use self::pulumi::Pulumi;
+pub use self::report::{Compared, Report};
+use self::terraform::Terraform;
+pub use self::workspace::{Setup, Workspace};
+use crate::shim::record::Call;
+use crate::shim::value::Value;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    /// Plan this Terraform JSON configuration, and change nothing.
+    Plan(Json),
+    /// Plan it and apply it, without a refresh.
+    Apply(Json),
+    Refresh,
+    /// Delete all that is left, with this configuration, which has only the provider's settings.
+    Destroy(Json),
+}
+
+/// What one tool did in one step.
+#[derive(Clone, Default)]
+pub struct Observation {
+    pub calls: Vec<Call>,
+    /// By address, what was done to each resource that was not left alone, such as `["delete", "create"]`.
+    pub actions: BTreeMap<String, Vec<String>>,
+    /// By address, the attributes that users see afterwards, in Terraform's names.
+    pub states: BTreeMap<String, Value>,
+    /// What the tool said, if it failed.
+    pub error: Option<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum CrossError {
+    #[error("step {step}: {reason}")]
+    Step { step: usize, reason: String },
+    #[error("{0}")]
+    Setup(String),
+    #[error(
+        "{tool} could not destroy what it made, so resources may be left. Its state is kept in {}\n{error}",
+        folder.display()
+    )]
+    Left { tool: &'static str, folder: PathBuf, error: String },
+    #[error("interrupted; what had been made is destroyed")]
+    Interrupted,
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+trait Tool {
+    const NAME: &str;
+    async fn take(&self, step: &Step) -> io::Result<Observation>;
+}
+
+/// Called before each step with its index and the provider's working directory. `false` ends the run early.
+pub type BeforeStep<'a> = &'a dyn Fn(usize, &Path) -> bool;
+
+/// Terraform takes every step and destroys what it made; only then does Pulumi, so that names cannot collide.
+pub async fn run(setup: Setup, steps: &[Step], before: BeforeStep<'_>) -> Result<Report, CrossError> {
+    let mut workspace = Workspace::new(setup).await?;
+    for (index, step) in steps.iter().enumerate() {
+        if let Step::Plan(config) | Step::Apply(config) = step {
+            let refuse = |reason| CrossError::Step { step: index + 1, reason };
+            program::translate(&workspace.package, config).map_err(refuse)?;
+        }
+    }
+    let report = async {
+        let (terraform, pulumi) = (Terraform::new(&workspace)?, Pulumi::new(&workspace).await?);
+        let expected = play(&terraform, &workspace, steps, before).await?;
+        let found = play(&pulumi, &workspace, steps, before).await?;
+        let (mut comparison, mut report) = (Comparison::new(&workspace.package.schema), Report::default());
+        for ((step, expected), (_, found)) in expected.into_iter().zip(found) {
+            let verdict = comparison.step(&step, &expected, &found);
+            report.steps.push(Compared { step, terraform: expected, pulumi: found, verdict });
+        }
+        Ok(report)
+    };
+    let report = report.await;
+    if let Err(CrossError::Left { .. }) = report {
+        workspace.keep();
+    }
+    report
+}
+
+async fn play<T: Tool>(
+    tool: &T,
+    workspace: &Workspace,
+    steps: &[Step],
+    before: BeforeStep<'_>,
+) -> Result<Vec<(Step, Observation)>, CrossError> {
+    let (mut seen, mut settings, mut stopped) = (Vec::new(), None, None);
+    for (index, step) in steps.iter().enumerate() {
+        if !before(index, &workspace.project()) {
+            stopped = Some(CrossError::Interrupted);
+            break;
+        }
+        let taken = tool.take(step).await;
+        // Settings that the provider has refused would not do for the destroy.
+        if let Step::Apply(config) = step
+            && (settings.is_none()
+                || taken.as_ref().is_ok_and(|it| it.error.is_none() || !it.actions.is_empty()))
+        {
+            settings = Some(config.get("provider").map_or(json!({}), |block| json!({ "provider": block })));
+        }
+        match taken {
+            Ok(observation) => seen.push((step.clone(), observation)),
+            Err(error) => {
+                stopped = Some(error.into());
+                break;
+            }
+        }
+    }
+    if let Some(step) = settings.map(Step::Destroy) {
+        let left = |error| CrossError::Left { tool: T::NAME, folder: workspace.path(""), error };
+        let observation = tool.take(&step).await.map_err(|error| left(error.to_string()))?;
+        if !observation.states.is_empty() {
+            return Err(left(observation.error.unwrap_or_default()));
+        }
+        seen.push((step, observation));
+    }
+    let interrupted = || (!before(steps.len(), &workspace.project())).then_some(CrossError::Interrupted);
+    stopped.or_else(interrupted).map_or(Ok(seen), Err)
+}
+
+/// The type in an address such as `random_pet.first`.
+pub fn type_in(address: &str) -> &str {
+    address.split('.').next().unwrap_or(address)
+}

@@ -1,0 +1,140 @@
+//! Pulumi's side: the real `pulumi` on a YAML program, with a local backend and the bridge in front of the proxy.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::io;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value as Json, json};
+
+use super::workspace::{finish, json_lines};
+use super::{Observation, Step, Tool, Workspace, program, translate};
+use crate::shim::schema::Kind;
+use crate::shim::value::{self, Value};
+use crate::tfbridge::package::VERSION;
+use crate::tfbridge::property::{SECRET, SIGNATURE};
+
+pub(super) struct Pulumi<'a>(&'a Workspace);
+
+impl<'a> Pulumi<'a> {
+    pub(super) async fn new(workspace: &'a Workspace) -> io::Result<Self> {
+        let spoil = workspace.setup.drop_planned_private.then_some("--drop-planned-private");
+        let proxy = workspace.proxy("pulumi", spoil.as_slice())?;
+        let parameter =
+            BASE64_STANDARD.encode(json!({ "local": { "path": proxy.to_string_lossy() } }).to_string());
+        let package = &workspace.package;
+        let declaration = json!({
+            "packageDeclarationVersion": 1,
+            "name": "tfbridge",
+            "version": VERSION,
+            "parameterization": { "name": package.name, "version": package.version, "value": parameter },
+        });
+        workspace.write("project/sdks/provider/provider.yaml", declaration.to_string())?;
+        let pulumi = Self(workspace);
+        pulumi.configure(&json!({}))?;
+        pulumi.must(&["stack", "init", "cross"]).await?;
+        Ok(pulumi)
+    }
+
+    fn configure(&self, config: &Json) -> io::Result<()> {
+        let program = program::translate(&self.0.package, config).map_err(io::Error::other)?;
+        self.0.write("project/Pulumi.yaml", format!("{program:#}")).map(drop)
+    }
+
+    async fn run(&self, arguments: &[&str]) -> io::Result<(String, Option<String>)> {
+        let inherited = self.0.setup.env.get(OsStr::new("PATH")).into_iter().flat_map(std::env::split_paths);
+        let path = std::env::join_paths([self.0.path("bin")].into_iter().chain(inherited));
+        let mut command = self.0.command(&self.0.setup.pulumi);
+        command.args(arguments).args(["--non-interactive", "--color=never"]);
+        command.env("PATH", path.map_err(io::Error::other)?).env("PULUMI_HOME", self.0.path("pulumi-home"));
+        command.envs([
+            ("PULUMI_BACKEND_URL", "file://."),
+            ("PULUMI_CONFIG_PASSPHRASE", ""),
+            ("PULUMI_SKIP_UPDATE_CHECK", "true"),
+            ("PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION", "true"),
+            ("PULUMI_DISABLE_REGISTRY_RESOLVE", "true"),
+            // For --event-log.
+            ("PULUMI_DEBUG_COMMANDS", "true"),
+        ]);
+        finish(&mut command).await
+    }
+
+    async fn must(&self, arguments: &[&str]) -> io::Result<String> {
+        match self.run(arguments).await? {
+            (printed, None) => Ok(printed),
+            (_, Some(error)) => {
+                Err(io::Error::other(format!("`pulumi {}` failed: {error}", arguments.join(" "))))
+            }
+        }
+    }
+
+    /// The address of a resource that Terraform has too, which the provider and actions are not.
+    fn address(&self, urn: &Json, token: &Json) -> Option<String> {
+        self.0.package.by_token(token.as_str()?).filter(|entry| entry.kind == Kind::Resource)?;
+        Some(program::address(urn.as_str()?.rsplit("::").next()?))
+    }
+
+    async fn states(&self) -> io::Result<BTreeMap<String, Value>> {
+        let export = self.must(&["stack", "export", "--show-secrets"]).await?;
+        let export = value::json::parse(export.as_bytes()).map_err(io::Error::other)?;
+        let resources = export["deployment"]["resources"].as_array().into_iter().flatten();
+        let state = |resource: &Json| {
+            let address = self.address(&resource["urn"], &resource["type"])?;
+            let entity = self.0.package.entity(self.0.package.by_token(resource["type"].as_str()?)?).ok()?;
+            Some((address, translate::attributes(&entity.shape, &reveal(&resource["outputs"]))))
+        };
+        Ok(resources.filter_map(state).collect())
+    }
+}
+
+impl Tool for Pulumi<'_> {
+    const NAME: &'static str = "Pulumi";
+
+    async fn take(&self, step: &Step) -> io::Result<Observation> {
+        if let Step::Plan(config) | Step::Apply(config) = step {
+            self.configure(config)?;
+        }
+        let arguments: &[&str] = match step {
+            Step::Plan(_) => &["preview"],
+            // Terraform, too, goes on with all that does not depend on a failed resource.
+            Step::Apply(_) => &["up", "--yes", "--continue-on-error"],
+            Step::Refresh => &["refresh", "--yes", "--skip-preview"],
+            Step::Destroy(_) => &["destroy", "--yes", "--skip-preview", "--continue-on-error"],
+        };
+        let log = self.0.write("events", "")?;
+        let (_, failure) = self.run(&[arguments, &["--event-log", "../events"]].concat()).await?;
+        let events: Vec<Json> = json_lines(&fs_err::read_to_string(log)?).collect();
+
+        let mut actions = BTreeMap::<_, Vec<_>>::new();
+        let begun = events.iter().map(|event| &event["resourcePreEvent"]);
+        for begun in begun.filter(|begun| (begun["planning"] == true) == matches!(step, Step::Plan(_))) {
+            let change = &begun["metadata"];
+            let action = change["op"].as_str().and_then(|op| op.split('-').next());
+            if let (Some(address), Some(action @ ("create" | "update" | "delete"))) =
+                (self.address(&change["urn"], &change["type"]), action)
+            {
+                actions.entry(address).or_default().push(action.to_owned());
+            }
+        }
+        let diagnostics = events.iter().map(|event| &event["diagnosticEvent"]);
+        let errors =
+            diagnostics.filter(|it| it["severity"] == "error").filter_map(|it| it["message"].as_str());
+        let error = failure.map(|stderr| errors.collect::<String>() + &stderr);
+        let calls = self.0.take_calls()?;
+        let states = if let Step::Plan(_) = step { BTreeMap::new() } else { self.states().await? };
+        Ok(Observation { calls, actions, states, error })
+    }
+}
+
+/// An export holds each secret as JSON in a string.
+fn reveal(json: &Json) -> Json {
+    match json {
+        Json::Object(_) if json[SIGNATURE] == SECRET => {
+            let plain = json["plaintext"].as_str().unwrap_or_default();
+            reveal(&value::json::parse(plain.as_bytes()).unwrap_or_default())
+        }
+        Json::Object(members) => members.iter().map(|(key, member)| (key, reveal(member))).collect(),
+        Json::Array(items) => items.iter().map(reveal).collect(),
+        other => other.clone(),
+    }
+}
