@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .folder import Tool
+from .npm import NodeModules
 from .sources import (
     CHECKOUT,
     RATTLER,
@@ -61,6 +62,11 @@ _PYTHON = Venv(
     ),
     programs=("python", "python3", "ruff", "mypy"),
 )
+_TYPESCRIPT = NodeModules(
+    "typescript",
+    CondaPrefix("nodejs", "22.22.3", ("node",)),
+    ("@pulumi/pulumi@3.276.0", "typescript@5.9.3", "@types/node@22.20.8"),
+)
 
 
 def _pulumi() -> list[Tool]:
@@ -75,8 +81,6 @@ def _pulumi() -> list[Tool]:
 
 
 def _codegen() -> list[Tool]:
-    if not (CHECKOUT / "tools/pulumi/codegen").is_dir():
-        return []
     return [GoProgram("bin/pulumi-codegen", "tools/pulumi", "./codegen", ("codegen",))]
 
 
@@ -107,6 +111,7 @@ def groups() -> dict[str, list[Tool]]:
             *(Provider("mirror-old", "random", old, only_version=False) for old in OLD_RANDOM),
         ],
         "python": [_PYTHON, CondaPrograms("pulumi-sdk-python", "3.125.0")],
+        "typescript": [_TYPESCRIPT],
         "servers": [
             CondaPrefix("postgresql", "18.6", ("initdb", "postgres", "psql")),
             Venv("moto", ("moto[server]==5.2.7",), programs=("moto_server",)),
