@@ -2,6 +2,7 @@
 //!
 //! It is written one entity at a time, and is the same on every run.
 
+pub mod compare;
 mod conversion;
 mod members;
 mod names;

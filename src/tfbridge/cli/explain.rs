@@ -1,0 +1,210 @@
+//! `tfbridge explain`: a type's Terraform names beside Pulumi's.
+
+use std::process::ExitCode;
+
+use anyhow::bail;
+use serde_norway::{Mapping, Value as Yaml};
+
+use super::printer::out;
+use super::schema::load;
+use crate::shim::schema::{Kind, Presence};
+use crate::tfbridge::mapping::{Entity, Entry, Field, Object, Package, Shape, names, tokens};
+use crate::tfbridge::package::{Arguments, Options};
+
+/// Show a type's Terraform names beside Pulumi's, with an example
+#[derive(clap::Args)]
+pub struct Explain {
+    /// A provider binary's path, which starts with `.` or `/`, or an address such as `hashicorp/random`
+    source: String,
+    /// A Terraform name such as `random_pet`, a Pulumi one such as `random:Pet`, or `provider` for the settings
+    /// [default: list all]
+    #[arg(value_name = "TYPE")]
+    name: Option<String>,
+    /// The provider versions that will do, such as '~> 3.6'
+    #[arg(long)]
+    constraint: Option<String>,
+    /// How many levels of nested properties to show
+    #[arg(long, default_value_t = 4, value_parser = clap::value_parser!(u16).range(1..))]
+    depth: u16,
+    #[command(flatten)]
+    options: Options,
+}
+
+impl Explain {
+    pub async fn run(self) -> anyhow::Result<ExitCode> {
+        let Self { source, name, constraint, depth, options } = self;
+        let package = load(Arguments { source, constraint, options }).await?.package;
+        let pages = match name.as_deref().map(str::trim) {
+            None => vec![catalog(&package)],
+            Some(name) if name.eq_ignore_ascii_case("provider") || name == package.settings.token => {
+                vec![page(&package.settings, "provider", depth)]
+            }
+            Some(name) => {
+                let explain =
+                    |entry: &Entry| Ok(page(&package.entity_once(entry)?, &entry.kind.to_string(), depth));
+                find(&package, name)?.into_iter().map(explain).collect::<anyhow::Result<_>>()?
+            }
+        };
+        out(pages.join("\n").trim_end())?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// A token as YAML programs may write it: `random:Pet`.
+fn short(token: &str) -> String {
+    let (module, name) = tokens::split(token);
+    format!("{}:{name}", module.strip_suffix(":index").unwrap_or(module))
+}
+
+/// A resource and a data source often share a name. Letter case counts only where it tells two apart.
+fn find<'a>(package: &'a Package, typed: &str) -> anyhow::Result<Vec<&'a Entry>> {
+    let spellings = |entry: &Entry| {
+        [
+            entry.tf_name.clone(),
+            entry.token.clone(),
+            short(&entry.token),
+            tokens::split(&entry.token).1.to_owned(),
+        ]
+    };
+    for same in [|a: &str, b: &str| a == b, str::eq_ignore_ascii_case] {
+        let found =
+            package.entries().iter().filter(|entry| spellings(entry).iter().any(|name| same(name, typed)));
+        let found: Vec<_> = found.collect();
+        if !found.is_empty() {
+            return Ok(found);
+        }
+    }
+    let known: Vec<String> = package.entries().iter().flat_map(spellings).collect();
+    match names::closest(typed, known.iter().map(String::as_str)) {
+        Some(near) => bail!("{} has no {typed}; did you mean {near}?", package.name),
+        None => bail!("{} has no {typed}; leave out TYPE to list what it has", package.name),
+    }
+}
+
+fn catalog(package: &Package) -> String {
+    let row = |entry: &Entry| [entry.tf_name.clone(), entry.token.clone(), entry.kind.to_string()];
+    table(["TERRAFORM", "PULUMI", "KIND"], package.entries().iter().map(row).collect())
+}
+
+fn page(entity: &Entity, kind: &str, depth: u16) -> String {
+    let mut rows = Vec::new();
+    let auto_named = entity.auto_named().map(|field| &*field.tf_name);
+    add_rows(&mut rows, entity.object(), auto_named, "", depth);
+    if let Some(signature) = &entity.signature {
+        rows.push(["(result)".into(), "(result)".into(), describe(&signature.result), "output".into()]);
+        if let Some(object) = signature.result.object() {
+            add_rows(&mut rows, object, None, "  ", depth);
+        }
+    }
+    let heading = format!("{kind} {} is {}\n", entity.tf_name, entity.token);
+    let summary = entity.description().trim().split("\n\n").next().filter(|text| !text.is_empty());
+    let example = serde_norway::to_string(&example(entity, kind == "provider")).unwrap_or_default();
+    let parts = [
+        Some(heading),
+        summary.map(|text| format!("{text}\n")),
+        Some(table(["TERRAFORM", "PULUMI", "TYPE", "USE"], rows)),
+        Some(format!("In Pulumi YAML:\n\n{example}")),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join("\n")
+}
+
+fn add_rows(
+    rows: &mut Vec<[String; 4]>,
+    object: &Object,
+    auto_named: Option<&str>,
+    indent: &str,
+    depth: u16,
+) {
+    for field in object.fields().iter().filter(|field| !field.omitted) {
+        let inside = field.shape.object();
+        let presence = match field.presence {
+            _ if auto_named == Some(&field.tf_name) => "optional, named after the resource if unset",
+            Presence::Required => "required",
+            Presence::Optional => "optional",
+            Presence::OptionalComputed => "optional, else set by the provider",
+            Presence::Computed => "output",
+        };
+        let notes = [
+            (true, presence),
+            (field.secret, "secret"),
+            (field.write_only, "write-only"),
+            (field.deprecation.is_some(), "deprecated"),
+            (inside.is_some() && depth == 1, "more with --depth"),
+        ];
+        let notes: Vec<_> = notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect();
+        let [terraform, pulumi] = [&*field.tf_name, &field.name].map(|name| format!("{indent}{name}"));
+        rows.push([terraform, pulumi, describe(&field.shape), notes.join(", ")]);
+        if let Some(inside) = inside.filter(|_| depth > 1) {
+            add_rows(rows, inside, None, &format!("{indent}  "), depth - 1);
+        }
+    }
+}
+
+fn describe(shape: &Shape) -> String {
+    match shape {
+        Shape::Bool => "boolean".into(),
+        Shape::Number => "number".into(),
+        Shape::Integer => "integer".into(),
+        Shape::NumberText | Shape::String => "string".into(),
+        Shape::Dynamic => "any".into(),
+        Shape::Object(_) => "object".into(),
+        Shape::List(item) => format!("list of {}", describe(item)),
+        Shape::Set(item) => format!("set of {}", describe(item)),
+        Shape::Map(value) => format!("map of {}", describe(value)),
+        Shape::OneOfList(only) | Shape::OneOfSet(only) => describe(only),
+        Shape::Tuple(items) => format!("[{}]", items.iter().map(describe).collect::<Vec<_>>().join(", ")),
+    }
+}
+
+fn table<const N: usize>(heading: [&str; N], mut rows: Vec<[String; N]>) -> String {
+    rows.insert(0, heading.map(str::to_owned));
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    let line = |row: &[String; N]| {
+        let cells: Vec<_> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        cells.join("  ").trim_end().to_owned() + "\n"
+    };
+    rows.iter().map(line).collect()
+}
+
+/// The least program that uses the entity.
+fn example(entity: &Entity, is_provider: bool) -> Yaml {
+    let mut inputs = required_inputs(entity.object());
+    if let Some(field) = entity.auto_named() {
+        inputs.shift_remove(&field.name);
+    }
+    let token = if is_provider { entity.token.clone() } else { short(&entity.token) }.into();
+    if matches!(entity.kind, Kind::Resource | Kind::Action) {
+        let resource = yaml([("type", token), ("properties", inputs.into())]);
+        return yaml([("resources", yaml([("example", resource)]))]);
+    }
+    let call = yaml([("fn::invoke", yaml([("function", token), ("arguments", inputs.into())]))]);
+    yaml([("variables", yaml([("example", call)]))])
+}
+
+fn yaml<const N: usize>(members: [(&str, Yaml); N]) -> Yaml {
+    Yaml::Mapping(members.into_iter().map(|(key, value)| (key.into(), value)).collect())
+}
+
+fn required_inputs(object: &Object) -> Mapping {
+    let is_needed = |field: &&Field| field.presence == Presence::Required && field.default.is_none();
+    object
+        .visible()
+        .filter(is_needed)
+        .map(|field| (field.name.as_str().into(), sample(&field.shape)))
+        .collect()
+}
+
+fn sample(shape: &Shape) -> Yaml {
+    match shape {
+        Shape::Bool => true.into(),
+        Shape::Number | Shape::Integer => 1.into(),
+        Shape::NumberText => "1".into(),
+        Shape::String | Shape::Dynamic => "text".into(),
+        Shape::Object(object) => required_inputs(object).into(),
+        Shape::List(item) | Shape::Set(item) => vec![sample(item)].into(),
+        Shape::Map(value) => yaml([("key", sample(value))]),
+        Shape::OneOfList(only) | Shape::OneOfSet(only) => sample(only),
+        Shape::Tuple(items) => items.iter().map(sample).collect(),
+    }
+}

@@ -1,0 +1,106 @@
+//! `tfbridge schema-diff`.
+
+use std::io::Read;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::Context;
+
+use super::printer::{note, out};
+use super::schema::load;
+use crate::shim::mask::mask;
+use crate::tfbridge::package::{Arguments, Options};
+use crate::tfbridge::schemagen::compare::{Change, Document, Effect, compare};
+
+/// Tell what a provider upgrade will break in a program
+///
+/// Exits with 0 if nothing breaks, 1 if something may, and 2 if the two cannot be compared.
+#[derive(clap::Args)]
+pub struct SchemaDiff {
+    /// A Pulumi schema file, a provider binary's path, or an address and version such as hashicorp/random@3.1.0
+    old: String,
+    /// Likewise
+    new: String,
+    /// Also list what is new
+    #[arg(long)]
+    all: bool,
+    /// Print every change as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    options: Options,
+}
+
+impl SchemaDiff {
+    pub async fn run(self) -> anyhow::Result<ExitCode> {
+        let documents =
+            async { anyhow::Ok((self.document(&self.old).await?, self.document(&self.new).await?)) };
+        let changes = match documents.await {
+            Ok((old, new)) => compare(&old, &new),
+            Err(error) => {
+                note(format_args!("error: {}", mask(&format!("{error:#}"))));
+                return Ok(ExitCode::from(2));
+            }
+        };
+        let printed =
+            out(if self.json { serde_json::to_string_pretty(&changes)? } else { self.report(&changes) });
+        // The verdict stands even if the reader has stopped reading.
+        if changes.iter().any(|change| change.effect == Effect::Breaking) {
+            return Ok(ExitCode::FAILURE);
+        }
+        printed?;
+        Ok(ExitCode::SUCCESS)
+    }
+
+    async fn document(&self, given: &str) -> anyhow::Result<Document> {
+        if is_schema_file(Path::new(given))? {
+            let bytes = fs_err::read(given)?;
+            // PowerShell saves redirected output as UTF-16.
+            let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+            return serde_json::from_str(&text).with_context(|| {
+                format!("{given} is not a Pulumi schema, such as `tfbridge schema` writes")
+            });
+        }
+        let (source, constraint) = match given.split_once('@') {
+            Some((address, version)) if !Path::new(given).exists() => (address, Some(version.to_owned())),
+            _ => (given, None),
+        };
+        let arguments = Arguments { source: source.to_owned(), constraint, options: self.options.clone() };
+        let mut json = Vec::new();
+        load(arguments).await?.write_schema("tfbridge", &mut json)?;
+        Ok(serde_json::from_slice(&json)?)
+    }
+
+    fn report(&self, changes: &[Change]) -> String {
+        let mut lines = Vec::new();
+        let mut counts = Vec::new();
+        for (effect, heading) in
+            [(Effect::Breaking, "Breaking"), (Effect::Notice, "Notices"), (Effect::Addition, "Additions")]
+        {
+            let listed: Vec<_> = changes
+                .iter()
+                .filter(|change| change.effect == effect)
+                .map(|change| format!("  {change}"))
+                .collect();
+            counts.push(format!("{}: {}", heading.to_lowercase(), listed.len()));
+            if !listed.is_empty() && (self.all || effect != Effect::Addition) {
+                lines.extend([format!("{heading}:"), listed.join("\n"), String::new()]);
+            }
+        }
+        lines.push(counts.join(", "));
+        lines.join("\n")
+    }
+}
+
+/// By its name, or else by its first character. A pipe can only be a schema, and can be read only once.
+fn is_schema_file(path: &Path) -> anyhow::Result<bool> {
+    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
+        return Ok(true);
+    }
+    if !path.is_file() {
+        return Ok(path.exists() && !path.is_dir());
+    }
+    let mut start = Vec::new();
+    fs_err::File::open(path)?.take(256).read_to_end(&mut start)?;
+    Ok(encoding_rs::UTF_8.decode(&start).0.trim_start().starts_with('{'))
+}
