@@ -2,9 +2,6 @@
 
 mod install;
 mod printer;
-mod schema;
-mod explain;
-mod schema_diff;
 
 use std::io;
 use std::process::ExitCode;
@@ -27,9 +24,6 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    Explain(explain::Explain),
-    SchemaDiff(schema_diff::SchemaDiff),
-    Schema(schema::Schema),
     Install(install::Install),
     Mirror(install::Mirror),
     Cache(install::Cache),
@@ -42,9 +36,6 @@ enum Command {
 impl Command {
     async fn run(self) -> anyhow::Result<ExitCode> {
         match self {
-            Self::Explain(command) => return command.run().await,
-            Self::SchemaDiff(command) => return command.run().await,
-            Self::Schema(command) => return command.run().await,
             Self::Install(command) => command.run().await?,
             Self::Mirror(command) => command.run().await?,
             Self::Cache(command) => command.run().await?,
