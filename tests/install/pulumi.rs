@@ -87,12 +87,9 @@ fn eight_processes_install_one_provider_at_once_and_all_start_it() {
     let server = Server::start();
     publish(&server, &[Release::random()]);
     let mut machine = world::machine(&server);
-    let start = |index| {
-        // With a shared schema cache, some would answer without starting the provider.
-        machine.env("XDG_CACHE_HOME", machine.path(format!("schemas-{index}")));
-        machine.start_tfbridge("project", &["schema", RANDOM])
-    };
-    for mut process in (0..8).map(start).collect::<Vec<_>>() {
+    // With a schema cache, some would answer without starting the provider.
+    machine.env("TFBRIDGE_SCHEMA_CACHE", "off");
+    for mut process in [(); 8].map(|()| machine.start_tfbridge("project", &["schema", RANDOM])) {
         assert!(process.wait().json()["resources"][PET].is_object());
     }
     assert_eq!(server.take_seen().iter().filter(|seen| seen.url.starts_with("cdn.test/")).count(), 1);

@@ -101,16 +101,16 @@ pub fn is_executable(path: &Path) -> bool {
 }
 
 /// Archives made on Windows carry no permissions.
+#[cfg(unix)]
 pub(super) fn make_executable(path: &Path) -> io::Result<()> {
-    if is_executable(path) {
-        return Ok(());
-    }
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::PermissionsExt;
-        let mode = fs_err::metadata(path)?.permissions().mode();
-        fs_err::set_permissions(path, PermissionsExt::from_mode(mode | (mode & 0o444) >> 2))?;
-    }
+    use std::os::unix::fs::PermissionsExt;
+    let mode = fs_err::metadata(path)?.permissions().mode();
+    fs_err::set_permissions(path, PermissionsExt::from_mode(mode | (mode & 0o444) >> 2))
+}
+
+#[cfg(not(unix))]
+#[expect(clippy::unnecessary_wraps, reason = "it can fail on Unix")]
+pub(super) fn make_executable(_path: &Path) -> io::Result<()> {
     Ok(())
 }
 
