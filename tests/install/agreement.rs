@@ -83,14 +83,21 @@ fn a_real_provider_takes_the_same_requests_and_gets_the_same_hashes() {
     server.require_token("registry.test", "registry-token");
     let mut machine = world::machine(&server);
     machine.env("TF_TOKEN_registry_test", "registry-token");
+    machine.write(
+        "../home/.netrc",
+        "machine releases.test login ann password one\nmachine registry.test login bob password two\n",
+    );
     machine.terraform_init(&[(source, "~> 3.6")], &[]).ok();
     let mut by_terraform = server.take_seen();
     by_terraform.dedup();
+    let logins =
+        by_terraform.iter().filter(|seen| seen.token.as_ref().is_some_and(|sent| sent.starts_with("Basic ")));
+    assert_eq!(logins.count(), 1, "with the archive alone: {by_terraform:?}");
 
     machine
         .tfbridge(&["install", "Registry.Test/HashiCorp/Random", "~> 3.6"])
         .ok_saying(&["signed with key"]);
-    assert_eq!(server.take_seen(), by_terraform, "the same URLs, in the same order, with the same tokens");
+    assert_eq!(server.take_seen(), by_terraform, "the same URLs, in the same order, with the same secrets");
     assert_eq!(blocks(&machine.lock_file()), blocks(&machine.terraform_lock_file()));
     assert!(machine.lock_file().contains(&Release::random().builds[1].zh()));
 }

@@ -14,6 +14,9 @@ fn each_failure_names_its_cause_and_a_next_step() {
     elsewhere.builds.remove(0);
     publish(&server, &[Release::small("thing", "1.0.0"), elsewhere]);
     server.set(&versions_url("portal"), Reply::body("<html>Sign in</html>"));
+    let guarded = Release::small("guarded", "1.0.0");
+    publish(&server, std::slice::from_ref(&guarded));
+    server.set(&guarded.archive_url(), Reply::Status(403));
     server.require_token("other.test", "right");
     server.require_token("mirror.test", "right");
     let mut machine = world::machine(&server);
@@ -41,6 +44,7 @@ fn each_failure_names_its_cause_and_a_next_step() {
         &["./terraform-provider-thing"],
         &["other.test/hashicorp/thing"],
         &["mirror.test/hashicorp/thing"],
+        &["registry.test/hashicorp/guarded"],
         &["cdn.test/hashicorp/thing"],
         &["registry.test/hashicorp/portal"],
         &[&format!("{closed_host}/hashicorp/thing")],

@@ -1,4 +1,4 @@
-//! Bearer tokens by host: those in the configuration first, then the credentials helper's.
+//! Secrets by host: a bearer token from the configuration or else the credentials helper, and a `.netrc` login.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -10,8 +10,10 @@ use serde::Deserialize;
 use tokio::sync::Mutex;
 
 use super::address::{Host, Platform};
+use super::environment::Environment;
 use super::error::{InstallError, printable};
 use super::files::children;
+use super::netrc::{Login, login_for};
 use super::progress::{Progress, Report};
 
 /// Long enough for a helper that waits for a fingerprint or a browser.
@@ -46,16 +48,23 @@ pub(super) struct Credentials {
     known: Mutex<BTreeMap<Host, Option<Token>>>,
     helper: Option<Helper>,
     plugins: Option<PathBuf>,
+    netrc: Option<PathBuf>,
 }
 
 impl Credentials {
     pub(super) fn new(
         tokens: BTreeMap<Host, Token>,
         helper: Option<Helper>,
-        plugins: Option<PathBuf>,
+        environment: &Environment,
     ) -> Self {
         let known = tokens.into_iter().map(|(host, token)| (host, Some(token))).collect();
-        Self { known: Mutex::new(known), helper, plugins }
+        let plugins = environment.terraform_dir().map(|folder| folder.join("plugins"));
+        Self { known: Mutex::new(known), helper, plugins, netrc: environment.netrc() }
+    }
+
+    pub(super) fn login(&self, host: &Host) -> Result<Option<Login>, InstallError> {
+        let Some(file) = self.netrc.as_ref().filter(|file| file.is_file()) else { return Ok(None) };
+        Ok(login_for(&encoding_rs::UTF_8.decode(&fs_err::read(file)?).0, host))
     }
 
     /// The helper runs at most once for a host.

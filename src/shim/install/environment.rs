@@ -43,6 +43,11 @@ impl Environment {
         }
     }
 
+    pub(super) fn netrc(&self) -> Option<PathBuf> {
+        self.path("NETRC")
+            .or_else(|| Some(self.home()?.join(if cfg!(windows) { "_netrc" } else { ".netrc" })))
+    }
+
     /// The places of the main configuration file, best first.
     pub(super) fn config_candidates(&self) -> Vec<PathBuf> {
         let under = |folder: Option<PathBuf>, name| folder.map(|folder| folder.join(name));

@@ -39,6 +39,8 @@ pub enum InstallError {
     Protocol { package: Box<Package>, protocols: Vec<String> },
     #[error("{url} answered {status} to a request {} a token", if *sent_token { "with" } else { "without" })]
     Unauthorized { url: String, host: String, status: u16, sent_token: bool },
+    #[error("the download of {url} was denied ({status})")]
+    DownloadDenied { url: String, host: String, status: u16 },
     #[error("the credentials helper {} failed for {host}: {reason}", program.display())]
     CredentialsHelper { program: PathBuf, host: Host, reason: String },
     #[error("could not reach {url}: {reason}")]

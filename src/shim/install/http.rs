@@ -1,6 +1,6 @@
 //! Requests to registries and mirrors: tokens, redirects, retries and size limits.
 //!
-//! A token is looked up by the host of the URL asked for, travels only over HTTPS, and is dropped for good
+//! A token or login is looked up by the host of the URL asked for, travels only over HTTPS, and is dropped for good
 //! at the first redirect that leaves that origin.
 
 use std::error::Error;
@@ -19,6 +19,7 @@ use super::address::{Host, Package};
 use super::archive::MAX_ARCHIVE_BYTES;
 use super::credentials::{Credentials, Token};
 use super::error::{InstallError, printable};
+use super::netrc::Login;
 use super::progress::{Progress, Report};
 
 const MAX_DOCUMENT_BYTES: u64 = 16 << 20;
@@ -41,6 +42,10 @@ pub(super) fn shown(url: &Url) -> String {
 
 pub(super) fn unusable(url: &Url, reason: impl Into<String>) -> InstallError {
     InstallError::Answer { url: shown(url), reason: reason.into() }
+}
+
+fn absent(url: &Url) -> InstallError {
+    unusable(url, "the file is listed, but is not there (404)")
 }
 
 /// Resolves a link that the document at `base` gave.
@@ -85,6 +90,16 @@ impl Failure {
     }
 }
 
+enum Secret {
+    Token(Token),
+    Login(Login),
+}
+
+/// The host whose secrets a request for `url` may carry.
+fn secure_host(url: &Url) -> Option<Host> {
+    Host::of(url).filter(|_| url.scheme() == "https")
+}
+
 /// Where a body goes. Each attempt starts it afresh.
 enum Sink<'a> {
     Memory(&'a mut Vec<u8>),
@@ -108,9 +123,9 @@ impl Http {
         &self,
         url: &Url,
     ) -> Result<Option<(T, Url)>, InstallError> {
-        let token = match Host::of(url) {
-            Some(host) if url.scheme() == "https" => self.credentials.token(&host, &self.report).await?,
-            _ => None,
+        let token = match secure_host(url) {
+            Some(host) => self.credentials.token(&host, &self.report).await?.map(Secret::Token),
+            None => None,
         };
         let mut body = Vec::new();
         let Some(found_at) = self.get(url, token.as_ref(), Sink::Memory(&mut body)).await? else {
@@ -123,39 +138,39 @@ impl Http {
         Ok(Some((document, found_at)))
     }
 
+    /// A checksum list or its signature. Terraform sends no secret with these.
     pub(super) async fn bytes(&self, url: &Url) -> Result<Vec<u8>, InstallError> {
         let mut body = Vec::new();
-        self.file(url, Sink::Memory(&mut body)).await?;
-        Ok(body)
+        match self.get(url, None, Sink::Memory(&mut body)).await {
+            Err(InstallError::Unauthorized { status, .. }) => Err(unusable(
+                url,
+                format!("it was denied ({status}), but checksums must be readable without a login"),
+            )),
+            found => found?.map(|_| body).ok_or_else(|| absent(url)),
+        }
     }
 
     pub(super) async fn download(&self, url: &Url, to: &Path, package: &Package) -> Result<(), InstallError> {
-        self.file(url, Sink::File(to, package)).await
-    }
-
-    async fn file(&self, url: &Url, sink: Sink<'_>) -> Result<(), InstallError> {
-        match self.get(url, None, sink).await {
-            Ok(Some(_)) => Ok(()),
-            Ok(None) => Err(unusable(url, "the file is listed, but is not there (404)")),
-            Err(InstallError::Unauthorized { status, .. }) => Err(unusable(
-                url,
-                format!("the download was denied ({status}); as in Terraform, it carries no token"),
-            )),
-            Err(error) => Err(error),
+        let login = secure_host(url).map(|host| self.credentials.login(&host)).transpose()?.flatten();
+        match self.get(url, login.map(Secret::Login).as_ref(), Sink::File(to, package)).await {
+            Err(InstallError::Unauthorized { url, host, status, .. }) => {
+                Err(InstallError::DownloadDenied { url, host, status })
+            }
+            found => found?.map(drop).ok_or_else(|| absent(url)),
         }
     }
 
     async fn get(
         &self,
         url: &Url,
-        token: Option<&Token>,
+        secret: Option<&Secret>,
         mut sink: Sink<'_>,
     ) -> Result<Option<Url>, InstallError> {
         let mut attempts = 0;
         loop {
             let backoff = FIRST_DELAY * (1 << attempts);
             attempts += 1;
-            let (reason, delay) = match self.attempt(url, token, &mut sink).await {
+            let (reason, delay) = match self.attempt(url, secret, &mut sink).await {
                 Ok(found_at) => return Ok(found_at),
                 Err(Failure::Final(error)) => return Err(error),
                 Err(Failure::Connect(reason)) if attempts >= MAX_CONNECT_ATTEMPTS => {
@@ -177,10 +192,10 @@ impl Http {
     async fn attempt(
         &self,
         url: &Url,
-        token: Option<&Token>,
+        secret: Option<&Secret>,
         sink: &mut Sink<'_>,
     ) -> Result<Option<Url>, Failure> {
-        let (response, found_at, sent_token) = self.follow(url, token).await?;
+        let (response, found_at, sent_token) = self.follow(url, secret).await?;
         let status = response.status();
         match status {
             StatusCode::OK => {}
@@ -217,26 +232,28 @@ impl Http {
         Ok(Some(found_at))
     }
 
-    /// Returns the first answer that is no redirect, its URL, and whether its request carried the token.
-    async fn follow(&self, url: &Url, mut token: Option<&Token>) -> Result<(Response, Url, bool), Failure> {
+    /// Returns the first answer that is no redirect, its URL, and whether its request carried the secret.
+    async fn follow(&self, url: &Url, mut secret: Option<&Secret>) -> Result<(Response, Url, bool), Failure> {
         let client = self.client.get_or_try_init(|| async { build_client() }).await;
         let client = client.map_err(|error| Failure::of_transport(url, error))?;
         let mut current = url.clone();
         for _ in 0..=MAX_REDIRECTS {
             let mut request = client.get(current.clone()).header("X-Terraform-Version", TERRAFORM_VERSION);
-            if let Some(token) = token {
-                request = request.bearer_auth(token.reveal());
-            }
+            request = match secret {
+                Some(Secret::Token(token)) => request.bearer_auth(token.reveal()),
+                Some(Secret::Login(login)) => request.basic_auth(&login.user, Some(login.password.reveal())),
+                None => request,
+            };
             let response = request.send().await.map_err(|error| Failure::of_transport(&current, error))?;
             let location = response.headers().get(LOCATION).and_then(|value| value.to_str().ok());
             let Some(location) = location.filter(|_| response.status().is_redirection()) else {
-                return Ok((response, current, token.is_some()));
+                return Ok((response, current, secret.is_some()));
             };
             let next = link(&current, location)?;
             if current.scheme() == "https" && next.scheme() != "https" {
                 return Err(unusable(&current, "it redirects from HTTPS to plain HTTP").into());
             }
-            token = token.filter(|_| next.origin() == current.origin());
+            secret = secret.filter(|_| next.origin() == current.origin());
             current = next;
         }
         Err(unusable(url, format!("it redirects more than {MAX_REDIRECTS} times")).into())

@@ -50,8 +50,9 @@ impl Installer {
     /// Reads the CLI configuration. Makes no request.
     pub fn new(settings: Settings, report: Report) -> Result<Self, InstallError> {
         let mut config = CliConfig::load(&settings.environment, &report)?;
-        let plugins = settings.environment.terraform_dir().map(|folder| folder.join("plugins"));
-        let credentials = Credentials::new(std::mem::take(&mut config.tokens), config.helper.take(), plugins);
+
+        let credentials =
+            Credentials::new(std::mem::take(&mut config.tokens), config.helper.take(), &settings.environment);
         let http = Http::new(credentials, report.clone());
         Ok(Self { settings, config, http, registries: Mutex::default(), report })
     }

@@ -17,6 +17,7 @@ mod installer;
 mod layout;
 mod lock_file;
 mod mirror;
+mod netrc;
 mod offer;
 mod progress;
 mod reattach;

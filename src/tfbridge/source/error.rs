@@ -90,6 +90,11 @@ fn next_step(error: &InstallError) -> Option<String> {
             let variable = host.replace('-', "__").replace('.', "_");
             return Some(format!("Set TF_TOKEN_{variable}, or run `terraform login {host}`."));
         }
+        InstallError::DownloadDenied { host, .. } => {
+            return Some(format!(
+                "As in Terraform, a download carries no token. Put a login for {host} in ~/.netrc."
+            ));
+        }
         InstallError::CredentialsHelper { .. } => {
             "Repair the helper, or set a TF_TOKEN_ variable, which comes before it."
         }
