@@ -1,0 +1,10 @@
+//! A resource's inputs: completed from a program's, or derived from a state. Seed and environment are arguments.
+
+pub mod auto_name;
+mod defaults;
+pub mod derive;
+pub mod settings;
+pub mod timeouts;
+pub mod write_only;
+
+pub use defaults::{Environment, apply_defaults};

@@ -1,0 +1,96 @@
+//! A resource's stored outputs, and the Terraform state that they stand for. docs/state.md has the format.
+//!
+//! An upgrade needs the old state's JSON when the old schema is gone. So the outputs come with a delta that
+//! says how to get back to that JSON, and with `__meta` for what is no attribute.
+
+mod delta;
+mod guess;
+mod id;
+mod meta;
+mod recover;
+
+pub use id::{id_of, is_id_stable};
+pub use recover::restore_digits;
+
+use super::convert::secrets::{Echoes, carry, without_sensitive_marks};
+use super::convert::to_property;
+use super::mapping::Entity;
+use super::property::Property;
+use crate::shim::provider::{Origin, Stored, Versioned};
+use crate::shim::value::{PathError, Value};
+
+pub const META: &str = "__meta";
+pub const DELTA: &str = "__pulumi_raw_state_delta";
+/// Keys among the outputs that are no attributes. Statically bridged providers write the last.
+pub const RESERVED: [&str; 3] = [META, DELTA, "__defaults"];
+
+/// All that is stored about a resource.
+#[derive(Clone)]
+pub struct Record {
+    pub stored: Stored,
+    /// `None` in state that another bridge wrote.
+    pub origin: Option<Origin>,
+    /// Its create failed half-way, so it is to be replaced.
+    pub tainted: bool,
+}
+
+/// Where the secret marks of new outputs come from, beside the schema.
+pub struct Marks<'a> {
+    pub inputs: &'a Property,
+    pub old_outputs: &'a Property,
+    /// Whether what was secret in the old outputs stays so. In an update the new inputs decide.
+    pub keep_old: bool,
+}
+
+impl<'a> Marks<'a> {
+    pub fn of_inputs(inputs: &'a Property) -> Self {
+        Self { inputs, old_outputs: &Property::Null, keep_old: false }
+    }
+}
+
+/// The outputs that programs see, and what finds their secrets in other text.
+pub fn visible(entity: &Entity, state: &Value, marks: &Marks<'_>) -> (Property, Echoes) {
+    let mut outputs = to_property(&entity.shape, state);
+    let old = without_reserved(marks.old_outputs);
+    // Before marks spread over whole arrays, whose other elements are no secrets.
+    let sources = if marks.keep_old { &Property::Null } else { &old };
+    let echoes = Echoes::of(&[marks.inputs, &outputs, sources], marks.inputs);
+    carry(&Property::Object(marks.inputs.members().clone()), &mut outputs);
+    if marks.keep_old {
+        carry(&without_sensitive_marks(&entity.shape, &old), &mut outputs);
+    }
+    echoes.mark(&mut outputs);
+    (outputs, echoes)
+}
+
+/// The outputs to store for `state`, which is the decoded form of the record's.
+pub fn encode(entity: &Entity, state: &Value, record: &Record, marks: &Marks<'_>) -> (Property, Echoes) {
+    let (mut outputs, echoes) = visible(entity, state, marks);
+    let delta = delta::of_resource(entity, state, &outputs);
+    if let Property::Object(members) = &mut outputs {
+        members.insert(DELTA.to_owned(), delta);
+        members.insert(META.to_owned(), meta::encode(record, &echoes));
+    }
+    (outputs, echoes)
+}
+
+/// The record, and the properties that no longer fit the delta and were read by today's schema instead.
+/// `id` is the resource's Pulumi ID.
+pub fn decode(entity: &Entity, id: &str, outputs: &Property) -> Result<(Record, Vec<String>), PathError> {
+    let meta = meta::decode(outputs.get(META))?;
+    let (json, misfits) = recover::resource(entity, id, outputs);
+    let stored = Stored {
+        state: Versioned { version: meta.version, json },
+        private: meta.private,
+        identity: meta.identity,
+    };
+    Ok((Record { stored, origin: meta.origin, tainted: meta.tainted }, misfits))
+}
+
+pub fn without_reserved(outputs: &Property) -> Property {
+    let members = outputs.members().iter().filter(|(key, _)| !RESERVED.contains(&key.as_str()));
+    Property::Object(members.map(|(key, member)| (key.clone(), member.clone())).collect())
+}
+
+#[cfg(test)]
+mod tests;
