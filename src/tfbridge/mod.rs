@@ -1,9 +1,15 @@
 //! The Pulumi provider: it translates the engine's calls into the work of [`crate::shim`].
 
+pub mod bridge;
 pub mod cli;
+pub mod convert;
+pub mod diff;
+pub mod inputs;
 pub mod manifest;
 pub mod mapping;
 pub mod package;
 pub mod property;
 pub mod schemagen;
+pub mod server;
 pub mod source;
+pub mod state;

@@ -21,6 +21,7 @@ use prost::Message;
 use tokio::sync::Mutex;
 
 pub use cache::SchemaCache;
+pub use logs::{PROVIDER_TARGET, log_level};
 pub use process::Process;
 
 use self::cache::Stamp;

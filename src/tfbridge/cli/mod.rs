@@ -1,13 +1,16 @@
 //! The program: a plugin or a command line, by the name that it was started under.
 
 mod install;
+mod plugin;
 mod printer;
+mod schema;
 
 use std::io;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+use super::server::Plugin;
 use crate::shim::mask::mask;
 
 /// Recursion follows the depth of values, which is limited; this holds that limit in a debug build too.
@@ -24,6 +27,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Schema(schema::Schema),
     Install(install::Install),
     Mirror(install::Mirror),
     Cache(install::Cache),
@@ -36,6 +40,7 @@ enum Command {
 impl Command {
     async fn run(self) -> anyhow::Result<ExitCode> {
         match self {
+            Self::Schema(command) => return command.run().await,
             Self::Install(command) => command.run().await?,
             Self::Mirror(command) => command.run().await?,
             Self::Cache(command) => command.run().await?,
@@ -50,7 +55,21 @@ impl Command {
 }
 
 pub fn main() -> ExitCode {
-    block_on(|| async { Cli::parse().command.run().await })
+    if let Some(name) = plugin_name() {
+        return block_on(|| plugin::run(Plugin { name }));
+    }
+    let command = Cli::parse().command;
+    block_on(|| async {
+        plugin::log_to(io::stderr)?;
+        command.run().await
+    })
+}
+
+/// `NAME`, if the program was started as `pulumi-resource-NAME`, through a link or not.
+fn plugin_name() -> Option<String> {
+    let path = std::path::PathBuf::from(std::env::args_os().next()?);
+    let file = path.file_name()?.to_str()?;
+    Some(file.strip_suffix(".exe").unwrap_or(file).strip_prefix("pulumi-resource-")?.to_owned())
 }
 
 /// Runs the program on a runtime, and turns its error into a message and an exit code.

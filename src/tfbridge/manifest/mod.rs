@@ -2,4 +2,6 @@
 
 mod overrides;
 
-pub use overrides::{AssetForm, AutoName, AutoNameRule, DefaultRule, EntityRules, FieldRules, Overrides};
+pub use overrides::{
+    AssetForm, AutoName, AutoNameRule, DefaultRule, EntityRules, FieldRules, Overrides, ReplaceOrder,
+};

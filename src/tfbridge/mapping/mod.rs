@@ -29,7 +29,7 @@ pub struct Package {
     pub prefix: String,
     pub schema: Arc<ProviderSchema>,
     /// The provider's own settings.
-    pub settings: Entity,
+    pub settings: Arc<Entity>,
     overrides: Overrides,
     entries: Vec<Entry>,
     by_token: HashMap<String, usize>,
@@ -63,7 +63,7 @@ impl Package {
             name: naming.name.to_owned(),
             version: naming.version.to_owned(),
             prefix,
-            settings: Entity::settings(naming.name, &schema, &overrides),
+            settings: Arc::new(Entity::settings(naming.name, &schema, &overrides)),
             by_token: entries.iter().enumerate().map(|(index, entry)| (entry.token.clone(), index)).collect(),
             schema,
             overrides,

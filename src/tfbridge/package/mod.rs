@@ -7,7 +7,7 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use parameter::Parameter;
+pub use parameter::{Arguments, Parameter};
 
 use super::manifest::Overrides;
 use super::mapping::{Filter, FilterError, Naming, Package, names};

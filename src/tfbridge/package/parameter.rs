@@ -21,6 +21,8 @@ pub struct Parameter {
     pub provider_name: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub share_types: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub refresh_before_plan: bool,
 }
 
 /// Names a provider, as after `pulumi package add tfbridge`.
@@ -48,6 +50,9 @@ pub struct Options {
     /// Give equal nested shapes one type, which makes SDKs of large providers much smaller
     #[arg(long)]
     pub share_types: bool,
+    /// Have Pulumi refresh each resource before it plans, as Terraform does
+    #[arg(long)]
+    pub refresh_before_plan: bool,
 }
 
 #[derive(Parser)]
@@ -78,11 +83,11 @@ impl Arguments {
         let names = |given: Vec<String>| -> Vec<String> {
             given.iter().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()).collect()
         };
-        let Options { include, exclude, provider_name, share_types } = self.options;
+        let Options { include, exclude, provider_name, share_types, refresh_before_plan } = self.options;
         let (includes, excludes) = (names(include), names(exclude));
         Filter::new(&includes, &excludes)?;
         let source = Source::resolve(&self.source, self.constraint.as_deref(), lock, report).await?;
-        Ok(Parameter { source, includes, excludes, provider_name, share_types })
+        Ok(Parameter { source, includes, excludes, provider_name, share_types, refresh_before_plan })
     }
 }
 

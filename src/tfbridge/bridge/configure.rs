@@ -1,0 +1,76 @@
+//! The provider's own configuration.
+
+use super::{Bridge, Call};
+use crate::shim::provider::Outcome;
+use crate::shim::value::Value;
+use crate::tfbridge::convert::secrets::{conceal, mark_sensitive};
+use crate::tfbridge::convert::{Reading, to_property, to_value};
+use crate::tfbridge::diff::{Change, ChangeKind};
+use crate::tfbridge::inputs::{apply_defaults, settings};
+use crate::tfbridge::mapping::Shape;
+use crate::tfbridge::property::{Property, PropertyPath, Segment};
+
+impl Bridge {
+    pub async fn check_config(&self, call: &mut Call, given: &Property) -> Outcome<Property> {
+        let (decoded, config) = read_settings(call, given, Reading::Strict)?;
+        self.loaded.mux.validate_config(&config, &mut call.log).await?;
+        Ok(settings::encode(given, &decoded))
+    }
+
+    pub async fn configure(&self, call: &mut Call, given: &Property) -> Outcome<()> {
+        let (_, config) = read_settings(call, given, Reading::Lenient)?;
+        self.loaded.mux.configure(&config, &mut call.log).await?;
+        self.memory().settings = config;
+        Ok(())
+    }
+
+    /// Settings are compared by value. None forces a replacement, which would replace all the provider's resources.
+    pub fn diff_config(call: &Call, olds: &Property, news: &Property) -> Vec<Change> {
+        let [olds, news] = [olds, news].map(|given| settings::decode(&call.entity, given));
+        let changed = call.entity.object().visible().filter_map(|field| {
+            let (old, new) = (olds.get(&field.name), news.get(&field.name));
+            let value = |given| to_value(&field.shape, given, Reading::Lenient).ok();
+            let same = value(old).zip(value(new)).is_some_and(|(old, new)| old.is_surely(&new));
+            // The stored outputs are only rewritten by an update.
+            let became_secret =
+                new.has_secret() && !old.has_secret() && !field.shape.any_field(&|inner| inner.secret);
+            let kind = match (old.is_null(), new.is_null()) {
+                _ if same && !became_secret => return None,
+                (true, _) => ChangeKind::Add,
+                (_, true) => ChangeKind::Delete,
+                _ => ChangeKind::Update,
+            };
+            Some(Change {
+                path: PropertyPath(vec![Segment::Key(field.name.clone())]),
+                kind,
+                replaces: false,
+                unasked: None,
+            })
+        });
+        changed.collect()
+    }
+
+    /// The `terraformConfig` method: the configuration as Terraform would have it, each value a secret.
+    pub fn terraform_config(&self) -> Result<Property, &'static str> {
+        let config = self.memory().settings.clone();
+        if config.is_null() || !config.is_known() {
+            return Err("the provider's configuration is not known yet");
+        }
+        let hide = |value| Property::Secret(Box::new(to_property(&Shape::Dynamic, value)));
+        let settings = config.fields().iter().map(|(name, value)| (name.to_string(), hide(value)));
+        Ok([("result", Property::Object(settings.collect()))].into())
+    }
+}
+
+/// The settings as the program gave them, and the configuration that they make with the manifest's defaults.
+/// Defaults are never stored: they may come from the environment.
+fn read_settings(call: &mut Call, given: &Property, reading: Reading) -> Outcome<(Property, Value)> {
+    let shape = &call.entity.shape;
+    let mut decoded = settings::decode(&call.entity, given);
+    mark_sensitive(shape, &mut decoded);
+    let mut completed = decoded.clone();
+    apply_defaults(shape, &mut completed, &|name| std::env::var(name).ok());
+    mark_sensitive(shape, &mut completed);
+    conceal(&completed);
+    Ok((decoded, call.convert(&completed, reading)?))
+}

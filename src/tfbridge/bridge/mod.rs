@@ -1,0 +1,146 @@
+//! One function for each of Pulumi's operations, on a package that is loaded.
+
+mod actions;
+mod assets;
+mod change;
+mod check;
+mod configure;
+mod functions;
+mod import;
+mod leases;
+mod listing;
+mod read;
+mod report;
+mod write;
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+pub use change::{Diffed, Existing};
+pub use check::Checking;
+pub use listing::Page;
+pub use read::Found;
+pub use report::{Notice, Notify, describe, failure_property};
+pub use write::{Wanted, Written};
+
+use super::convert::{Reading, to_value};
+use super::mapping::names::closest;
+use super::mapping::{Entity, Shape};
+use super::package::Loaded;
+use super::property::Property;
+use crate::shim::diagnostics::{Diagnostics, OrFail};
+use crate::shim::lifecycle::Resource;
+use crate::shim::provider::{Origin, Outcome, Provider};
+use crate::shim::schema::Kind;
+use crate::shim::value::Value;
+
+pub struct Bridge {
+    pub loaded: Loaded,
+    notify: Notify,
+    memory: Mutex<Memory>,
+    leases: leases::Leases,
+}
+
+/// What one call leaves for a later one in the same run, because the engine would store it if it carried it.
+#[derive(Default)]
+struct Memory {
+    /// The provider's configuration.
+    settings: Value,
+    /// By URN, the inputs that have write-only values.
+    write_only: HashMap<String, Property>,
+    /// The URNs whose replacement would get a new generated name.
+    renamed_on_replace: HashSet<String>,
+    listing: Option<listing::Kept>,
+}
+
+/// One of the engine's calls: what it is about, and what there is to say about it.
+pub struct Call {
+    /// Empty for a function.
+    pub urn: String,
+    pub entity: Arc<Entity>,
+    pub log: Diagnostics,
+}
+
+impl Call {
+    fn convert(&mut self, inputs: &Property, reading: Reading) -> Outcome<Value> {
+        convert(&self.entity.shape, inputs, reading, &mut self.log)
+    }
+}
+
+fn convert(shape: &Shape, inputs: &Property, reading: Reading, log: &mut Diagnostics) -> Outcome<Value> {
+    to_value(shape, inputs, reading).or_else(|faults| log.absorb(faults).map(|()| Value::Null))
+}
+
+impl Bridge {
+    pub fn new(loaded: Loaded, notify: Notify) -> Self {
+        Self { loaded, notify, memory: Mutex::default(), leases: leases::Leases::default() }
+    }
+
+    /// Begins a call about the resource, or function, with this token.
+    pub fn call(&self, urn: &str, token: &str) -> Result<Call, String> {
+        let package = &self.loaded.package;
+        let entry = package.by_token(token).ok_or_else(|| {
+            let near = closest(token, package.entries().iter().map(|entry| entry.token.as_str()));
+            let advice = "Check the spelling, the provider's version, and --include and --exclude in the package's parameters.";
+            let hint = near.map(|token| format!(" The nearest is {token}.")).unwrap_or_default();
+            format!("the package {} {} has no {token}. {advice}{hint}", package.name, package.version)
+        })?;
+        let entity = package.entity(entry).map_err(|error| error.to_string())?;
+        Ok(Call { urn: urn.to_owned(), entity, log: Diagnostics::default() })
+    }
+
+    /// Begins a call about the provider itself.
+    pub fn settings_call(&self, urn: &str) -> Call {
+        Call {
+            urn: urn.to_owned(),
+            entity: self.loaded.package.settings.clone(),
+            log: Diagnostics::default(),
+        }
+    }
+
+    /// Asks the providers to end what they are doing. Their answers are still awaited and saved.
+    pub async fn cancel(&self) {
+        self.loaded.mux.stop().await;
+    }
+
+    pub async fn shut_down(&self) {
+        self.loaded.mux.stop().await;
+        self.leases.close_all(&self.notify).await;
+        self.loaded.mux.shut_down().await;
+    }
+
+    fn memory(&self) -> MutexGuard<'_, Memory> {
+        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn tell(&self, call: &Call, text: String) {
+        (self.notify)(&call.urn, Notice::Info(text));
+    }
+
+    /// The server of the entity, and its registry address.
+    fn server(
+        &self,
+        kind: Kind,
+        entity: &Entity,
+        log: &mut Diagnostics,
+    ) -> Outcome<(&Arc<dyn Provider>, &str)> {
+        let routed = self.loaded.mux.route(kind, &entity.tf_name);
+        let (position, server) =
+            routed.ok_or_else(|| format!("the provider has no {kind} {}", entity.tf_name)).or_fail(log)?;
+        Ok((server, &self.loaded.addresses[position]))
+    }
+
+    fn resource<'a>(&'a self, entity: &'a Entity, log: &mut Diagnostics) -> Outcome<(Resource<'a>, Origin)> {
+        if entity.kind != Kind::Resource {
+            return Err(log.fail(format!("{} is a {}, not a resource", entity.token, entity.kind)));
+        }
+        let (server, address) = self.server(Kind::Resource, entity, log)?;
+        let origin = Origin { provider: address.to_owned(), type_name: entity.tf_name.clone() };
+        Ok((Resource::new(&**server, &entity.tf_name).or_fail(log)?, origin))
+    }
+
+    /// Whether the engine is to refresh the resource before each plan, as Terraform does.
+    pub fn refreshes_before_plan(&self, entity: &Entity) -> bool {
+        entity.rules.refresh_before_plan.unwrap_or(self.loaded.parameter.refresh_before_plan)
+    }
+}

@@ -1,0 +1,57 @@
+//! Read, which is a refresh, an import or a `get`.
+
+use super::change::{Existing, load};
+use super::write::store;
+use super::{Bridge, Call, import};
+use crate::shim::provider::Outcome;
+use crate::shim::schema::Kind;
+use crate::tfbridge::convert::secrets::carry;
+use crate::tfbridge::inputs::{derive, write_only};
+use crate::tfbridge::property::Property;
+use crate::tfbridge::state::{self, Marks, Record};
+
+pub struct Found {
+    pub id: String,
+    pub outputs: Property,
+    pub inputs: Property,
+}
+
+impl Bridge {
+    /// `None` if there is no such resource.
+    pub async fn read(&self, call: &mut Call, old: Existing) -> Outcome<Option<Found>> {
+        let entity = call.entity.clone();
+        let outputs = old.outputs.members();
+        if entity.kind == Kind::Action {
+            return Ok(Some(Found { id: old.id, outputs: old.outputs, inputs: old.inputs }));
+        }
+        let (resource, origin) = self.resource(&entity, &mut call.log)?;
+        // For a `get`, the engine sends what the program knows of the resource as both inputs and outputs.
+        let is_stored = [state::META, state::DELTA].iter().any(|key| outputs.contains_key(*key))
+            || (!outputs.is_empty() && old.outputs != old.inputs);
+
+        let (read, tainted, mut inputs) = if is_stored {
+            let prior = load(call, &resource, &old).await?;
+            let Some(read) = resource.read(&prior.instance, &mut call.log).await? else { return Ok(None) };
+            let inputs = derive::refreshed(&entity.shape, &old.inputs, &prior.instance.state, &read.state);
+            (read, prior.tainted, inputs)
+        } else {
+            let Some(read) = import::find(call, &resource, &old).await? else { return Ok(None) };
+            let mut inputs = import::inputs(&entity, &resource, &read).await;
+            carry(&old.inputs, &mut inputs);
+            (read, false, inputs)
+        };
+        // The peer stored these.
+        write_only::withhold(&entity.shape, &mut inputs);
+
+        let record = Record { stored: resource.store(&read), origin: Some(origin), tainted };
+        let (outputs, _) = store(
+            call,
+            &read.state,
+            &record,
+            &Marks { inputs: &old.inputs, old_outputs: &old.outputs, keep_old: true },
+        );
+        let id =
+            state::id_of(&entity, &read.state).filter(|_| !state::is_id_stable(&old.id)).unwrap_or(old.id);
+        Ok(Some(Found { id, outputs, inputs }))
+    }
+}

@@ -1,0 +1,69 @@
+//! Diagnostics as the user reads them: with Pulumi's property names, and with secrets masked.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::shim::diagnostics::Diagnostic;
+use crate::shim::mask::mask;
+use crate::shim::value::Step;
+use crate::tfbridge::mapping::{Entity, respell};
+use crate::tfbridge::property::Property;
+
+/// Something to show beside a resource.
+pub enum Notice {
+    Info(String),
+    Warning(String),
+    /// Shown until the next one comes.
+    Status(String),
+}
+
+/// Takes a URN, which may be empty, and a notice.
+pub type Notify = Arc<dyn Fn(&str, Notice) + Send + Sync>;
+
+pub fn describe(entity: &Entity, diagnostic: &Diagnostic) -> String {
+    let separator =
+        if diagnostic.summary.ends_with('.') || diagnostic.detail.contains('\n') { "\n" } else { ": " };
+    let mut text = match diagnostic.detail.trim() {
+        "" => mask(&diagnostic.summary),
+        detail => mask(&format!("{}{separator}{detail}", diagnostic.summary)),
+    };
+    let names = entity.shape.renames();
+    if diagnostic.is_error() {
+        // People search for a provider's errors, so those stay word for word, with a key to the names.
+        let mut used = BTreeMap::new();
+        respell(&text, |word| {
+            used.extend(names.get_key_value(word));
+            None
+        });
+        let path = entity.shape.spell(&diagnostic.path).to_string();
+        used.retain(|_, name: &mut &&str| !text.contains(**name) && !path.ends_with(**name));
+        let key: Vec<String> = used.iter().map(|(tf_name, name)| format!("{tf_name} is {name}")).collect();
+        if !key.is_empty() {
+            text = format!("{text} (In Pulumi, {}.)", key.join(", "));
+        }
+    } else {
+        text = respell(&text, |word| names.get(word).copied());
+    }
+    match entity.shape.spell(&diagnostic.path) {
+        path if path.0.is_empty() => text,
+        path => format!("{}: {text}", mask(&path.to_string())),
+    }
+}
+
+/// The property to give the engine with a failed check, or none. The engine prints the program's value for
+/// it, which is not yet marked if it is sensitive, and can look up only a top-level name.
+pub fn failure_property(entity: &Entity, diagnostic: &Diagnostic, inputs: &Property) -> String {
+    let field = if let [Step::Key(name)] = diagnostic.path.as_slice() {
+        entity.object().attribute(name)
+    } else {
+        None
+    };
+    let is_short = |value: &Property| match value {
+        Property::String(text) => text.len() < 100,
+        other => matches!(other, Property::Bool(_) | Property::Number(_)),
+    };
+    let harmless = field.filter(|field| {
+        !field.secret && !field.shape.any_field(&|inner| inner.secret) && is_short(inputs.get(&field.name))
+    });
+    harmless.map(|field| field.name.clone()).unwrap_or_default()
+}

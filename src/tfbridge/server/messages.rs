@@ -1,0 +1,131 @@
+//! The engine's messages, to and from what the bridge takes and gives.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use bytes::Bytes;
+use prost::Message;
+use tonic::{Code, Status};
+
+use super::rpc::check_request::autonaming_options::Mode;
+use super::rpc::diff_response::DiffChanges;
+use super::rpc::property_diff::Kind;
+use super::rpc::{self, check_request};
+use crate::shim::plugin::protocol::wellknown;
+use crate::tfbridge::bridge::{Call, Existing, describe, failure_property};
+use crate::tfbridge::diff::{Change, ChangeKind};
+use crate::tfbridge::inputs::auto_name::Policy;
+use crate::tfbridge::property::{Property, wire};
+
+pub(super) fn decode(bytes: Bytes) -> Result<Property, Status> {
+    wire::decode(bytes).map(Property::Object).map_err(|error| Status::invalid_argument(error.to_string()))
+}
+
+pub(super) fn encode(object: &Property) -> Bytes {
+    wire::encode(object.members())
+}
+
+pub(super) fn existing(id: String, outputs: Bytes, inputs: Option<Bytes>) -> Result<Existing, Status> {
+    Ok(Existing {
+        id,
+        outputs: decode(outputs)?,
+        inputs: inputs.map(decode).transpose()?.unwrap_or_default(),
+    })
+}
+
+/// The type's token and the name, from `urn:pulumi:STACK::PROJECT::PARENT$TYPE::NAME`.
+pub(super) fn split_urn(urn: &str) -> (&str, &str) {
+    let mut parts = urn.splitn(4, "::").skip(2);
+    let token = parts.next().and_then(|types| types.rsplit('$').next());
+    (token.unwrap_or_default(), parts.next().unwrap_or_default())
+}
+
+/// Zero means that the program set none.
+pub(super) fn timeout(seconds: f64) -> Option<Duration> {
+    Duration::try_from_secs_f64(seconds).ok().filter(|timeout| !timeout.is_zero())
+}
+
+pub(super) fn naming_policy(options: Option<check_request::AutonamingOptions>) -> Policy {
+    match options {
+        Some(options) if options.mode() == Mode::Disable => Policy::Disabled,
+        Some(options) if !options.proposed_name.is_empty() => Policy::Proposed(options.proposed_name),
+        _ => Policy::Default,
+    }
+}
+
+fn reasons(call: &Call) -> Vec<String> {
+    call.log.errors().map(|error| describe(&call.entity, error)).collect()
+}
+
+/// The errors of a call. The engine leaves the stack as it was.
+pub(super) fn failure(call: &Call) -> Status {
+    Status::unknown(reasons(call).join("\n"))
+}
+
+/// The errors of a check, which the engine shows as faults in the program.
+pub(super) fn check_failures(call: &Call, inputs: &Property) -> Vec<rpc::CheckFailure> {
+    let failure = |error| {
+        let property = failure_property(&call.entity, error, inputs);
+        let reason = describe(&call.entity, error);
+        let reason =
+            reason.strip_prefix(&format!("{property}: ")).map_or_else(|| reason.clone(), str::to_owned);
+        rpc::CheckFailure { property, reason }
+    };
+    call.log.errors().map(failure).collect()
+}
+
+/// The errors of a call, with a resource that the engine must store all the same.
+pub(super) fn partial_failure(
+    call: &Call,
+    id: String,
+    outputs: &Property,
+    refresh_before_update: bool,
+) -> Status {
+    let reasons = reasons(call);
+    let message = reasons.join("\n");
+    let resource = rpc::ErrorResourceInitFailed {
+        id,
+        properties: Some(encode(outputs)),
+        reasons,
+        inputs: None,
+        refresh_before_update,
+    };
+    let detail = wellknown::Any {
+        type_url: "type.googleapis.com/pulumirpc.ErrorResourceInitFailed".into(),
+        value: resource.encode_to_vec().into(),
+    };
+    let status =
+        wellknown::Status { code: Code::Unknown.into(), message: message.clone(), details: vec![detail] };
+    Status::with_details(Code::Unknown, message, status.encode_to_vec().into())
+}
+
+pub(super) fn diff_response(changes: &[Change], delete_first: bool, input_diff: bool) -> rpc::DiffResponse {
+    let roots = |changes: &mut dyn Iterator<Item = &Change>| {
+        changes
+            .filter_map(|change| change.path.root())
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .map(str::to_owned)
+            .collect::<Vec<_>>()
+    };
+    let detail = |change: &Change| {
+        let kind = match (change.kind, change.replaces) {
+            (ChangeKind::Add, false) => Kind::Add,
+            (ChangeKind::Add, true) => Kind::AddReplace,
+            (ChangeKind::Delete, false) => Kind::Delete,
+            (ChangeKind::Delete, true) => Kind::DeleteReplace,
+            (ChangeKind::Update, false) => Kind::Update,
+            (ChangeKind::Update, true) => Kind::UpdateReplace,
+        };
+        (change.path.to_string(), rpc::PropertyDiff { kind: kind.into(), input_diff })
+    };
+    let replaces = roots(&mut changes.iter().filter(|change| change.replaces));
+    rpc::DiffResponse {
+        changes: if changes.is_empty() { DiffChanges::DiffNone } else { DiffChanges::DiffSome }.into(),
+        delete_before_replace: delete_first && !replaces.is_empty(),
+        replaces,
+        diffs: roots(&mut changes.iter()),
+        detailed_diff: changes.iter().map(detail).collect(),
+        has_detailed_diff: true,
+    }
+}

@@ -1,0 +1,133 @@
+//! Which package this process serves, and what the engine asks about the package as a whole.
+
+use std::sync::Arc;
+
+use tokio::sync::OnceCell;
+use tonic::Status;
+
+use super::Engine;
+use super::rpc::parameterize_request::Parameters;
+use crate::tfbridge::bridge::{Bridge, Notice};
+use crate::tfbridge::package::{Arguments, LoadError, Loaded, Parameter, VERSION};
+use crate::tfbridge::source::{Progress, Report};
+
+/// What the binary is to the engine.
+pub struct Plugin {
+    /// As in `pulumi-resource-NAME`.
+    pub name: String,
+}
+
+/// A process serves one package, which the engine names in its first calls.
+pub(super) struct Slot {
+    plugin: Plugin,
+    engine: Arc<Engine>,
+    bridge: OnceCell<Arc<Bridge>>,
+}
+
+impl Slot {
+    pub(super) fn new(plugin: Plugin, engine: Arc<Engine>) -> Self {
+        Self { plugin, engine, bridge: OnceCell::new() }
+    }
+
+    pub(super) fn loaded(&self) -> Option<&Arc<Bridge>> {
+        self.bridge.get()
+    }
+
+    #[expect(clippy::unused_async, reason = "callers wait for a package that is still being loaded")]
+    pub(super) async fn bridge(&self) -> Result<Arc<Bridge>, Status> {
+        let advice = format!(
+            "this plugin serves a Terraform provider, and none is named; run `pulumi package add {} SOURCE`",
+            self.plugin.name
+        );
+        self.loaded().cloned().ok_or_else(|| Status::failed_precondition(advice))
+    }
+
+    /// The package's name and version.
+    pub(super) async fn parameterize(
+        &self,
+        parameters: Option<Parameters>,
+    ) -> Result<(String, String), Status> {
+        let refuse = |error: LoadError| Status::invalid_argument(error.to_string());
+        let (parameter, stored) = match parameters {
+            Some(Parameters::Value(stored)) => {
+                (Parameter::from_bytes(&stored.value).map_err(refuse)?, Some((stored.name, stored.version)))
+            }
+            Some(Parameters::Args(given)) => (
+                Arguments::parse(&given.args)
+                    .map_err(refuse)?
+                    .resolve(true, self.report())
+                    .await
+                    .map_err(refuse)?,
+                None,
+            ),
+            None => return Err(Status::invalid_argument("no provider is named")),
+        };
+        let bridge = self.bridge.get_or_try_init(|| self.load(parameter.clone())).await.map_err(refuse)?;
+        let package = &bridge.loaded.package;
+        if bridge.loaded.parameter != parameter {
+            return Err(Status::failed_precondition(format!(
+                "this process serves the package {}; start another for a second one",
+                package.name
+            )));
+        }
+        if stored.is_none() {
+            for warning in bridge.loaded.idle_patterns() {
+                self.engine.notify("", Notice::Warning(warning));
+            }
+        }
+        Ok(stored.unwrap_or_else(|| (package.name.clone(), package.version.clone())))
+    }
+
+    async fn load(&self, parameter: Parameter) -> Result<Arc<Bridge>, LoadError> {
+        let engine = self.engine.clone();
+        let loaded = Loaded::load(parameter, self.report()).await?;
+        Ok(Arc::new(Bridge::new(loaded, Arc::new(move |urn, notice| engine.notify(urn, notice)))))
+    }
+
+    fn report(&self) -> Report {
+        let engine = self.engine.clone();
+        Arc::new(move |progress: &Progress| {
+            let notice = match () {
+                () if progress.is_warning() => Notice::Warning,
+                () if progress.is_transient() => Notice::Status,
+                () => Notice::Info,
+            };
+            engine.notify("", notice(progress.to_string()));
+        })
+    }
+
+    pub(super) fn version(&self) -> String {
+        self.loaded().map_or(VERSION, |bridge| &bridge.loaded.package.version).to_owned()
+    }
+
+    /// Without a package, the schema of the plugin itself, which has nothing in it.
+    pub(super) async fn schema(&self) -> Result<Vec<u8>, Status> {
+        let name = self.plugin.name.clone();
+        let Ok(bridge) = self.bridge().await else {
+            let description = "Runs any Terraform provider as a Pulumi package.";
+            return Ok(serde_json::json!({"name": name, "version": VERSION, "description": description})
+                .to_string()
+                .into());
+        };
+        write(move |out| bridge.loaded.write_schema(&name, out)).await
+    }
+
+    /// The Terraform provider whose programs `pulumi convert` can translate with this package.
+    pub(super) async fn mapped_provider(&self, key: &str) -> Option<Arc<Bridge>> {
+        self.bridge().await.ok().filter(|_| ["terraform", "tf"].contains(&key))
+    }
+}
+
+/// Runs a writer of megabytes away from the threads that serve calls.
+pub(super) async fn write(
+    writer: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()> + Send + 'static,
+) -> Result<Vec<u8>, Status> {
+    let written = tokio::task::spawn_blocking(|| {
+        let mut out = Vec::new();
+        writer(&mut out).map(|()| out)
+    });
+    written
+        .await
+        .map_err(|error| Status::internal(error.to_string()))?
+        .map_err(|error| Status::unknown(error.to_string()))
+}
