@@ -8,5 +8,6 @@ pub mod mux;
 pub mod plan;
 pub mod plugin;
 pub mod provider;
+pub mod record;
 pub mod schema;
 pub mod value;

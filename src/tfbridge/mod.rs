@@ -3,6 +3,7 @@
 pub mod bridge;
 pub mod cli;
 pub mod convert;
+pub mod cross;
 pub mod diff;
 pub mod inputs;
 pub mod manifest;

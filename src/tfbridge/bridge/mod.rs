@@ -16,10 +16,8 @@ mod write;
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-pub use change::{Diffed, Existing};
+pub use change::Existing;
 pub use check::Checking;
-pub use listing::Page;
-pub use read::Found;
 pub use report::{Notice, Notify, describe, failure_property};
 pub use write::{Wanted, Written};
 

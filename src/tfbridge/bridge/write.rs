@@ -98,7 +98,11 @@ impl Bridge {
         let marks = Marks { inputs: &inputs, old_outputs: &old.outputs, keep_old: false };
         let Aftermath { mut instance, failure } = match planned.action {
             _ if wanted.preview => {
-                return Ok(previewed(&entity, &own_timeouts(&planned.planned.state, &config, &timed), &marks));
+                return Ok(previewed(
+                    &entity,
+                    &own_timeouts(&planned.planned.state, &config, &timed),
+                    &marks,
+                ));
             }
             Action::NoOp => return Ok(updated(call, &resource, origin, &planned.prior, &marks, None)),
             _ => resource.apply(&planned, &mut call.log).await?,

@@ -1,9 +1,12 @@
 //! The program: a plugin or a command line, by the name that it was started under.
 
+mod cross;
+mod explain;
 mod install;
 mod plugin;
 mod printer;
 mod schema;
+mod schema_diff;
 
 use std::io;
 use std::process::ExitCode;
@@ -28,9 +31,14 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Schema(schema::Schema),
+    Explain(explain::Explain),
+    SchemaDiff(schema_diff::SchemaDiff),
     Install(install::Install),
     Mirror(install::Mirror),
     Cache(install::Cache),
+    Cross(cross::Cross),
+    #[command(hide = true)]
+    Record(cross::Record),
     /// Print the script that completes this command in a shell
     Completions {
         shell: clap_complete::Shell,
@@ -41,6 +49,10 @@ impl Command {
     async fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Self::Schema(command) => return command.run().await,
+            Self::Explain(command) => return command.run().await,
+            Self::SchemaDiff(command) => return command.run().await,
+            Self::Cross(command) => return command.run().await,
+            Self::Record(command) => return command.run().await,
             Self::Install(command) => command.run().await?,
             Self::Mirror(command) => command.run().await?,
             Self::Cache(command) => command.run().await?,

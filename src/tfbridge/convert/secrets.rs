@@ -52,10 +52,14 @@ pub fn each_field(shape: &Shape, property: &mut Property, change: &mut impl FnMu
             }
         }
         (Shape::Object(_), Property::Array(items)) => {
-            items.iter_mut().for_each(|item| each_field(shape, item, change))
+            for item in items {
+                each_field(shape, item, change);
+            }
         }
         (Shape::Map(element), Property::Object(entries)) => {
-            entries.values_mut().for_each(|entry| each_field(element, entry, change))
+            for entry in entries.values_mut() {
+                each_field(element, entry, change);
+            }
         }
         (Shape::Dynamic, _) => {}
         (_, Property::Array(items)) => {

@@ -126,7 +126,7 @@ impl Walk<'_> {
                 let [prior, planned] =
                     [place.prior, place.planned].map(|value| value.items().first().unwrap_or(&Value::Null));
                 self.below(Step::Index(0), None, |walk| {
-                    walk.place(Place { shape, prior, planned, ..place }, context)
+                    walk.place(Place { shape, prior, planned, ..place }, context);
                 });
             }
             // The keys of a secret are part of it.
@@ -166,7 +166,7 @@ impl Walk<'_> {
             };
             if !member.prior.is_surely(member.planned) {
                 self.below((&field.tf_name).into(), Some(Segment::Key(field.name.clone())), |walk| {
-                    walk.place(member, context)
+                    walk.place(member, context);
                 });
             }
         }

@@ -23,7 +23,9 @@ fn fill(shape: &Shape, given: &mut Property, environment: Environment<'_>) {
             }
         }
         (Shape::Map(element), Property::Object(entries)) => {
-            entries.values_mut().for_each(|entry| fill(element, entry, environment))
+            for entry in entries.values_mut() {
+                fill(element, entry, environment);
+            }
         }
         (Shape::List(element) | Shape::Set(element), Property::Array(items)) => {
             for item in items {

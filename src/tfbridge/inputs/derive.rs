@@ -44,10 +44,14 @@ fn drop_empty_blocks(shape: &Shape, inputs: &mut Property) {
         }),
         (Shape::OneOfList(element) | Shape::OneOfSet(element), only) => drop_empty_blocks(element, only),
         (_, Property::Array(items)) => {
-            items.iter_mut().for_each(|item| drop_empty_blocks(shape.item(0), item))
+            for item in items {
+                drop_empty_blocks(shape.item(0), item);
+            }
         }
         (_, Property::Object(entries)) => {
-            entries.values_mut().for_each(|entry| drop_empty_blocks(shape.item(0), entry))
+            for entry in entries.values_mut() {
+                drop_empty_blocks(shape.item(0), entry);
+            }
         }
         _ => {}
     }

@@ -7,4 +7,4 @@ pub mod settings;
 pub mod timeouts;
 pub mod write_only;
 
-pub use defaults::{Environment, apply_defaults};
+pub use defaults::apply_defaults;

@@ -25,10 +25,14 @@ pub fn restore(inputs: &mut Property, original: &Property) {
     }
     match inputs.plain_mut() {
         Property::Object(members) => {
-            members.iter_mut().for_each(|(key, member)| restore(member, original.get(key)))
+            for (key, member) in members {
+                restore(member, original.get(key));
+            }
         }
         Property::Array(items) => {
-            items.iter_mut().zip(original.items()).for_each(|(item, original)| restore(item, original))
+            for (item, original) in items.iter_mut().zip(original.items()) {
+                restore(item, original);
+            }
         }
         _ => {}
     }

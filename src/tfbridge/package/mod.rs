@@ -7,7 +7,7 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use parameter::{Arguments, Parameter};
+pub use parameter::{Arguments, Options, Parameter};
 
 use super::manifest::Overrides;
 use super::mapping::{Filter, FilterError, Naming, Package, names};
