@@ -46,7 +46,8 @@ pub fn write_schema(package: &Package, options: &Options<'_>, out: &mut dyn Writ
 
     // Types are by far the largest part, so they go straight out while the rest is gathered.
     let members = Members::open(root.key("types")?)?;
-    let mut types = Types { members, claims: names::Claims::default(), share: options.share_types };
+    let mut types =
+        Types { members, claims: names::Claims::new(!options.share_types), share: options.share_types };
     let (index, config) = (format!("{}:index", package.name), format!("{}:config", package.name));
     let provider = members::provider(&package.settings, &index, &mut types)?;
     let config = members::config(&package.settings, &config, &mut types)?;

@@ -6,6 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use sha2::{Digest, Sha256};
 
+use super::spec;
 use crate::tfbridge::mapping::inflect::singular;
 use crate::tfbridge::mapping::{Field, Object, Shape};
 
@@ -29,31 +30,64 @@ fn title(name: &str) -> String {
     letters.collect()
 }
 
-pub fn digest(value: impl Hash) -> u64 {
+fn digest(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     hasher.finish()
 }
 
-/// The types that have been written, as the digest of each one's content by the digest of its token.
-#[derive(Default)]
-pub struct Claims(HashMap<u64, u64>);
+/// What a program can depend on in a type, as sorted digests.
+#[derive(PartialEq)]
+struct Outline {
+    properties: Box<[u64]>,
+    required: Box<[u64]>,
+}
+
+impl Outline {
+    fn of(object: &spec::Object<'_>) -> Self {
+        let properties = object.properties.iter().map(|(name, property)| {
+            digest((name, &property.ty, property.secret, &property.default, &property.default_info))
+        });
+        let mut outline =
+            Self { properties: properties.collect(), required: object.required.iter().map(digest).collect() };
+        outline.properties.sort_unstable();
+        outline.required.sort_unstable();
+        outline
+    }
+
+    /// Whether every value of the other type is a value of this one.
+    fn covers(&self, other: &Self) -> bool {
+        let within = |some: &[u64], all: &[u64]| some.iter().all(|one| all.binary_search(one).is_ok());
+        within(&other.properties, &self.properties) && within(&self.required, &other.required)
+    }
+}
+
+/// The types that have been written, by the digest of their tokens.
+pub struct Claims {
+    written: HashMap<u64, Outline>,
+    /// Whether a type also serves the narrower ones that want its name. The peer's SDKs work for those,
+    /// so programs use that name for them.
+    keep_peer_names: bool,
+}
 
 impl Claims {
-    /// The token for a type, and whether it is new. One whose name is taken by a different type gets a suffix.
-    pub fn claim(&mut self, module: &str, wanted: &str, content: u64) -> (String, bool) {
-        let mut token = type_token(module, wanted);
+    pub fn new(keep_peer_names: bool) -> Self {
+        Self { written: HashMap::new(), keep_peer_names }
+    }
+
+    /// The token for a type, and whether it is new. One whose name is taken by a type that cannot serve
+    /// for it gets a suffix.
+    pub fn claim(&mut self, module: &str, wanted: &str, object: &spec::Object<'_>) -> (String, bool) {
+        let (mut token, outline) = (type_token(module, wanted), Outline::of(object));
         for attempt in 1.. {
-            match self.0.entry(digest(&token)) {
-                Entry::Occupied(known) if *known.get() == content => return (token, false),
-                Entry::Occupied(_) if attempt == 1 => token = type_token(module, &format!("{wanted}Variant")),
-                Entry::Occupied(_) => token = type_token(module, &format!("{wanted}Variant{attempt}")),
-                Entry::Vacant(free) => {
-                    free.insert(content);
-                    break;
-                }
+            let Some(known) = self.written.get(&digest(&token)) else { break };
+            if *known == outline || (attempt == 1 && self.keep_peer_names && known.covers(&outline)) {
+                return (token, false);
             }
+            let number = if attempt == 1 { String::new() } else { attempt.to_string() };
+            token = type_token(module, &format!("{wanted}Variant{number}"));
         }
+        self.written.insert(digest(&token), outline);
         (token, true)
     }
 }

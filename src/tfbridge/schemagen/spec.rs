@@ -80,13 +80,13 @@ pub struct Object<'a> {
     pub language: Option<ObjectLanguage<'a>>,
 }
 
-#[derive(Hash, Serialize)]
+#[derive(Serialize)]
 pub struct ObjectLanguage<'a> {
     pub nodejs: NodeObject<'a>,
 }
 
 /// TypeScript has separate input and output types, each of which can depart from `required`.
-#[derive(Hash, Serialize)]
+#[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct NodeObject<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -1,7 +1,6 @@
 //! The properties of an entity, and the object types that they refer to.
 
 use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, BufWriter, Write};
 
 use serde_json::Value as Json;
@@ -25,7 +24,7 @@ pub struct Types<'w, 'o> {
 
 /// Where an object type is used. One list of required properties serves its input and its output form,
 /// and this decides which form the list describes.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Usage {
     Resource,
     /// A provider's input, or a query.
@@ -128,7 +127,7 @@ impl<'a, 't, 'w, 'o> Describer<'a, 't, 'w, 'o> {
 
     fn define(&mut self, object: &'a Object, name: &str, usage: Usage) -> io::Result<Type> {
         let spec = self.object(object, name, usage)?;
-        let (token, is_new) = self.types.claims.claim(self.module, name, content(&spec));
+        let (token, is_new) = self.types.claims.claim(self.module, name, &spec);
         if is_new {
             self.types.members.add(&token, &spec)?;
         }
@@ -201,14 +200,4 @@ fn constant(shape: &Shape, value: &Json) -> Option<Json> {
         | (Shape::String | Shape::NumberText, Json::String(_)) => Some(value.clone()),
         _ => None,
     }
-}
-
-/// A digest of what a program can depend on in a type.
-fn content(object: &spec::Object<'_>) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    for (name, property) in &object.properties {
-        (name, &property.ty, property.secret, &property.default, &property.default_info).hash(&mut hasher);
-    }
-    object.required.hash(&mut hasher);
-    hasher.finish()
 }
