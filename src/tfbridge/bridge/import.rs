@@ -99,7 +99,7 @@ async fn importable_config(entity: &Entity, resource: &Resource<'_>, imported: &
 }
 
 /// The optional settings that an error points at or, failing that, mentions.
-fn blamed_settings<'a>(entity: &'a Entity, config: &Value, error: &Diagnostic) -> Vec<(Path, &'a Field)> {
+pub fn blamed_settings<'a>(entity: &'a Entity, config: &Value, error: &Diagnostic) -> Vec<(Path, &'a Field)> {
     let (mut shape, mut innermost) = (&entity.shape, None);
     for (depth, step) in error.path.iter().enumerate() {
         match (shape, step) {

@@ -18,6 +18,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use change::Existing;
 pub use check::Checking;
+pub use import::blamed_settings;
 pub use report::{Notice, Notify, describe, failure_property};
 pub use write::{Wanted, Written};
 
