@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::catalog::{Release, publish, publish_on_mirror};
 use crate::server::Server;
-use crate::support::{Running, Stack, tools};
+use crate::support::{Plugin, Running, Stack, tools};
 use crate::world::{self, LOCK_FILE, ONLY_THE_MIRROR};
 
 const RANDOM: &str = "registry.test/hashicorp/random";
@@ -62,24 +62,34 @@ fn up_runs_from_an_empty_cache_behind_a_mirror_that_needs_a_token() {
 }
 
 #[test]
-fn the_parameter_and_the_lock_file_each_refuse_a_replaced_release() {
-    let server = Server::start();
+fn a_fresh_clone_gets_the_same_bytes_or_a_refusal() {
+    let (server, version) = (Server::start(), env!("CARGO_PKG_VERSION"));
     publish(&server, &[Release::random()]);
-    let stack = stack_with_a_pet(&server);
-    let arguments = [RANDOM, "~> 3.6"];
-    let source = stored_source(&stack.add_package(&arguments));
+    let author = stack_with_a_pet(&server);
+    author.install(&Plugin::bridge(), version);
+    author.pulumi(&["package", "add", &format!("tfbridge@{version}"), RANDOM, "~> 3.6"]).success();
+    let clone = || {
+        let clone = stack_with_a_pet(&server);
+        clone.install(&Plugin::bridge(), version);
+        clone.write("Pulumi.yaml", author.read("project/Pulumi.yaml"));
+        clone.set_lock_file(&author.lock_file());
+        clone
+    };
 
-    // A fresh clone makes its parameter anew from the arguments, after a newer version has come out.
+    // `pulumi install` makes the parameter anew from the arguments, after a newer version has come out.
     let newer = Release::small("random", "3.10.0");
     publish(&server, &[Release::random(), newer.clone()]);
-    empty_the_cache(&stack);
-    assert_eq!(stored_source(&stack.add_package(&arguments)), source);
+    let teammate = clone();
+    teammate.pulumi(&["install"]).success();
+    let sdk = "project/sdks/random/random-3.9.0.yaml";
+    assert_eq!(teammate.read(sdk), author.read(sdk));
 
     publish(&server, &[Release::with_binary("random", "3.9.0", b"replaced"), newer]);
-    empty_the_cache(&stack);
-    stack.get_schema(&arguments).failure("matches none of the pinned hashes");
-    fs_err::remove_file(stack.project().join(LOCK_FILE)).unwrap();
-    stack.up().failure("matches none of the pinned hashes");
+    clone().pulumi(&["install"]).failure("matches none of the pinned hashes");
+    // The parameter in the generated SDK refuses it too, without the lock file.
+    empty_the_cache(&teammate);
+    fs_err::remove_file(teammate.project().join(LOCK_FILE)).unwrap();
+    teammate.up().failure("matches none of the pinned hashes");
 }
 
 #[test]
