@@ -21,10 +21,19 @@ pub struct Mux {
 
 #[derive(Debug, thiserror::Error)]
 pub enum MuxError {
-    #[error("the {kind} {name} is declared by both {first} and {second}")]
-    DeclaredTwice { kind: Kind, name: String, first: String, second: String },
+    #[error("{}", .0.iter().map(Clash::to_string).collect::<Vec<_>>().join("\n"))]
+    DeclaredTwice(Vec<Clash>),
     #[error("{first} and {second} cannot act as one provider, because their {what} differ:\n{diff}")]
     SchemasDiffer { what: &'static str, first: String, second: String, diff: String },
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("the {kind} {name} is declared by both {first} and {second}")]
+pub struct Clash {
+    pub kind: Kind,
+    pub name: String,
+    pub first: String,
+    pub second: String,
 }
 
 impl Mux {
@@ -108,7 +117,7 @@ fn merge(servers: &[Arc<dyn Provider>], picks: &Picks) -> Result<ProviderSchema,
         meta: common(servers, "provider-meta schemas", |schema| schema.meta.as_ref())?,
         ..ProviderSchema::default()
     };
-    let mut owners = BTreeMap::new();
+    let (mut owners, mut clashes) = (BTreeMap::new(), Vec::new());
     for (position, server) in servers.iter().enumerate() {
         let schema = server.schema();
         let keeps = |kind| move |name: &str| is_served_by(picks, kind, name, position);
@@ -117,7 +126,7 @@ fn merge(servers: &[Arc<dyn Provider>], picks: &Picks) -> Result<ProviderSchema,
                 if let Some(first) = owners.insert((kind, name), server.label()) {
                     let (name, first, second) =
                         (name.to_owned(), first.to_owned(), server.label().to_owned());
-                    return Err(MuxError::DeclaredTwice { kind, name, first, second });
+                    clashes.push(Clash { kind, name, first, second });
                 }
             }
         }
@@ -129,7 +138,7 @@ fn merge(servers: &[Arc<dyn Provider>], picks: &Picks) -> Result<ProviderSchema,
         merged.actions.adopt(&schema.actions, keeps(Kind::Action));
         merged.functions.adopt(&schema.functions, keeps(Kind::Function));
     }
-    Ok(merged)
+    if clashes.is_empty() { Ok(merged) } else { Err(MuxError::DeclaredTwice(clashes)) }
 }
 
 /// The schema that all servers share. An empty one matches any.
@@ -140,7 +149,7 @@ fn common(
 ) -> Result<Option<Arc<Schema>>, MuxError> {
     let declared = servers.iter().filter_map(|server| Some((server.label(), part(server.schema())?)));
     let mut declared = declared.filter(|(_, schema)| has_fields(schema));
-    let Some((first, reference)) = declared.next() else { return Ok(None) };
+    let Some((first, mut reference)) = declared.next() else { return Ok(None) };
     let wanted = outline(&reference.block, "");
     for (second, schema) in declared {
         let found = outline(&schema.block, "");
@@ -156,8 +165,17 @@ fn common(
                 diff,
             });
         }
+        // Limits decide which blocks are flattened, and that must not depend on the servers' order.
+        if limits(&schema.block) > limits(&reference.block) {
+            reference = schema;
+        }
     }
     Ok(Some(reference.clone()))
+}
+
+fn limits(block: &Block) -> usize {
+    let nested = block.fields.values().filter_map(|field| field.nested.as_ref());
+    nested.map(|nested| usize::from(nested.max_items > 0) + limits(&nested.block)).sum()
 }
 
 /// A line for each field, with all that bears on values. Descriptions and item counts, which only

@@ -1,8 +1,10 @@
 //! The provider's own configuration.
 
 use super::{Bridge, Call};
+use crate::shim::diagnostics::OrFail;
+use crate::shim::mask::conceal_sensitive;
 use crate::shim::provider::Outcome;
-use crate::shim::value::Value;
+use crate::shim::value::{Value, json};
 use crate::tfbridge::convert::secrets::{conceal, mark_sensitive};
 use crate::tfbridge::convert::{Reading, to_property, to_value};
 use crate::tfbridge::diff::{Change, ChangeKind};
@@ -13,15 +15,37 @@ use crate::tfbridge::property::{Property, PropertyPath, Segment};
 impl Bridge {
     pub async fn check_config(&self, call: &mut Call, given: &Property) -> Outcome<Property> {
         let (decoded, config) = read_settings(call, given, Reading::Strict)?;
-        self.loaded.mux.validate_config(&config, &mut call.log).await?;
+        // Hooks take known values only, and without their changes the settings may not be valid.
+        if config.is_known() || self.loaded.hooks.config.is_empty() {
+            let config = self.adjusted(call, config)?;
+            self.loaded.mux.validate_config(&config, &mut call.log).await?;
+        }
         Ok(settings::encode(given, &decoded))
     }
 
     pub async fn configure(&self, call: &mut Call, given: &Property) -> Outcome<()> {
         let (_, config) = read_settings(call, given, Reading::Lenient)?;
+        let config = self.adjusted(call, config)?;
         self.loaded.mux.configure(&config, &mut call.log).await?;
         self.memory().settings = config;
         Ok(())
+    }
+
+    /// The configuration as the plugin's hooks leave it.
+    fn adjusted(&self, call: &mut Call, config: Value) -> Outcome<Value> {
+        let (block, hooks) = (&call.entity.schema.block, &self.loaded.hooks.config);
+        if hooks.is_empty() || !config.is_known() {
+            return Ok(config);
+        }
+        let mut settings = json::encode(&config, block.ty()).as_object().cloned().unwrap_or_default();
+        hooks.iter().try_for_each(|hook| hook(&mut settings)).or_fail(&mut call.log)?;
+        let adjusted = json::decode(&settings.into(), block.ty()).map_err(|mut error| {
+            error.message = format!("as the plugin's hook has set it: {}", error.message);
+            error
+        });
+        let adjusted = block.with_empty_blocks(&adjusted.or_fail(&mut call.log)?);
+        conceal_sensitive(block, &adjusted);
+        Ok(adjusted)
     }
 
     /// Settings are compared by value. None forces a replacement, which would replace all the provider's resources.

@@ -2,7 +2,9 @@
 
 mod cross;
 mod explain;
+mod init;
 mod install;
+mod package;
 mod plugin;
 mod printer;
 mod schema;
@@ -13,6 +15,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+use super::manifest::Hooks;
+use super::package::Named;
 use super::server::Plugin;
 use crate::shim::mask::mask;
 
@@ -33,6 +37,8 @@ enum Command {
     Schema(schema::Schema),
     Explain(explain::Explain),
     SchemaDiff(schema_diff::SchemaDiff),
+    Init(init::Init),
+    Package(package::Package),
     Install(install::Install),
     Mirror(install::Mirror),
     Cache(install::Cache),
@@ -53,6 +59,8 @@ impl Command {
             Self::SchemaDiff(command) => return command.run().await,
             Self::Cross(command) => return command.run().await,
             Self::Record(command) => return command.run().await,
+            Self::Init(command) => command.run().await?,
+            Self::Package(command) => command.run().await?,
             Self::Install(command) => command.run().await?,
             Self::Mirror(command) => command.run().await?,
             Self::Cache(command) => command.run().await?,
@@ -68,12 +76,20 @@ impl Command {
 
 pub fn main() -> ExitCode {
     if let Some(name) = plugin_name() {
-        return block_on(|| plugin::run(Plugin { name }));
+        return block_on(|| async { plugin::run(Plugin { named: Named::installed(&name)?, name }).await });
     }
     let command = Cli::parse().command;
     block_on(|| async {
         plugin::log_to(io::stderr)?;
         command.run().await
+    })
+}
+
+/// A plugin that is built with its manifest and its hooks inside.
+pub fn serve_embedded(manifest: &str, hooks: Hooks) -> ExitCode {
+    block_on(|| async {
+        let named = Named::embedded(manifest, hooks)?;
+        plugin::run(Plugin { name: named.manifest().name.clone(), named: Some(named) }).await
     })
 }
 

@@ -10,7 +10,6 @@ use tracing_subscriber::layer::SubscriberExt;
 
 use super::printer::{note, out};
 use crate::shim::plugin::{PROVIDER_TARGET, log_level};
-use crate::tfbridge::package::VERSION;
 use crate::tfbridge::server::{self, Engine, Plugin};
 
 /// The engine's address is the last argument. Flags for Go's logging and tracing may come before it.
@@ -19,10 +18,11 @@ pub async fn run(plugin: Plugin) -> anyhow::Result<ExitCode> {
         std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     let has = |flags: &[&str]| arguments.iter().any(|word| flags.contains(&word.as_str()));
     if has(&["--version", "-version", "-V"]) {
-        out(VERSION)?;
+        out(plugin.version())?;
     } else if has(&["--help", "-help", "-h"]) {
+        let source = if plugin.named.is_some() { "" } else { " SOURCE" };
         out(format_args!(
-            "This is a Pulumi plugin, which the engine starts. Use `pulumi package add {} SOURCE`.",
+            "This is a Pulumi plugin, which the engine starts. Use `pulumi package add {}{source}`.",
             plugin.name
         ))?;
         out("With no argument it prints a port and waits for an engine: see PULUMI_DEBUG_PROVIDERS.")?;

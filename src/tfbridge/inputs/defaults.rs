@@ -1,8 +1,9 @@
 //! The defaults that a manifest gives. A provider's own are the provider's business, and appear in its plan.
 
 use crate::tfbridge::convert::secrets::each_field;
-use crate::tfbridge::mapping::{Field, Shape};
-use crate::tfbridge::property::Property;
+use crate::tfbridge::manifest::ComputeDefault;
+use crate::tfbridge::mapping::{Field, Object, Shape};
+use crate::tfbridge::property::{Properties, Property};
 
 /// Looks up an environment variable.
 pub type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
@@ -19,6 +20,14 @@ fn fill(shape: &Shape, given: &mut Property, environment: Environment<'_>) {
             for field in object.fields() {
                 if members.get(&field.name).is_none_or(Property::is_null) {
                     members.extend(default_of(field, environment).map(|value| (field.name.clone(), value)));
+                }
+            }
+            // Last, so that a hook reads the other defaults too.
+            for field in object.fields() {
+                if let Some(hook) = field.default.as_ref().and_then(|rule| rule.compute.as_ref())
+                    && members.get(&field.name).is_none_or(Property::is_null)
+                {
+                    members.extend(computed(hook, object, members).map(|value| (field.name.clone(), value)));
                 }
             }
         }
@@ -42,4 +51,22 @@ fn default_of(field: &Field, environment: Environment<'_>) -> Option<Property> {
     let set = rule.env.iter().find_map(|name| environment(name).filter(|text| !text.is_empty()));
     set.map(|text| super::settings::from_text(&field.shape, &text))
         .or_else(|| rule.value.as_ref().map(Property::from_json))
+}
+
+/// What is made of an unknown is unknown, and what is made of a secret is secret.
+fn computed(hook: &ComputeDefault, object: &Object, given: &Properties) -> Option<Property> {
+    let read = |name: &String| object.attribute(name).and_then(|field| given.get(&field.name));
+    let inputs: Vec<&Property> =
+        hook.reads.iter().map(|name| read(name).unwrap_or(&Property::Null)).collect();
+    if inputs.iter().any(|input| input.has_unknown()) {
+        return Some(Property::Unknown);
+    }
+    let is_sensitive = |name: &String| {
+        object
+            .attribute(name)
+            .is_some_and(|field| field.secret || field.shape.any_field(&|inner| inner.secret))
+    };
+    let secret = inputs.iter().any(|input| input.has_secret()) || hook.reads.iter().any(is_sensitive);
+    let value = (hook.function)(inputs.into_iter().map(Property::to_plain_json).collect())?;
+    Some(Property::from_json(&value).secret_if(secret))
 }

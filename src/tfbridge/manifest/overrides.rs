@@ -4,11 +4,15 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{Deserializer, MapAccess, Visitor};
 
+use super::{About, ComputeDefault, ComputeId};
 use crate::shim::schema::Kind;
 
 #[derive(Clone, Debug, Default)]
 pub struct Overrides {
+    pub about: About,
     /// For the provider's own settings.
     pub settings: BTreeMap<String, FieldRules>,
     pub entities: BTreeMap<(Kind, String), EntityRules>,
@@ -20,6 +24,8 @@ pub struct Overrides {
 pub struct EntityRules {
     /// The whole Pulumi token, such as `random:index/randomId:RandomId`.
     pub token: Option<String>,
+    /// The name of the provider that serves it, where several declare it.
+    pub provider: Option<String>,
     /// Leaves it out of the package.
     pub omit: bool,
     pub description: Option<String>,
@@ -29,6 +35,8 @@ pub struct EntityRules {
     pub auto_name: Option<AutoNameRule>,
     /// The attributes whose values, joined by `:`, are the resource's Pulumi ID.
     pub id: Vec<String>,
+    #[serde(skip)]
+    pub compute_id: Option<ComputeId>,
     /// Tokens that the resource had before.
     pub aliases: Vec<String>,
     pub replace: Option<ReplaceOrder>,
@@ -68,6 +76,8 @@ pub struct DefaultRule {
     pub env: Vec<String>,
     /// Used if none of the variables is set.
     pub value: Option<serde_json::Value>,
+    #[serde(skip)]
+    pub compute: Option<ComputeDefault>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -88,11 +98,34 @@ pub enum ReplaceOrder {
     CreateFirst,
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, JsonSchema)]
 #[serde(untagged)]
 pub enum AutoNameRule {
     Enabled(bool),
     Custom(AutoName),
+}
+
+/// A derived one would not say which key of the table is wrong.
+impl<'de> Deserialize<'de> for AutoNameRule {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Either;
+        impl<'de> Visitor<'de> for Either {
+            type Value = AutoNameRule;
+
+            fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str("false, or a table such as { field = \"name\" }")
+            }
+
+            fn visit_bool<E>(self, enabled: bool) -> Result<AutoNameRule, E> {
+                Ok(AutoNameRule::Enabled(enabled))
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<AutoNameRule, A::Error> {
+                AutoName::deserialize(MapAccessDeserializer::new(table)).map(AutoNameRule::Custom)
+            }
+        }
+        deserializer.deserialize_any(Either)
+    }
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]

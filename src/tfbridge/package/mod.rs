@@ -1,25 +1,26 @@
 //! From a package's parameter to its providers and its mapping.
 
+mod assemble;
+mod draft;
+mod named;
 mod parameter;
+mod providers;
+mod review;
+mod starter;
 
-use std::ffi::OsString;
 use std::io;
-use std::path::PathBuf;
-use std::sync::Arc;
 
+pub use draft::Draft;
+pub use named::Named;
 pub use parameter::{Arguments, Options, Parameter};
+pub use providers::open;
+pub use starter::starter;
 
-use super::manifest::Overrides;
+use super::manifest::{Hooks, Manifest, ManifestError, Overrides};
 use super::mapping::{Filter, FilterError, Naming, Package, names};
 use super::schemagen::{self, Parameterization};
-use super::source::{Located, Report, Source, SourceError};
-use crate::shim::diagnostics::Diagnostics;
-use crate::shim::mask::mask;
+use super::source::{Report, Source, SourceError};
 use crate::shim::mux::{Mux, MuxError, Picks};
-use crate::shim::plugin::handshake::Address;
-use crate::shim::plugin::protocol::Protocol;
-use crate::shim::plugin::{Launch, Plugin, SchemaCache, Target};
-use crate::shim::provider::Provider;
 use crate::shim::schema::Kind;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -31,6 +32,7 @@ pub struct Loaded {
     pub mux: Mux,
     /// The registry address of each of the mux's servers.
     pub addresses: Vec<String>,
+    pub hooks: Hooks,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -38,7 +40,9 @@ pub enum LoadError {
     #[error("{0}")]
     Usage(String),
     #[error("the package's stored parameter cannot be read ({0}); run `pulumi package add` again")]
-    Parameter(serde_json::Error),
+    Parameter(String),
+    #[error(transparent)]
+    Manifest(#[from] ManifestError),
     #[error(transparent)]
     Filter(#[from] FilterError),
     #[error(transparent)]
@@ -51,8 +55,12 @@ pub enum LoadError {
 
 impl Loaded {
     pub async fn load(parameter: Parameter, report: Report) -> Result<Self, LoadError> {
-        let (source, filter) = (&parameter.source, Filter::new(&parameter.includes, &parameter.excludes)?);
-        let provider = source.name();
+        if let Some(stored) = &parameter.manifest {
+            return assemble::load(&Manifest::from_stored(stored)?, parameter, Hooks::default(), report)
+                .await;
+        }
+        let source = parameter.source.as_ref().ok_or(LoadError::Parameter("it names no provider".into()))?;
+        let (provider, filter) = (source.name(), Filter::new(&parameter.includes, &parameter.excludes)?);
         let name = parameter.provider_name.as_deref().unwrap_or(&provider);
         if name.is_empty()
             || !name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_.".contains(letter))
@@ -65,22 +73,28 @@ impl Loaded {
         let mux = Mux::new(vec![open(source, report).await?], Picks::new())?;
         let naming = Naming { name, version: source.version(), provider: &provider, filter: &filter };
         let package = Package::new(&naming, mux.schema().clone(), Overrides::default());
-        Ok(Self { addresses: vec![source.address()], parameter, package, mux })
+        Ok(Self { addresses: vec![source.address()], parameter, package, mux, hooks: Hooks::default() })
     }
 
     /// The Pulumi schema, for an SDK that will ask the engine for the base plugin of this name.
     pub fn write_schema(&self, plugin: &str, out: &mut dyn io::Write) -> io::Result<()> {
         let parameter = self.parameter.to_bytes();
-        let options = schemagen::Options {
-            parameterization: Some(Parameterization {
-                plugin,
-                plugin_version: VERSION,
-                parameter: &parameter,
-            }),
-            address: matches!(self.parameter.source, Source::Remote { .. })
-                .then(|| self.addresses[0].as_str()),
-            share_types: self.parameter.share_types,
-        };
+        self.write_schema_with(
+            Some(Parameterization { plugin, plugin_version: VERSION, parameter: &parameter }),
+            out,
+        )
+    }
+
+    /// Without a parameterization, the schema is that of a named plugin.
+    pub fn write_schema_with(
+        &self,
+        parameterization: Option<Parameterization<'_>>,
+        out: &mut dyn io::Write,
+    ) -> io::Result<()> {
+        let address =
+            matches!(self.parameter.source, Some(Source::Remote { .. })).then(|| self.addresses[0].as_str());
+        let options =
+            schemagen::Options { parameterization, address, share_types: self.parameter.share_types };
         schemagen::write_schema(&self.package, &options, out)
     }
 
@@ -99,61 +113,4 @@ impl Loaded {
         };
         patterns.filter(is_idle).map(complain).collect()
     }
-}
-
-/// Installs the provider if need be, and gets its schema.
-pub async fn open(source: &Source, report: Report) -> Result<Arc<dyn Provider>, LoadError> {
-    let target = match source.locate(report).await? {
-        Located::Binary(path) => Target::Binary(path),
-        Located::Reattach { protocol, network, address } => {
-            let running = Protocol::from_number(protocol).zip(Address::parse(&network, &address).ok());
-            let invalid = || {
-                LoadError::Usage(
-                    "a reattached provider needs protocol 5 or 6, and a unix or tcp address".into(),
-                )
-            };
-            running.map(|(protocol, address)| Target::Running(protocol, address)).ok_or_else(invalid)?
-        }
-    };
-    let label = match source {
-        Source::Local { path } => {
-            std::path::Path::new(path).file_name().unwrap_or_default().to_string_lossy().into_owned()
-        }
-        Source::Remote { url, version, .. } => format!("{url} {version}"),
-    };
-    let mut log = Diagnostics::default();
-    let opened =
-        Plugin::open(Launch { name: source.name(), label, target }, schema_cache().as_ref(), &mut log).await;
-    let Ok(plugin) = opened else {
-        let errors: Vec<_> =
-            log.errors().map(|error| format!("{}\n{}", error.summary, error.detail)).collect();
-        return Err(LoadError::Provider(mask(errors.join("\n").trim_end())));
-    };
-    Ok(Arc::new(plugin))
-}
-
-/// In `$TFBRIDGE_SCHEMA_CACHE`, which may be `off`, or else under Pulumi's home.
-fn schema_cache() -> Option<SchemaCache> {
-    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
-    let folder = match variable("TFBRIDGE_SCHEMA_CACHE") {
-        Some(setting) if setting.eq_ignore_ascii_case("off") => return None,
-        Some(folder) => PathBuf::from(folder),
-        None => {
-            let home = variable("PULUMI_HOME")
-                .map(PathBuf::from)
-                .or_else(|| Some(std::env::home_dir()?.join(".pulumi")));
-            home?.join("tfbridge").join("schemas")
-        }
-    };
-    Some(SchemaCache::new(folder, std::env::vars_os().filter(|(name, _)| may_shape_a_schema(name))))
-}
-
-/// All variables but those that Pulumi, shells and terminals change from one run to the next.
-fn may_shape_a_schema(name: &OsString) -> bool {
-    const PREFIXES: [&str; 9] =
-        ["PULUMI_", "TF_LOG", "OTEL_", "SSH_", "TERM", "TMUX", "ITERM_", "XDG_SESSION_", "VSCODE_"];
-    const NAMES: [&str; 9] =
-        ["_", "PWD", "OLDPWD", "SHLVL", "COLUMNS", "LINES", "WINDOWID", "TRACEPARENT", "TMPDIR"];
-    name.to_str()
-        .is_none_or(|name| !NAMES.contains(&name) && !PREFIXES.iter().any(|prefix| name.starts_with(prefix)))
 }

@@ -1,18 +1,26 @@
 //! What makes this plugin one package and not another. SDKs and stacks store it, so its JSON must stay readable.
 
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
 use clap::Parser;
 use serde::{Deserialize, Serialize};
 
-use super::LoadError;
+use super::{Draft, LoadError};
+use crate::tfbridge::manifest::{Document, Manifest};
 use crate::tfbridge::mapping::Filter;
 use crate::tfbridge::source::{Report, Source};
 
 /// The peer's keys come first and in its order, so that the same arguments give the same bytes.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Parameter {
+    /// There is either this or a manifest.
     #[serde(flatten)]
-    pub source: Source,
+    pub source: Option<Source>,
+    /// With each provider's exact version and hashes, or its path from the project's folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub manifest: Option<serde_json::Value>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub includes: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -23,12 +31,17 @@ pub struct Parameter {
     pub share_types: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub refresh_before_plan: bool,
+    /// The file that the manifest was just read from. Only then is it checked against the providers: a
+    /// stack must stay able to delete its resources, whatever has become of a local binary's schema.
+    #[serde(skip)]
+    pub document: Option<Arc<Document>>,
 }
 
 /// Names a provider, as after `pulumi package add tfbridge`.
 #[derive(Clone, Debug, clap::Args)]
 pub struct Arguments {
     /// A provider binary's path, which starts with `.` or `/`, or an address such as `hashicorp/random`
+    #[arg(required_unless_present = "manifest", default_value = "", hide_default_value = true)]
     pub source: String,
     /// The versions that will do, such as '~> 3.6'
     pub constraint: Option<String>,
@@ -38,6 +51,9 @@ pub struct Arguments {
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct Options {
+    /// A manifest, in place of SOURCE; a SOURCE that ends in .toml means the same
+    #[arg(long, value_name = "FILE")]
+    pub manifest: Option<PathBuf>,
     /// Take only these resources, data sources and functions: Terraform names or globs
     #[arg(long, value_delimiter = ',', value_name = "NAMES")]
     pub include: Vec<String>,
@@ -80,20 +96,60 @@ impl Arguments {
 
     /// Chooses a version and installs it. With `lock`, the project's lock file records the choice.
     pub async fn resolve(self, lock: bool, report: Report) -> Result<Parameter, LoadError> {
+        let Self { source, constraint, options } = self;
         let names = |given: Vec<String>| -> Vec<String> {
             given.iter().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()).collect()
         };
-        let Options { include, exclude, provider_name, share_types, refresh_before_plan } = self.options;
-        let (includes, excludes) = (names(include), names(exclude));
-        Filter::new(&includes, &excludes)?;
-        let source = Source::resolve(&self.source, self.constraint.as_deref(), lock, report).await?;
-        Ok(Parameter { source, includes, excludes, provider_name, share_types, refresh_before_plan })
+        let flags = Parameter {
+            includes: names(options.include),
+            excludes: names(options.exclude),
+            provider_name: options.provider_name,
+            share_types: options.share_types,
+            refresh_before_plan: options.refresh_before_plan,
+            ..Parameter::default()
+        };
+        Filter::new(&flags.includes, &flags.excludes)?;
+        let is_manifest = Path::new(&source).extension().is_some_and(|end| end.eq_ignore_ascii_case("toml"));
+        let refuse = |what: &str| {
+            Err(LoadError::Usage(format!("a manifest names its own package and providers; leave out {what}")))
+        };
+        let file = match options.manifest {
+            Some(_) if !source.is_empty() => return refuse(&source),
+            Some(file) => file,
+            None if is_manifest => source.into(),
+            None => {
+                let source = Source::resolve(&source, constraint.as_deref(), lock, report).await?;
+                return Ok(Parameter { source: Some(source), ..flags });
+            }
+        };
+        if let Some(surplus) =
+            constraint.as_deref().or(flags.provider_name.as_ref().and(Some("--provider-name")))
+        {
+            return refuse(surplus);
+        }
+        let draft = Draft::read(&file)?;
+        Ok(flags.with_manifest(&draft, &draft.resolve(lock, &report).await?))
     }
 }
 
 impl Parameter {
+    /// The manifest's filters and switches move to the keys that flags set, so that each is stored once.
+    pub fn with_manifest(mut self, draft: &Draft, sources: &[Source]) -> Self {
+        let (manifest, mut table) = (&draft.document.manifest, draft.pinned(sources));
+        for key in ["include", "exclude", "share_types", "refresh_before_plan"] {
+            table.remove(key);
+        }
+        if self.includes.is_empty() {
+            self.includes.clone_from(&manifest.include);
+        }
+        self.excludes.extend_from_slice(&manifest.exclude);
+        self.share_types |= manifest.share_types;
+        self.refresh_before_plan |= manifest.refresh_before_plan;
+        Self { manifest: Some(Manifest::to_stored(&table)), document: Some(draft.document.clone()), ..self }
+    }
+
     pub fn from_bytes(stored: &[u8]) -> Result<Self, LoadError> {
-        serde_json::from_slice(stored).map_err(LoadError::Parameter)
+        serde_json::from_slice(stored).map_err(|error| LoadError::Parameter(error.to_string()))
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -117,6 +173,7 @@ mod tests {
 
     #[test]
     fn keys_from_a_later_release_are_ignored() {
-        assert!(Parameter::from_bytes(br#"{"later":1,"local":{"path":"./x"}}"#).is_ok());
+        let parameter = Parameter::from_bytes(br#"{"later":1,"local":{"path":"./x"}}"#).unwrap();
+        assert_eq!(parameter.source, Some(Source::Local { path: "./x".into() }));
     }
 }

@@ -8,13 +8,21 @@ use tonic::Status;
 use super::Engine;
 use super::rpc::parameterize_request::Parameters;
 use crate::tfbridge::bridge::{Bridge, Notice};
-use crate::tfbridge::package::{Arguments, LoadError, Loaded, Parameter, VERSION};
+use crate::tfbridge::package::{Arguments, LoadError, Loaded, Named, Parameter, VERSION};
 use crate::tfbridge::source::{Progress, Report};
 
 /// What the binary is to the engine.
 pub struct Plugin {
     /// As in `pulumi-resource-NAME`.
     pub name: String,
+    /// The package that it is, if it takes no parameter.
+    pub named: Option<Named>,
+}
+
+impl Plugin {
+    pub fn version(&self) -> &str {
+        self.named.as_ref().map_or(VERSION, |named| &named.manifest().version)
+    }
 }
 
 /// A process serves one package, which the engine names in its first calls.
@@ -33,8 +41,11 @@ impl Slot {
         self.bridge.get()
     }
 
-    #[expect(clippy::unused_async, reason = "callers wait for a package that is still being loaded")]
     pub(super) async fn bridge(&self) -> Result<Arc<Bridge>, Status> {
+        if let Some(named) = &self.plugin.named {
+            let loading = self.bridge.get_or_try_init(|| self.load(named.load(self.report()))).await;
+            return loading.cloned().map_err(|error| Status::failed_precondition(error.to_string()));
+        }
         let advice = format!(
             "this plugin serves a Terraform provider, and none is named; run `pulumi package add {} SOURCE`",
             self.plugin.name
@@ -47,6 +58,12 @@ impl Slot {
         &self,
         parameters: Option<Parameters>,
     ) -> Result<(String, String), Status> {
+        if self.plugin.named.is_some() {
+            let name = &self.plugin.name;
+            return Err(Status::invalid_argument(format!(
+                "the plugin {name} takes no parameters; leave them out"
+            )));
+        }
         let refuse = |error: LoadError| Status::invalid_argument(error.to_string());
         let (parameter, stored) = match parameters {
             Some(Parameters::Value(stored)) => {
@@ -62,9 +79,11 @@ impl Slot {
             ),
             None => return Err(Status::invalid_argument("no provider is named")),
         };
-        let bridge = self.bridge.get_or_try_init(|| self.load(parameter.clone())).await.map_err(refuse)?;
+        let wanted = parameter.to_bytes();
+        let load = || self.load(Loaded::load(parameter, self.report()));
+        let bridge = self.bridge.get_or_try_init(load).await.map_err(refuse)?;
         let package = &bridge.loaded.package;
-        if bridge.loaded.parameter != parameter {
+        if bridge.loaded.parameter.to_bytes() != wanted {
             return Err(Status::failed_precondition(format!(
                 "this process serves the package {}; start another for a second one",
                 package.name
@@ -78,10 +97,12 @@ impl Slot {
         Ok(stored.unwrap_or_else(|| (package.name.clone(), package.version.clone())))
     }
 
-    async fn load(&self, parameter: Parameter) -> Result<Arc<Bridge>, LoadError> {
+    async fn load(
+        &self,
+        loading: impl Future<Output = Result<Loaded, LoadError>>,
+    ) -> Result<Arc<Bridge>, LoadError> {
         let engine = self.engine.clone();
-        let loaded = Loaded::load(parameter, self.report()).await?;
-        Ok(Arc::new(Bridge::new(loaded, Arc::new(move |urn, notice| engine.notify(urn, notice)))))
+        Ok(Arc::new(Bridge::new(loading.await?, Arc::new(move |urn, notice| engine.notify(urn, notice)))))
     }
 
     fn report(&self) -> Report {
@@ -97,11 +118,15 @@ impl Slot {
     }
 
     pub(super) fn version(&self) -> String {
-        self.loaded().map_or(VERSION, |bridge| &bridge.loaded.package.version).to_owned()
+        self.loaded().map_or(self.plugin.version(), |bridge| &bridge.loaded.package.version).to_owned()
     }
 
     /// Without a package, the schema of the plugin itself, which has nothing in it.
     pub(super) async fn schema(&self) -> Result<Vec<u8>, Status> {
+        if self.plugin.named.is_some() {
+            let bridge = self.bridge().await?;
+            return write(move |out| bridge.loaded.write_schema_with(None, out)).await;
+        }
         let name = self.plugin.name.clone();
         let Ok(bridge) = self.bridge().await else {
             let description = "Runs any Terraform provider as a Pulumi package.";
@@ -114,7 +139,8 @@ impl Slot {
 
     /// The Terraform provider whose programs `pulumi convert` can translate with this package.
     pub(super) async fn mapped_provider(&self, key: &str) -> Option<Arc<Bridge>> {
-        self.bridge().await.ok().filter(|_| ["terraform", "tf"].contains(&key))
+        ["terraform", "tf"].contains(&key).then_some(())?;
+        self.bridge().await.ok()
     }
 }
 

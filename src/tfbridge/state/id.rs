@@ -1,14 +1,23 @@
 //! A resource's Pulumi ID, which the engine stores and shows in the clear.
 
-use crate::shim::value::Value;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use crate::shim::value::{Value, json};
 use crate::tfbridge::mapping::Entity;
 
 /// What the peer calls every resource that has no string `id`.
 const MISSING: &str = "missing ID";
 
-/// The ID that the state gives: its `id`, or the attributes that the manifest names. `None` if there is
-/// none, or if it is sensitive.
+/// The ID that the state gives: its `id`, the attributes that the manifest names, or what a hook makes of
+/// them. `None` if there is none, or if it is sensitive.
 pub fn id_of(entity: &Entity, state: &Value) -> Option<String> {
+    if let Some(hook) = &entity.rules.compute_id {
+        let ty = entity.schema.block.ty();
+        let read = |name: &String| Some(json::encode(state.get(name), ty.member(name)?));
+        let values = hook.reads.iter().map(read).collect::<Option<_>>()?;
+        // The resource exists by now, and a panic must not keep it out of the stack.
+        return catch_unwind(AssertUnwindSafe(|| (hook.function)(values))).ok()?.filter(|id| !id.is_empty());
+    }
     let part = |tf_name: &str| {
         entity.object().attribute(tf_name).filter(|field| !field.secret)?;
         match state.get(tf_name).inner() {

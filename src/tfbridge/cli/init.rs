@@ -1,0 +1,67 @@
+//! `tfbridge init`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+
+use super::printer::{note, out};
+use super::schema::load;
+use crate::tfbridge::manifest::MAX_SIZE;
+use crate::tfbridge::package::{Arguments, Draft, starter};
+use crate::tfbridge::source::Source;
+
+/// Write a manifest for a provider, to start a named package from
+#[derive(clap::Args)]
+#[command(mut_arg("manifest", |arg| arg.hide(true)))]
+pub struct Init {
+    #[command(flatten)]
+    arguments: Arguments,
+    /// Also state today's tokens, names and shapes, so that a provider upgrade cannot change them
+    #[arg(long)]
+    pin: bool,
+    /// The file to write, which must not exist, or - for the standard output
+    #[arg(short, long, value_name = "FILE", default_value = "tfbridge.toml")]
+    out: PathBuf,
+}
+
+impl Init {
+    pub async fn run(self) -> anyhow::Result<()> {
+        let (file, to_stdout) = (self.out.display(), self.out == Path::new("-"));
+        ensure!(to_stdout || !self.out.exists(), "{file} exists; remove it, or name another file with --out");
+        let loaded = load(self.arguments).await?;
+        let folder = self.out.parent().unwrap_or(Path::new(""));
+        let source = match loaded.parameter.source.clone().context("init takes a provider, not a manifest")? {
+            Source::Local { path } => Source::Local { path: seen_from(folder, path)? },
+            remote @ Source::Remote { .. } => remote,
+        };
+        let text = starter(&loaded, &source, self.pin)?;
+        let limit = MAX_SIZE >> 20;
+        ensure!(text.len() <= MAX_SIZE, "the manifest would be past the limit of {limit} MiB; use --include");
+        Draft::parse(&file.to_string(), text.as_bytes(), folder).context("give another --provider-name")?;
+        if to_stdout {
+            return Ok(out(text.trim_end())?);
+        }
+        fs_err::create_dir_all(folder)?;
+        fs_err::File::create_new(&self.out)?.write_all(text.as_bytes())?;
+        note(format_args!(
+            "Wrote {file}. Next: `pulumi package add tfbridge -- --manifest {file}`, or `tfbridge package {file}`."
+        ));
+        Ok(())
+    }
+}
+
+/// A path from the working directory, as a manifest in `folder` must give it.
+fn seen_from(folder: &Path, path: String) -> std::io::Result<String> {
+    if Path::new(&path).is_absolute() || path.starts_with('~') {
+        return Ok(path);
+    }
+    let (from, to) = (std::path::absolute(Path::new(".").join(folder))?, std::path::absolute(path)?);
+    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    if from.components().skip(shared).any(|part| part == std::path::Component::ParentDir) {
+        return Ok(to.to_string_lossy().into_owned());
+    }
+    let up = "../".repeat(from.components().count() - shared);
+    let down: Vec<_> = to.iter().skip(shared).map(|part| part.to_string_lossy()).collect();
+    Ok(format!("{}{}", if up.is_empty() { "./" } else { &up }, down.join("/")))
+}

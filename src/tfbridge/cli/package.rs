@@ -1,0 +1,148 @@
+//! `tfbridge package`: a manifest as the archive of an ordinary Pulumi plugin.
+
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail, ensure};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+
+use super::install::terminal_report;
+use super::printer::{note, out};
+use crate::shim::install::{Constraint, Platform, parse_version};
+use crate::tfbridge::package::{Draft, Loaded, Named, Parameter};
+use crate::tfbridge::source::{Located, Project, Report, Request, Source};
+
+/// Make a manifest into a plugin archive for `pulumi plugin install`
+#[derive(clap::Args)]
+pub struct Package {
+    #[arg(default_value = "tfbridge.toml")]
+    manifest: PathBuf,
+    /// The folder to write the archive to
+    #[arg(short, long, value_name = "DIR", default_value = ".")]
+    out: PathBuf,
+    /// Also put providers from a registry into the archive, so that the plugin downloads nothing
+    #[arg(long)]
+    bundle: bool,
+    /// The program to pack: a build of tfbridge, or a plugin with hooks [default: this program]
+    #[arg(long, value_name = "FILE")]
+    binary: Option<PathBuf>,
+    /// The platform that --binary is for, as in a Terraform mirror [default: this one]
+    #[arg(long, value_name = "OS_ARCH", requires = "binary")]
+    platform: Option<Platform>,
+}
+
+/// Paths in the archive, each with the file to put there.
+type Files = Vec<(String, PathBuf)>;
+
+impl Package {
+    pub async fn run(self) -> anyhow::Result<()> {
+        let (draft, report) = (Draft::read(&self.manifest)?, terminal_report());
+        let sources = draft.resolve(false, &report).await?;
+        let loaded =
+            Loaded::load(Parameter::default().with_manifest(&draft, &sources), report.clone()).await?;
+        loaded.mux.shut_down().await;
+
+        let (name, version) = (&loaded.package.name, &loaded.package.version);
+        let platform = self.platform.clone().unwrap_or_else(Platform::current);
+        let target = platform.to_string().replace('_', "-");
+        let suffix = if target.starts_with("windows") { ".exe" } else { "" };
+        let binary = self.binary.clone().map_or_else(std::env::current_exe, Ok)?;
+        let mut files = vec![(format!("pulumi-resource-{name}{suffix}"), binary)];
+        let mut packed = Vec::new();
+        for (position, source) in sources.into_iter().enumerate() {
+            let is_bundled = self.bundle || matches!(source, Source::Local { .. });
+            ensure!(
+                !is_bundled || platform == Platform::current(),
+                "the provider {} can be bundled only for {}; run this command on {platform}",
+                source.name(),
+                Platform::current()
+            );
+            packed.push(match is_bundled {
+                true => bundle(&source, position, &mut files, &report).await?,
+                false if platform == Platform::current() => source,
+                false => pin_for(&platform, &source, &report).await?,
+            });
+        }
+
+        let archive = self.out.join(format!("pulumi-resource-{name}-v{version}-{target}.tar.gz"));
+        fs_err::create_dir_all(&self.out)?;
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        let mut file = builder.tempfile_in(&self.out)?;
+        write_archive(&mut file, &Named::manifest_file(name), &draft.pinned(&packed).to_string(), &files)?;
+        file.persist(&archive).with_context(|| format!("cannot write {}", archive.display()))?;
+        out(archive.display())?;
+        note(format_args!(
+            "Next: `pulumi plugin install resource {name} {version} --file {}`.",
+            archive.display()
+        ));
+        Ok(())
+    }
+}
+
+/// Adds a provider to the files, laid out as in a mirror so that its path still tells its address.
+async fn bundle(
+    source: &Source,
+    position: usize,
+    files: &mut Files,
+    report: &Report,
+) -> anyhow::Result<Source> {
+    let Located::Binary(binary) = source.locate(report.clone()).await? else {
+        bail!(
+            "the provider {} is reattached, so there is no binary to pack; unset TF_REATTACH_PROVIDERS",
+            source.name()
+        );
+    };
+    let folder =
+        format!("providers/{position}/{}/{}/{}", source.address(), source.version(), Platform::current());
+    let inside = |file: &Path| format!("{folder}/{}", file.file_name().unwrap_or_default().to_string_lossy());
+    let path = format!("./{}", inside(&binary));
+    if let (Source::Remote { .. }, Some(release)) = (source, binary.parent()) {
+        // A release comes with its licence.
+        let mut beside =
+            fs_err::read_dir(release)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+        beside.retain(|file| file.is_file() && *file != binary);
+        beside.sort();
+        files.extend(beside.into_iter().map(|file| (inside(&file), file)));
+    }
+    files.push((inside(&binary), binary));
+    Ok(Source::Local { path })
+}
+
+/// The source with hashes that also vouch for another platform's build.
+async fn pin_for(platform: &Platform, source: &Source, report: &Report) -> anyhow::Result<Source> {
+    let (project, url) = (Project::open(report.clone())?, source.address());
+    let version = parse_version(source.version()).context("the provider has no version")?;
+    let request = Request {
+        constraint: Constraint::exactly(version),
+        platforms: vec![platform.clone()],
+        ..Request::default()
+    };
+    let locked = project.resolve(&project.qualify(&url).await?, &request).await?;
+    Ok(Source::Remote {
+        url,
+        version: locked.version.to_string(),
+        hashes: locked.hashes.iter().map(String::from).collect(),
+    })
+}
+
+/// The same files give the same bytes: nothing has a time or an owner.
+fn write_archive(out: impl Write, manifest_file: &str, manifest: &str, files: &Files) -> io::Result<()> {
+    let header = |size: u64, mode: u32| {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(size);
+        header.set_mode(mode);
+        header.set_uid(0);
+        header.set_gid(0);
+        header
+    };
+    let mut archive = tar::Builder::new(GzEncoder::new(BufWriter::new(out), Compression::fast()));
+    archive.append_data(&mut header(manifest.len() as u64, 0o644), manifest_file, manifest.as_bytes())?;
+    for (path, source) in files {
+        let file = fs_err::File::open(source)?;
+        archive.append_data(&mut header(file.metadata()?.len(), 0o755), path, file)?;
+    }
+    archive.into_inner()?.finish()?.flush()
+}

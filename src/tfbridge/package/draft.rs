@@ -1,0 +1,118 @@
+//! A manifest that was just read: its providers are still constraints, and paths from its own folder.
+
+use std::io::Read;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use super::{LoadError, review};
+use crate::shim::install::{Address, parse_version};
+use crate::tfbridge::manifest::{Document, MAX_SIZE, Mistake, ProviderEntry};
+use crate::tfbridge::mapping::names::closest;
+use crate::tfbridge::source::{Report, Source};
+
+pub struct Draft {
+    pub document: Arc<Document>,
+    folder: PathBuf,
+}
+
+impl Draft {
+    pub fn read(file: &Path) -> Result<Self, LoadError> {
+        let mut bytes = Vec::new();
+        fs_err::File::open(file)
+            .and_then(|opened| opened.take(MAX_SIZE as u64 + 1).read_to_end(&mut bytes))
+            .map_err(|error| {
+                LoadError::Usage(format!("{error}; `tfbridge init SOURCE` writes a manifest"))
+            })?;
+        // A path inside the project must work in every checkout of it.
+        let here = std::env::current_dir().unwrap_or_default();
+        let folder = file.strip_prefix(here).unwrap_or(file).parent().unwrap_or(Path::new(""));
+        Self::parse(&file.to_string_lossy(), &bytes, folder)
+    }
+
+    pub fn parse(file: &str, bytes: &[u8], folder: &Path) -> Result<Self, LoadError> {
+        let document = Document::parse(file, bytes, |typed, known| closest(typed, known))?;
+        document.blame(&review::alone(&document.manifest))?;
+        Ok(Self { document: Arc::new(document), folder: folder.to_owned() })
+    }
+
+    /// Chooses and installs each provider. With `lock`, the project's lock file records the choices.
+    pub async fn resolve(&self, lock: bool, report: &Report) -> Result<Vec<Source>, LoadError> {
+        let (mut sources, mut mistakes) = (Vec::new(), Vec::new());
+        for (position, entry) in self.document.manifest.providers.iter().enumerate() {
+            let pinned = exact(entry).filter(|_| !entry.hashes.is_empty());
+            let resolved = match pinned {
+                Some(source) => Ok(source),
+                None => {
+                    Source::resolve(&self.place(entry), entry.version.as_deref(), lock, report.clone()).await
+                }
+            };
+            match resolved {
+                Ok(Source::Remote { url, version, .. }) if !entry.hashes.is_empty() => {
+                    sources.push(Source::Remote { url, version, hashes: entry.hashes.clone() });
+                }
+                Ok(source) => sources.push(source),
+                Err(error) => {
+                    mistakes.push(Mistake::new(
+                        &["provider", &position.to_string(), "source"],
+                        error.to_string(),
+                    ));
+                }
+            }
+        }
+        self.document.blame(&mistakes)?;
+        Ok(sources)
+    }
+
+    /// The source as it would be typed in the working directory.
+    fn place(&self, entry: &ProviderEntry) -> String {
+        let relative = entry.source.replace('\\', "/");
+        let file = self.folder.join(&relative);
+        let is_relative =
+            relative.starts_with('.') || (relative.contains("terraform-provider-") && file.is_file());
+        if !is_relative || Path::new(&relative).is_absolute() {
+            return entry.source.clone();
+        }
+        let path: PathBuf = file.components().filter(|part| *part != Component::CurDir).collect();
+        let text = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        if path.is_absolute() || text.starts_with("../") { text } else { format!("./{text}") }
+    }
+
+    /// The manifest with these sources in place of those that it was written with.
+    pub fn pinned(&self, sources: &[Source]) -> toml::Table {
+        let mut table = self.document.table.clone();
+        let entries = table.get_mut("provider").and_then(toml::Value::as_array_mut).into_iter().flatten();
+        for (entry, source) in entries.filter_map(toml::Value::as_table_mut).zip(sources) {
+            entry.retain(|key, _| key == "name");
+            entry.extend(provider_keys(source));
+        }
+        table
+    }
+}
+
+/// How a `[[provider]]` table says exactly this source.
+pub(super) fn provider_keys(source: &Source) -> toml::Table {
+    let keys: Vec<(&str, toml::Value)> = match source.clone() {
+        Source::Local { path } => vec![("source", path.into())],
+        Source::Remote { url, version, hashes } => {
+            let hashes = (!hashes.is_empty()).then(|| ("hashes", hashes.into()));
+            [("source", url.into()), ("version", version.into())].into_iter().chain(hashes).collect()
+        }
+    };
+    keys.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
+}
+
+/// The source of an entry in a stored manifest, where only a path has no version.
+pub(super) fn stored_source(entry: &ProviderEntry) -> Source {
+    match entry.version.clone() {
+        Some(version) => Source::Remote { url: entry.source.clone(), version, hashes: entry.hashes.clone() },
+        None => Source::Local { path: entry.source.clone() },
+    }
+}
+
+/// The source, if the entry leaves nothing to choose.
+fn exact(entry: &ProviderEntry) -> Option<Source> {
+    let version = entry.version.as_deref()?;
+    let is_exact = parse_version(version).is_some_and(|parsed| parsed.to_string() == version);
+    let is_whole = entry.source.parse::<Address>().is_ok_and(|address| address.to_string() == entry.source);
+    (is_exact && is_whole).then(|| stored_source(entry))
+}

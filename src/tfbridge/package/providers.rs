@@ -1,0 +1,83 @@
+//! From a source to a provider whose schema is known.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::LoadError;
+use crate::shim::diagnostics::Diagnostics;
+use crate::shim::mask::mask;
+use crate::shim::plugin::handshake::Address;
+use crate::shim::plugin::protocol::Protocol;
+use crate::shim::plugin::{Launch, Plugin, SchemaCache, Target};
+use crate::shim::provider::Provider;
+use crate::tfbridge::source::{Located, Report, Source};
+
+/// Installs the provider if need be, and gets its schema.
+pub async fn open(source: &Source, report: Report) -> Result<Arc<dyn Provider>, LoadError> {
+    open_as(source, label(source), report).await
+}
+
+/// What messages call a provider.
+pub(super) fn label(source: &Source) -> String {
+    match source {
+        Source::Local { path } => {
+            Path::new(path).file_name().unwrap_or_default().to_string_lossy().into_owned()
+        }
+        Source::Remote { url, version, .. } => format!("{url} {version}"),
+    }
+}
+
+pub(super) async fn open_as(
+    source: &Source,
+    label: String,
+    report: Report,
+) -> Result<Arc<dyn Provider>, LoadError> {
+    let target = match source.locate(report).await? {
+        Located::Binary(path) => Target::Binary(path),
+        Located::Reattach { protocol, network, address } => {
+            let running = Protocol::from_number(protocol).zip(Address::parse(&network, &address).ok());
+            let invalid = || {
+                LoadError::Usage(
+                    "a reattached provider needs protocol 5 or 6, and a unix or tcp address".into(),
+                )
+            };
+            running.map(|(protocol, address)| Target::Running(protocol, address)).ok_or_else(invalid)?
+        }
+    };
+    let mut log = Diagnostics::default();
+    let opened =
+        Plugin::open(Launch { name: source.name(), label, target }, schema_cache().as_ref(), &mut log).await;
+    let Ok(plugin) = opened else {
+        let errors: Vec<_> =
+            log.errors().map(|error| format!("{}\n{}", error.summary, error.detail)).collect();
+        return Err(LoadError::Provider(mask(errors.join("\n").trim_end())));
+    };
+    Ok(Arc::new(plugin))
+}
+
+/// In `$TFBRIDGE_SCHEMA_CACHE`, which may be `off`, or else under Pulumi's home.
+fn schema_cache() -> Option<SchemaCache> {
+    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+    let folder = match variable("TFBRIDGE_SCHEMA_CACHE") {
+        Some(setting) if setting.eq_ignore_ascii_case("off") => return None,
+        Some(folder) => PathBuf::from(folder),
+        None => {
+            let home = variable("PULUMI_HOME")
+                .map(PathBuf::from)
+                .or_else(|| Some(std::env::home_dir()?.join(".pulumi")));
+            home?.join("tfbridge").join("schemas")
+        }
+    };
+    Some(SchemaCache::new(folder, std::env::vars_os().filter(|(name, _)| may_shape_a_schema(name))))
+}
+
+/// All variables but those that Pulumi, shells and terminals change from one run to the next.
+fn may_shape_a_schema(name: &OsString) -> bool {
+    const PREFIXES: [&str; 9] =
+        ["PULUMI_", "TF_LOG", "OTEL_", "SSH_", "TERM", "TMUX", "ITERM_", "XDG_SESSION_", "VSCODE_"];
+    const NAMES: [&str; 9] =
+        ["_", "PWD", "OLDPWD", "SHLVL", "COLUMNS", "LINES", "WINDOWID", "TRACEPARENT", "TMPDIR"];
+    name.to_str()
+        .is_none_or(|name| !NAMES.contains(&name) && !PREFIXES.iter().any(|prefix| name.starts_with(prefix)))
+}

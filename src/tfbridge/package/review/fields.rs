@@ -1,0 +1,161 @@
+//! The rules for attributes and blocks.
+
+use std::collections::BTreeMap;
+
+use super::{Review, hint, is_identifier};
+use crate::shim::schema::Presence;
+use crate::tfbridge::convert::{Reading, to_value};
+use crate::tfbridge::inputs::apply_defaults;
+use crate::tfbridge::manifest::{DefaultRule, FieldRules};
+use crate::tfbridge::mapping::inflect::plural;
+use crate::tfbridge::mapping::names::camel_case;
+use crate::tfbridge::mapping::{Field, Object, Shape};
+use crate::tfbridge::property::Property;
+
+pub(super) const RESERVED_BY_RESOURCES: &[&str] = &["urn", "id"];
+pub(super) const RESERVED_BY_PROVIDERS: &[&str] = &["urn", "id", "version", "pluginDownloadURL"];
+
+type Rules = BTreeMap<String, FieldRules>;
+
+impl Review {
+    /// `object` is mapped with these rules.
+    pub(super) fn fields(&mut self, all: &Rules, object: &Object, reserved: &[&str]) {
+        for (tf_name, rules) in all {
+            self.under(&[tf_name], |review| {
+                let Some(field) = object.attribute(tf_name) else {
+                    return review.refuse(&[], no_attribute(object, tf_name));
+                };
+                if let Some(message) =
+                    rules.name.as_ref().and_then(|name| bad_name(name, field, object, all, reserved))
+                {
+                    review.refuse(&["name"], message);
+                }
+                review.field(rules, field);
+            });
+        }
+    }
+
+    fn field(&mut self, rules: &FieldRules, field: &Field) {
+        let (leaf, is_input) = (leaf(&field.shape), field.presence.is_configurable());
+        let is_number = matches!(leaf, Shape::Integer | Shape::NumberText);
+        let no_number = "this attribute holds no numbers; for those in an object, go through `fields`";
+        self.refuse_if(rules.integer && !is_number, "integer", no_number);
+        self.refuse_if(rules.as_string && !is_number, "as_string", no_number);
+        self.refuse_if(
+            rules.integer && rules.as_string,
+            "integer",
+            "`as_string` is set too; keep one of them",
+        );
+        let takes_asset = is_input && matches!(leaf, Shape::String);
+        self.refuse_if(
+            rules.asset.is_some() && !takes_asset,
+            "asset",
+            "only an input of strings can take an asset",
+        );
+
+        let can_flatten = match (rules.flatten, &field.shape) {
+            // An object is flat already. The rule keeps it so, should it become a list.
+            (None, _) | (Some(true), Shape::Object(_)) | (Some(false), Shape::List(_) | Shape::Set(_)) => {
+                true
+            }
+            (_, shape) => shape.is_flattened(),
+        };
+        self.refuse_if(
+            !can_flatten,
+            "flatten",
+            "this attribute is neither a list nor a set; remove the rule",
+        );
+        let needs_several = field.shape.is_flattened() && field.min_items > 1;
+        self.refuse_if(
+            needs_several,
+            "flatten",
+            "the provider demands several elements here; remove the rule",
+        );
+        let is_needed = field.presence == Presence::Required && field.default.is_none();
+        self.refuse_if(
+            rules.omit && is_needed,
+            "omit",
+            "the provider requires this attribute; give it a `default`",
+        );
+
+        if let Some(default) = &rules.default {
+            self.refuse_if(!is_input, "default", "this attribute is no input: only the provider sets it");
+            self.under(&["default"], |review| review.default_value(default, field));
+        }
+        match field.shape.object() {
+            Some(object) => self.under(&["fields"], |review| review.fields(&rules.fields, object, &[])),
+            None => self.refuse_if(!rules.fields.is_empty(), "fields", "this attribute has none inside it"),
+        }
+    }
+
+    fn default_value(&mut self, default: &DefaultRule, field: &Field) {
+        let is_variable = |name: &String| !name.is_empty() && !name.contains(['=', '$', '\0', ' ']);
+        self.refuse_if(
+            !default.env.iter().all(is_variable),
+            "env",
+            "give bare names of variables, as in [\"REGION\"]",
+        );
+        let Some(value) = &default.value else {
+            return self.refuse_if(default.env.is_empty(), "value", "a default needs `value`, `env` or both");
+        };
+        let is_public =
+            "SDKs and stacks hold the manifest in the clear, and this attribute is secret; use `env`";
+        self.refuse_if(field.secret, "value", is_public);
+        // TOML's dates and infinities have no counterpart.
+        let value = Property::from_json(value);
+        let is_foreign =
+            |part: &Property| part.is_null() || part.members().keys().any(|key| key.starts_with("$__toml"));
+        if value.any(&is_foreign) {
+            return self.refuse(&["value"], "put a date in quotes, and use finite numbers");
+        }
+        let mut completed = value;
+        apply_defaults(&field.shape, &mut completed, &|_| None);
+        for fault in to_value(&field.shape, &completed, Reading::Strict).err().unwrap_or_default() {
+            let place = field.shape.spell(&fault.path).to_string();
+            self.refuse(&["value"], format!("{place} {}", fault.message).trim_start());
+        }
+    }
+}
+
+pub(super) fn no_attribute(object: &Object, typed: &str) -> String {
+    let names: Vec<&str> = object.fields().iter().map(|field| &*field.tf_name).collect();
+    let hint = match object.field(typed) {
+        Some(field) => format!("; manifests use Terraform's name, {}", field.tf_name),
+        None => hint(typed, &names),
+    };
+    let hint = if hint.is_empty() { "; `tfbridge explain` lists those that there are" } else { &hint };
+    format!("there is no such attribute{hint}")
+}
+
+fn bad_name(name: &str, field: &Field, object: &Object, all: &Rules, reserved: &[&str]) -> Option<String> {
+    if !is_identifier(name.strip_prefix('_').unwrap_or(name)) && name != camel_case(&field.tf_name) {
+        return Some("use letters and digits, as in \"myName\"".to_owned());
+    }
+    let is_own_id = name == "id" && *field.tf_name == *name && field.presence == Presence::Computed;
+    if name == "pulumi" || (reserved.contains(&name) && !is_own_id) {
+        return Some(format!("Pulumi keeps {name} for itself; choose another name"));
+    }
+    // The mapping would settle a clash by giving the other attribute a name that nobody chose.
+    let wants_it = |other: &&Field| match all.get(&*other.tf_name).and_then(|rules| rules.name.as_ref()) {
+        Some(given) => given == name,
+        None if matches!(other.shape, Shape::List(_) | Shape::Set(_)) => {
+            let many = plural(&other.tf_name);
+            name == camel_case(if object.attribute(&many).is_some() { &other.tf_name } else { &many })
+        }
+        None => name == camel_case(&other.tf_name) && !reserved.contains(&name),
+    };
+    let rival = object.fields().iter().filter(|other| other.tf_name != field.tf_name).find(wants_it)?;
+    Some(format!("{name} is also the name of {}; give one of them another", rival.tf_name))
+}
+
+/// What a shape is, or is a collection of.
+fn leaf(shape: &Shape) -> &Shape {
+    match shape {
+        Shape::Tuple(items) => items
+            .iter()
+            .map(leaf)
+            .find(|item| matches!(item, Shape::Integer | Shape::NumberText))
+            .unwrap_or(shape),
+        other => other.element().map_or(other, leaf),
+    }
+}

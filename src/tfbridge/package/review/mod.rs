@@ -1,0 +1,193 @@
+//! Finding the mistakes in a manifest: what is malformed, matches nothing, or does not fit the provider.
+
+mod entities;
+mod fields;
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use super::assemble::Server;
+use crate::shim::install::Constraint;
+use crate::shim::schema::Kind;
+use crate::tfbridge::manifest::{EntityRules, Hooks, Manifest, Mistake, section};
+use crate::tfbridge::mapping::names::closest;
+use crate::tfbridge::mapping::{Filter, Package};
+
+/// The mistakes so far, and the table that is being looked at.
+#[derive(Default)]
+struct Review {
+    mistakes: Vec<Mistake>,
+    path: Vec<String>,
+}
+
+impl Review {
+    fn under(&mut self, keys: &[&str], look: impl FnOnce(&mut Self)) {
+        let depth = self.path.len();
+        self.path.extend(keys.iter().map(|&key| key.to_owned()));
+        look(self);
+        self.path.truncate(depth);
+    }
+
+    fn refuse(&mut self, keys: &[&str], message: impl Into<String>) {
+        self.under(keys, |review| {
+            review.mistakes.push(Mistake { path: review.path.clone(), message: message.into() });
+        });
+    }
+
+    fn refuse_if(&mut self, wrong: bool, key: &str, message: &str) {
+        if wrong {
+            self.refuse(&[key], message);
+        }
+    }
+
+    /// Each pattern must be a glob and, if the provider's `names` are known, match one.
+    fn patterns(&mut self, key: &str, patterns: &[String], names: Option<&[&str]>) {
+        for (position, pattern) in patterns.iter().enumerate() {
+            let message = match (Filter::new(std::slice::from_ref(pattern), &[]), names) {
+                (Err(_), _) => format!("{pattern:?} is neither a Terraform name nor a glob such as aws_s3_*"),
+                (Ok(filter), Some(names)) if !names.iter().any(|name| filter.takes(name)) => {
+                    format!("{pattern} matches nothing that the provider offers{}", hint(pattern, names))
+                }
+                _ => continue,
+            };
+            self.refuse(&[key, &position.to_string()], message);
+        }
+    }
+
+    fn all_patterns(&mut self, manifest: &Manifest, names: Option<&[&str]>) {
+        self.patterns("include", &manifest.include, names);
+        self.patterns("exclude", &manifest.exclude, names);
+        for (position, module) in manifest.modules.iter().enumerate() {
+            self.under(&["module", &position.to_string()], |review| {
+                review.patterns("match", &module.patterns, names);
+            });
+        }
+    }
+}
+
+fn hint(typed: &str, known: &[&str]) -> String {
+    closest(typed, known.iter().copied()).map(|near| format!("; did you mean {near}?")).unwrap_or_default()
+}
+
+fn is_identifier(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_ascii_alphabetic())
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+}
+
+/// What is wrong whatever the providers offer.
+pub(super) fn alone(manifest: &Manifest) -> Vec<Mistake> {
+    let mut review = Review::default();
+    let name = &manifest.name;
+    let is_name = is_identifier(&name.replace('-', "_")) && *name == name.to_lowercase() && name != "pulumi";
+    review.refuse_if(!is_name, "name", "use lower-case letters, digits and hyphens, as in \"my-cloud\"");
+    let is_version = semver::Version::parse(&manifest.version).is_ok();
+    review.refuse_if(!is_version, "version", "write three numbers, as in \"1.0.0\"");
+    review.refuse_if(manifest.providers.is_empty(), "provider", "add a [[provider]] table with a `source`");
+    for (position, entry) in manifest.providers.iter().enumerate() {
+        review.under(&["provider", &position.to_string()], |review| {
+            let is_constraint = entry.version.as_ref().is_none_or(|text| text.parse::<Constraint>().is_ok());
+            review.refuse_if(
+                !is_constraint,
+                "version",
+                "write it as in Terraform, such as \"3.6.0\" or \"~> 3.6\"",
+            );
+            let are_hashes =
+                entry.hashes.iter().all(|hash| hash.starts_with("h1:") || hash.starts_with("zh:"));
+            review.refuse_if(!are_hashes, "hashes", "each starts with h1: or zh:, as in .terraform.lock.hcl");
+            let is_loose = !entry.hashes.is_empty() && entry.version.is_none();
+            review.refuse_if(
+                is_loose,
+                "hashes",
+                "they pin one version from a registry or mirror; give `version` too",
+            );
+        });
+    }
+    for (position, module) in manifest.modules.iter().enumerate() {
+        review.under(&["module", &position.to_string()], |review| {
+            let is_module = module.name.split('/').all(is_identifier) && module.name != "config";
+            review.refuse_if(!is_module, "name", "use letters and digits, as in \"s3\", but not \"config\"");
+            review.refuse_if(module.patterns.is_empty(), "match", "it is empty; [\"*\"] matches everything");
+        });
+    }
+    review.all_patterns(manifest, None);
+    if let Some(both) = manifest.include.iter().find(|name| manifest.exclude.contains(name)) {
+        review.refuse(&["exclude"], format!("{both} is in `include` too; remove it from one"));
+    }
+    review.mistakes
+}
+
+pub(super) fn picks(manifest: &Manifest, servers: &[Server]) -> Vec<Mistake> {
+    let mut review = Review::default();
+    for (kind, name, rules) in manifest.entities() {
+        let Some(picked) = &rules.provider else { continue };
+        let declaring = servers.iter().filter(|server| server.provider.schema().declares(kind, name));
+        let names: Vec<&str> = declaring.map(|server| server.name.as_str()).collect();
+        let message = match names.iter().filter(|name| *name == picked).count() {
+            0 if !names.is_empty() => {
+                format!("no provider named {picked} has it; choose {}", names.join(" or "))
+            }
+            0 | 1 => continue,
+            _ => format!("several providers are called {picked}; give each a `name` of its own"),
+        };
+        review.refuse(&[section(kind), name, "provider"], message);
+    }
+    review.mistakes
+}
+
+/// What does not fit the providers. `package` is what the manifest and the hooks make of them.
+pub(super) fn against(manifest: &Manifest, hooks: &Hooks, package: &Package) -> Vec<Mistake> {
+    let mut review = Review::default();
+    let names: Vec<&str> = Kind::ALL.iter().flat_map(|&kind| package.schema.names(kind)).collect();
+    review.all_patterns(manifest, Some(&names));
+    review.strips(manifest, &names);
+    review.under(&["settings"], |review| {
+        review.fields(&manifest.settings, package.settings.object(), fields::RESERVED_BY_PROVIDERS);
+    });
+    for (kind, name, rules) in manifest.entities() {
+        review.under(&[section(kind), name], |review| review.entity(package, kind, name, rules));
+    }
+    review.hooks(hooks, package);
+    review.shared_tokens(manifest, package);
+    review.mistakes
+}
+
+impl Review {
+    fn strips(&mut self, manifest: &Manifest, names: &[&str]) {
+        for (position, module) in manifest.modules.iter().enumerate() {
+            let (Some(strip), Ok(filter)) = (&module.strip, Filter::new(&module.patterns, &[])) else {
+                continue;
+            };
+            let mut matched = names.iter().filter(|name| filter.takes(name)).peekable();
+            if let Some(&&example) = matched.peek()
+                && !matched.any(|name| name.starts_with(strip))
+            {
+                let message = format!("none of the matched names, such as {example}, starts with {strip}");
+                self.refuse(&["module", &position.to_string(), "strip"], message);
+            }
+        }
+    }
+
+    /// Tokens that differ only in case would be one file in an SDK.
+    fn shared_tokens(&mut self, manifest: &Manifest, package: &Package) {
+        let mut owners = HashMap::new();
+        for entry in package.entries() {
+            let first = match owners.entry(entry.token.to_lowercase()) {
+                Entry::Occupied(taken) => *taken.get(),
+                Entry::Vacant(free) => {
+                    free.insert(entry);
+                    continue;
+                }
+            };
+            let is_written = |(kind, name, rules): (Kind, &String, &EntityRules)| {
+                (kind, name) == (first.kind, &first.tf_name) && rules.token.is_some()
+            };
+            let (blamed, other) =
+                if manifest.entities().any(is_written) { (first, entry) } else { (entry, first) };
+            let message = format!(
+                "{} is also the token of {}; give one of them another `token`",
+                blamed.token, other.tf_name
+            );
+            self.refuse(&[section(blamed.kind), &blamed.tf_name, "token"], message);
+        }
+    }
+}
