@@ -48,10 +48,29 @@ impl Bridge {
         inputs: &Property,
         ignore: &[String],
     ) -> Outcome<Diffed> {
-        let entity = call.entity.clone();
-        if entity.kind == Kind::Action {
+        if call.entity.kind == Kind::Action {
             return Ok(Diffed { changes: super::actions::diff(call, old, inputs)?, delete_first: false });
         }
+        // An unknown that Check has not seen is the engine's own, in its question about a dependent.
+        let is_question = inputs.has_unknown() && !self.memory().checked_with_unknowns.contains(&call.urn);
+        let narrowed = is_question.then(|| self.memory().replaced.narrow(inputs, &old.inputs));
+        let diffed = self.diff_resource(call, old, narrowed.as_ref().unwrap_or(inputs), ignore).await?;
+        if diffed.changes.iter().any(|change| change.replaces) {
+            self.memory()
+                .replaced
+                .add(&state::without_reserved(&old.outputs), narrowed.as_ref().unwrap_or(inputs));
+        }
+        Ok(diffed)
+    }
+
+    async fn diff_resource(
+        &self,
+        call: &mut Call,
+        old: &Existing,
+        inputs: &Property,
+        ignore: &[String],
+    ) -> Outcome<Diffed> {
+        let entity = call.entity.clone();
         let (resource, _) = self.resource(&entity, &mut call.log)?;
         let mut complete = self.with_write_only(call, inputs);
         let config = call.convert(&complete, Reading::Lenient)?;

@@ -52,6 +52,9 @@ impl Bridge {
             }
         }
 
+        if inputs.has_unknown() {
+            self.memory().checked_with_unknowns.insert(call.urn.clone());
+        }
         let original = inputs.clone();
         if write_only::withhold(&call.entity.shape, &mut inputs) {
             self.memory().write_only.insert(call.urn.clone(), original);

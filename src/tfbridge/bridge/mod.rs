@@ -23,6 +23,7 @@ pub use report::{Notice, Notify, describe, failure_property};
 pub use write::{Wanted, Written};
 
 use super::convert::{Reading, to_value};
+use super::inputs::dependents::Replaced;
 use super::mapping::names::closest;
 use super::mapping::{Entity, Shape};
 use super::package::Loaded;
@@ -49,6 +50,9 @@ struct Memory {
     write_only: HashMap<String, Property>,
     /// The URNs whose replacement would get a new generated name.
     renamed_on_replace: HashSet<String>,
+    /// The URNs whose program gives an unknown input.
+    checked_with_unknowns: HashSet<String>,
+    replaced: Replaced,
     listing: Option<listing::Kept>,
 }
 

@@ -2,6 +2,7 @@
 
 pub mod auto_name;
 mod defaults;
+pub mod dependents;
 pub mod derive;
 pub mod settings;
 pub mod timeouts;
