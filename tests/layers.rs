@@ -1,0 +1,135 @@
+//! Dependencies point one way, and the pure modules stay pure. docs/architecture.md explains the layers.
+
+use std::path::{Path, PathBuf};
+
+/// Lowest first. A module may use those in earlier groups, and `tfbridge` may use all of `shim`.
+const SHIM: &[&[&str]] = &[
+    &["value"],
+    &["schema", "install", "tfstate"],
+    &["plan", "diagnostics", "mask"],
+    &["provider"],
+    &["plugin", "lifecycle", "mux"],
+    &["record"],
+];
+const TFBRIDGE: &[&[&str]] = &[
+    &["property", "source"],
+    &["manifest"],
+    &["mapping"],
+    &["convert", "schemagen"],
+    &["inputs", "diff"],
+    &["state", "package"],
+    &["bridge"],
+    &["server", "cross", "migrate"],
+    &["cli"],
+];
+
+const PURE: [&str; 11] = [
+    "value",
+    "schema",
+    "plan",
+    "tfstate",
+    "property",
+    "mapping",
+    "convert",
+    "schemagen",
+    "inputs",
+    "diff",
+    "state",
+];
+const EFFECTS: [&str; 9] = [
+    "tokio::",
+    "tonic::",
+    "fs_err::",
+    "std::fs",
+    "std::env",
+    "std::process",
+    "std::net",
+    "SystemTime",
+    "Instant",
+];
+
+struct Source {
+    path: PathBuf,
+    /// The folder or file right under the half.
+    module: String,
+    /// How many `super`s lead to the half.
+    depth: usize,
+    /// Without comments and unit tests.
+    code: String,
+}
+
+fn files(folder: &Path) -> Vec<PathBuf> {
+    let entries =
+        fs_err::read_dir(folder).expect("a source folder").map(|entry| entry.expect("an entry").path());
+    entries.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
+}
+
+fn sources(half: &str) -> Vec<Source> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(half);
+    let read = |path: PathBuf| {
+        let parts: Vec<String> = path
+            .strip_prefix(&root)
+            .ok()?
+            .with_extension("")
+            .iter()
+            .map(|part| part.to_string_lossy().into())
+            .collect();
+        let depth = parts.iter().filter(|part| *part != "mod").count();
+        let text = fs_err::read_to_string(&path).expect("source text");
+        let lines = text.lines().take_while(|line| !line.ends_with("mod tests {"));
+        let code = lines.filter(|line| !line.trim_start().starts_with("//")).collect::<Vec<_>>().join("\n");
+        let is_code = depth > 0 && path.extension()? == "rs" && parts.last()? != "tests";
+        is_code.then(|| Source { module: parts[0].clone(), path, depth, code })
+    };
+    let found: Vec<Source> = files(&root).into_iter().filter_map(read).collect();
+    assert!(found.len() > 10, "src/{half} has moved");
+    found
+}
+
+fn upward_imports(half: &str, layers: &[&[&str]]) -> Vec<String> {
+    let layer = |module: &str| layers.iter().position(|group| group.contains(&module));
+    let mut faults = Vec::new();
+    for source in sources(half) {
+        let own = layer(&source.module).unwrap_or_else(|| panic!("give {half}::{} a layer", source.module));
+        for other in layers[own..].concat().into_iter().filter(|other| *other != source.module) {
+            let paths = [
+                format!("crate::{half}::{other}::"),
+                format!(" {}{other}::", "super::".repeat(source.depth)),
+            ];
+            if paths.iter().any(|path| source.code.contains(path)) {
+                faults.push(format!("{} uses {other}", source.path.display()));
+            }
+        }
+    }
+    faults
+}
+
+#[test]
+fn modules_use_only_lower_layers() {
+    assert_eq!([upward_imports("shim", SHIM), upward_imports("tfbridge", TFBRIDGE)].concat(), [""; 0]);
+}
+
+#[test]
+fn the_shim_knows_nothing_of_pulumi() {
+    let knows =
+        |source: &Source| source.code.contains("tfbridge::") || source.code.to_lowercase().contains("pulumi");
+    assert_eq!(
+        sources("shim").into_iter().filter(knows).map(|source| source.path).collect::<Vec<_>>(),
+        [Path::new(""); 0]
+    );
+}
+
+#[test]
+fn pure_modules_have_no_effects() {
+    let pure = sources("shim")
+        .into_iter()
+        .chain(sources("tfbridge"))
+        .filter(|source| PURE.contains(&&*source.module));
+    let faults: Vec<String> = pure
+        .flat_map(|source| {
+            let used = EFFECTS.iter().filter(|effect| source.code.contains(**effect));
+            used.map(|effect| format!("{} uses {effect}", source.path.display())).collect::<Vec<_>>()
+        })
+        .collect();
+    assert_eq!(faults, [""; 0]);
+}
