@@ -53,6 +53,9 @@ impl Bridge {
             state::visible(&entity, &object, &Marks::of_inputs(arguments)).0
         };
         conceal(&results);
+        if entity.kind == Kind::DataSource && !hidden && wants_unmarked_results() {
+            return Ok(Property::from_json(&results.to_plain_json()));
+        }
         if let (Property::Object(members), true) = (&mut results, hidden || entity.kind == Kind::Ephemeral) {
             for member in members.values_mut() {
                 *member = std::mem::take(member).secret();
@@ -92,6 +95,12 @@ impl Bridge {
             (_, other) => [("result", other)].into(),
         })
     }
+}
+
+/// Go's SDK refuses a secret in the result of a plain call, and the request does not say which form the
+/// program used. A Go program written for the peer, which marks nothing, can ask for the same.
+fn wants_unmarked_results() -> bool {
+    std::env::var("TFBRIDGE_UNMARKED_RESULTS").is_ok_and(|setting| setting.eq_ignore_ascii_case("true"))
 }
 
 fn require_known(call: &mut Call, result: &Value, may_be_null: bool) -> Outcome<()> {
