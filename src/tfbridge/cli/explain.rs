@@ -15,7 +15,8 @@ use crate::tfbridge::package::{Arguments, Options};
 #[derive(clap::Args)]
 pub struct Explain {
     /// A provider binary's path, which starts with `.` or `/`, or an address such as `hashicorp/random`
-    source: String,
+    #[arg(required_unless_present = "manifest")]
+    source: Option<String>,
     /// A Terraform name such as `random_pet`, a Pulumi one such as `random:Pet`, or `provider` for the settings
     /// [default: list all]
     #[arg(value_name = "TYPE")]
@@ -33,6 +34,11 @@ pub struct Explain {
 impl Explain {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
         let Self { source, name, constraint, depth, options } = self;
+        // A manifest takes the place of SOURCE, so the first word is then the type.
+        let (source, name) = match (source, name) {
+            (first, None) if options.manifest.is_some() => (String::new(), first),
+            (source, name) => (source.unwrap_or_default(), name),
+        };
         let package = load(Arguments { source, constraint, options }).await?.package;
         let pages = match name.as_deref().map(str::trim) {
             None => vec![catalog(&package)],

@@ -18,7 +18,7 @@ pub use filter::{Filter, FilterError};
 pub use shape::{Field, Object, Shape};
 pub use spelling::respell;
 
-use super::manifest::{EntityRules, Overrides};
+use super::manifest::{About, EntityRules, Overrides};
 use crate::shim::schema::{Kind, ProviderSchema, SchemaError};
 
 /// A Pulumi package. Entities are mapped when first used, so memory follows the types in use.
@@ -69,6 +69,11 @@ impl Package {
             overrides,
             entries,
         }
+    }
+
+    /// What the package's author says about it.
+    pub fn about(&self) -> &About {
+        &self.overrides.about
     }
 
     /// By kind, then by Terraform name.

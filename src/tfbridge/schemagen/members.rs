@@ -33,8 +33,8 @@ pub fn resource<'a>(entity: &'a Entity, types: &mut Types<'_, '_>) -> io::Result
         required_inputs: names(object, |field| is_required_input(field) && !is_auto_named(field)),
         // An action cannot be looked up.
         state_inputs: (entity.kind == Kind::Resource)
-            .then(|| spec::Object { properties: without_defaults(all.clone()), ..spec::Object::default() }),
-        properties: without_defaults(all),
+            .then(|| spec::Object { properties: as_outputs(all.clone()), ..spec::Object::default() }),
+        properties: as_outputs(all),
         list_inputs,
         aliases: entity.rules.aliases.iter().map(|token| spec::Alias { token }).collect(),
         ..spec::Resource::default()
@@ -50,7 +50,7 @@ pub fn lookup<'a>(entity: &'a Entity, types: &mut Types<'_, '_>) -> io::Result<s
         (inner_name(name, field, usage), usage)
     })?;
     let inputs = arguments(object, &all);
-    let mut properties = without_defaults(all);
+    let mut properties = as_outputs(all);
     if entity.kind == Kind::Ephemeral {
         for property in properties.values_mut() {
             property.secret = true;
@@ -113,7 +113,7 @@ pub fn provider<'a>(
     }
     Ok(spec::Resource {
         docs,
-        properties: without_defaults(properties.clone()),
+        properties: as_outputs(properties.clone()),
         required: required.clone(),
         input_properties: properties,
         required_inputs: required,
@@ -168,9 +168,10 @@ fn arguments<'a>(object: &'a Object, all: &Properties<'a>) -> spec::Object<'a> {
     }
 }
 
-fn without_defaults(mut properties: Properties<'_>) -> Properties<'_> {
+fn as_outputs(mut properties: Properties<'_>) -> Properties<'_> {
     for property in properties.values_mut() {
         (property.default, property.default_info) = (None, None);
+        property.ty.forget_assets();
     }
     properties
 }

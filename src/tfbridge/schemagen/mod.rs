@@ -82,14 +82,24 @@ pub fn write_schema(package: &Package, options: &Options<'_>, out: &mut dyn Writ
 fn write_header(package: &Package, options: &Options<'_>, root: &mut Members<Out<'_>>) -> io::Result<()> {
     root.add("name", &package.name)?;
     root.add("version", &package.version)?;
-    let origin = options.address.unwrap_or(&package.prefix);
-    root.add("description", &format!("A Pulumi package that runs the Terraform provider {origin}."))?;
+    let (about, origin) = (package.about(), options.address.unwrap_or(&package.prefix));
+    let description = format!("A Pulumi package that runs the Terraform provider {origin}.");
+    let mut parts = options.address.unwrap_or_default().rsplit('/');
+    let (name, namespace) = (parts.next().unwrap_or_default(), parts.next());
     // Registries require a provider's repository to be named so.
-    if let Some([.., namespace, name]) =
-        options.address.map(|at| at.split('/').collect::<Vec<_>>()).as_deref()
-    {
-        root.add("publisher", namespace)?;
-        root.add("repository", &format!("https://github.com/{namespace}/terraform-provider-{name}"))?;
+    let repository =
+        namespace.map(|namespace| format!("https://github.com/{namespace}/terraform-provider-{name}"));
+    for (key, given, default) in [
+        ("description", &about.description, Some(description.as_str())),
+        ("publisher", &about.publisher, namespace),
+        ("repository", &about.repository, repository.as_deref()),
+        ("homepage", &about.homepage, None),
+        ("license", &about.license, None),
+        ("pluginDownloadURL", &about.plugin_download_url, None),
+    ] {
+        if let Some(text) = given.as_deref().or(default) {
+            root.add(key, text)?;
+        }
     }
     root.add("meta", &json!({ "moduleFormat": "(.*)(?:/[^/]*)" }))?;
     root.add("language", &languages(package))?;

@@ -4,17 +4,29 @@ use std::collections::BTreeMap;
 
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
     Primitive(&'static str),
     Any,
+    /// An asset, or the string that the provider gets for one.
     Asset,
     Array(Box<Type>),
     Map(Box<Type>),
     /// An object type, by its token.
     Named(String),
+}
+
+impl Type {
+    /// The bridge stores an asset as its string.
+    pub fn forget_assets(&mut self) {
+        match self {
+            Self::Asset => *self = Self::Primitive("string"),
+            Self::Array(inner) | Self::Map(inner) => inner.forget_assets(),
+            _ => {}
+        }
+    }
 }
 
 impl Serialize for Type {
@@ -23,7 +35,13 @@ impl Serialize for Type {
         match self {
             Self::Primitive(name) => map.serialize_entry("type", name)?,
             Self::Any => map.serialize_entry("$ref", "pulumi.json#/Any")?,
-            Self::Asset => map.serialize_entry("$ref", "pulumi.json#/Asset")?,
+            Self::Asset => {
+                map.serialize_entry("type", "string")?;
+                map.serialize_entry(
+                    "oneOf",
+                    &json!([{ "type": "string" }, { "$ref": "pulumi.json#/Asset" }]),
+                )?;
+            }
             Self::Named(token) => map.serialize_entry("$ref", &["#/types/", token].concat())?,
             Self::Array(items) => {
                 map.serialize_entry("type", "array")?;

@@ -172,7 +172,7 @@ impl<'a> Walk<'a> {
         for (name, added) in new {
             match added.input {
                 Use::Required => {
-                    self.report(Effect::Breaking, &format!("{parent}{name}"), "added, and required")
+                    self.report(Effect::Breaking, &format!("{parent}{name}"), "added, and required");
                 }
                 _ => self.report(Effect::Addition, &format!("{parent}{name}"), "added"),
             }
@@ -187,25 +187,25 @@ impl<'a> Walk<'a> {
             (None, false) => self.report(Effect::Breaking, path, format!("was {was}, is now {is}")),
             (Some(name), true) => self.report(Effect::Breaking, path, format!("renamed to {name}")),
             (Some(name), false) => {
-                self.report(Effect::Breaking, path, format!("was {was}, is now {name}, {is}"))
+                self.report(Effect::Breaking, path, format!("was {was}, is now {name}, {is}"));
             }
         }
         match (before.input, after.input) {
             (Use::Optional | Use::Required, Use::Never) => {
-                self.report(Effect::Breaking, path, "can no longer be set")
+                self.report(Effect::Breaking, path, "can no longer be set");
             }
             (Use::Optional | Use::Never, Use::Required) => {
-                self.report(Effect::Breaking, path, "is now required")
+                self.report(Effect::Breaking, path, "is now required");
             }
             (Use::Never, Use::Optional) => self.report(Effect::Addition, path, "can now be set"),
             _ => {}
         }
         match (before.output, after.output) {
             (Use::Optional | Use::Required, Use::Never) => {
-                self.report(Effect::Breaking, path, "is no longer an output")
+                self.report(Effect::Breaking, path, "is no longer an output");
             }
             (Use::Required, Use::Optional) => {
-                self.report(Effect::Breaking, path, "may now be absent from outputs")
+                self.report(Effect::Breaking, path, "may now be absent from outputs");
             }
             // Go's SDKs give an optional output a pointer.
             (Use::Optional, Use::Required) => {
