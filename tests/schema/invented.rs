@@ -72,7 +72,7 @@ fn attribute(json: &Value) -> Field {
 }
 
 fn nested_block(json: &Value) -> Field {
-    let nesting = match json["nesting_mode"].as_str().unwrap() {
+    let nesting = match json["nesting_mode"].as_str().unwrap_or_default() {
         "list" => Nesting::List,
         "set" => Nesting::Set,
         "map" => Nesting::Map,

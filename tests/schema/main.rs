@@ -1,8 +1,14 @@
 //! The Pulumi schemas that the bridge writes: against the peer's, Pulumi's binder and its SDK generators.
 #![allow(clippy::unwrap_used, reason = "a failed set-up should fail the test")]
 
+mod binder;
+mod calls;
+mod cli;
 mod invented;
+mod names;
+mod odd;
 mod peer;
+mod sdks;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -27,4 +33,13 @@ fn any_provider(name: &str) -> PathBuf {
     } else {
         tools::large_provider(name)
     }
+}
+
+/// Asserts that Pulumi's binder accepts the schema.
+#[track_caller]
+fn bind(sandbox: &Sandbox, schema: &Value) {
+    let file = sandbox.write("bound.json", schema.to_string());
+    let run = sandbox.run(tools::program("pulumi-codegen"), &["bind", file.to_str().unwrap()]).success();
+    // It frowns at `sslMode` beside `sslmode`, but programs already use both.
+    assert!(run.stderr.lines().all(|warning| warning.contains("both reduce to")), "{}", run.stderr);
 }

@@ -1,0 +1,120 @@
+//! SDKs from Pulumi's generators: each compiles, and deploys a program through the engine.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::odd;
+use crate::support::{Run, Running, Stack, is_secret, reveal, tools};
+
+fn checkout(relative: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
+}
+
+/// A project with the language's program, and the SDKs of `fw` and `odd` in folders of those names.
+fn project(language: &str, generator: &str, flags: &[&str]) -> Stack {
+    let stack = Stack::new();
+    for file in
+        fs_err::read_dir(checkout("testdata/sdk-programs").join(language)).unwrap().map(Result::unwrap)
+    {
+        stack.write(file.file_name(), fs_err::read(file.path()).unwrap());
+    }
+    for (name, schema) in
+        [("fw", stack.add_provider("fw", &tools::fixture("fw"), flags)), ("odd", odd::schema())]
+    {
+        let file = stack.write(stack.path("schema.json"), schema.to_string());
+        // Only the Go SDK of a parameterized package comes with the folder of its module.
+        let folder = if (generator, name) == ("go", "odd") { "odd/odd" } else { name };
+        stack.run(tools::program("pulumi-codegen"), &[generator, file.to_str().unwrap(), folder]).success();
+    }
+    stack
+}
+
+/// Checks what each of the programs must have done, and destroys it. Returns the stack's outputs.
+#[track_caller]
+fn check_and_destroy(stack: &Stack, up: Run) -> Value {
+    let (printed, store) = (up.success().text(), stack.store());
+    let pen = store.get("blocks", "main").unwrap();
+    assert_eq!((&pen["label"], &pen["roof"]["code"]), (&json!("right"), &json!("hidden-code")));
+    let thing = store.get("thing", "main").unwrap();
+    assert_eq!((&thing["label"], &thing["password"]), (&json!("hidden-label"), &json!("result-main")));
+    let configured = json!(store.calls("configure")).to_string();
+    assert!(configured.contains(r#""team_name":"owls""#), "{configured}");
+
+    let state = stack.state_text();
+    for secret in ["hidden-code", "hidden-label", "result-main", "result-plain", "password-plain"] {
+        assert!(!state.contains(secret) && !printed.contains(secret), "{secret} shows:\n{printed}\n{state}");
+    }
+    let stored = stack.resource("test-test").unwrap()["outputs"].take();
+    assert!(is_secret(&stored["outputForm"]));
+    let outputs = reveal(&stored);
+    let seen = json!(["swingAngle", "outputForm", "region"].map(|name| &outputs[name]));
+    assert_eq!(seen, json!([90, "result-main", "north"]));
+
+    stack.destroy().changed(&[("north", "delete"), ("pen", "delete"), ("thing", "delete")]);
+    assert!(store.keys("blocks").is_empty() && store.keys("thing").is_empty());
+    outputs
+}
+
+#[test]
+fn python() {
+    let mut stack = project("python", "python", &[]);
+    stack.program(json!({"runtime": "python"}));
+    // What pip would install: an SDK asks for its own version when it is imported.
+    for name in ["fw", "odd"] {
+        let metadata = format!("Metadata-Version: 2.1\nName: pulumi_{name}\nVersion: 0.0.0\n");
+        stack.write(format!("{name}/pulumi_{name}-0.0.0.dist-info/METADATA"), metadata);
+    }
+    let path = std::env::join_paths(["fw", "odd"].map(|name| stack.project().join(name))).unwrap();
+    stack.envs([("PYTHONPATH", &path), ("MYPYPATH", &path)]);
+
+    let python = tools::program("python");
+    stack.run(&python, &["-W", "error::SyntaxWarning", "-m", "compileall", "-q", "fw", "odd"]).success();
+    let show = "import pulumi_odd as odd; odd.yard.Shed; print(odd.Texts.note.__doc__)";
+    assert!(stack.run(&python, &["-c", show]).success().mentions("Needs maxSize. */ ) \"\"\" ) '''"));
+    let cache = format!("--cache-dir={}/mypy", env!("CARGO_TARGET_TMPDIR"));
+    stack
+        .run(tools::program("mypy"), &["--strict", "--follow-imports=silent", &cache, "__main__.py"])
+        .success();
+    let outputs = check_and_destroy(&stack, stack.up());
+    assert_eq!([&outputs["plainForm"], &outputs["joined"]], ["result-plain password-plain", "a-b"]);
+}
+
+#[test]
+fn typescript() {
+    let stack = project("typescript", "nodejs", &[]);
+    let node = tools::program("node");
+    stack.link("node_modules", &tools::root().join("envs/typescript/node_modules"));
+    stack.run(&node, &["node_modules/typescript/bin/tsc"]).success();
+    let outputs = check_and_destroy(&stack, stack.run(&node, &["program.js"]));
+    assert_eq!([&outputs["plainForm"], &outputs["joined"]], ["result-plain password-plain", "a-b"]);
+}
+
+#[test]
+fn go() {
+    // Pulumi 3.277 generates Go that does not compile for a function that returns a string: see docs/sdks.md.
+    let mut stack = project("go", "go", &["--exclude", "join_words"]);
+    // One module for the program and both SDKs, with the dependencies that the tools have pinned.
+    let pinned = fs_err::read_to_string(checkout("tools/pulumi/go.mod")).unwrap();
+    let requirements = pinned.split_once('\n').unwrap().1;
+    stack.write(
+        "go.mod",
+        format!("module github.com/pulumi/pulumi-terraform-provider/sdks/go\n{requirements}"),
+    );
+    stack.write("go.sum", fs_err::read(checkout("tools/pulumi/go.sum")).unwrap());
+    fs_err::remove_file(stack.project().join("fw/go.mod")).unwrap();
+    // With the caller's environment, which has Go's caches.
+    for words in [&["build", "./odd/...", "./fw/..."][..], &["build", "-ldflags=-s -w", "-o", "program", "."]]
+    {
+        let mut command = Command::new("go");
+        command.args(words).env("GOFLAGS", "-buildvcs=false").current_dir(stack.project());
+        Running::start(&mut command).wait().success();
+    }
+    let outputs = check_and_destroy(&stack, stack.run(stack.project().join("program"), &[]));
+    assert!(outputs["plainForm"].as_str().unwrap().contains("consider using the output-versioned variant"));
+
+    stack.env("TFBRIDGE_UNMARKED_RESULTS", "true");
+    stack.run(stack.project().join("program"), &[]).success();
+    assert_eq!(stack.outputs()["plainForm"], "result-plain password-plain");
+}
