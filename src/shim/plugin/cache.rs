@@ -16,8 +16,11 @@ use super::schemas::RawSchema;
 use crate::shim::schema::{Presence, ProviderSchema};
 
 /// Changes with the layout: this tag, a CRC-32 of the rest, the protocol, the first reply's length, both replies.
-const TAG: &[u8; 8] = b"schema1\n";
-const MOST_ENTRIES: usize = 64;
+const TAG: &[u8; 8] = b"schema2\n";
+/// The oldest entries make way past this size. AWS's, the largest, takes about 1 MB.
+const MOST_BYTES: u64 = 64 << 20;
+/// The folder is the user's choice and may hold other files, so ours are known by this ending.
+const SUFFIX: &str = ".tfschema";
 /// ELF, Mach-O (one architecture, or several) and PE. A script may run another binary each time.
 const NATIVE: [&[u8]; 4] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ"];
 
@@ -93,9 +96,8 @@ impl SchemaCache {
     }
 
     fn entry(&self, stamp: &Stamp) -> PathBuf {
-        self.folder.join(hex::encode(
-            Sha256::new().chain_update(self.environment).chain_update(&stamp.facts).finalize(),
-        ))
+        let key = Sha256::new().chain_update(self.environment).chain_update(&stamp.facts).finalize();
+        self.folder.join(hex::encode(key) + SUFFIX)
     }
 
     pub(super) fn load(&self, stamp: &Stamp) -> Option<RawSchema> {
@@ -104,7 +106,7 @@ impl SchemaCache {
         (rest.try_get_u32().ok()? == checksum(&[&rest])).then_some(())?;
         let protocol = Protocol::from_number(rest.try_get_u8().ok()?)?;
         let length = usize::try_from(rest.try_get_u64().ok()?).ok().filter(|&length| length <= rest.len())?;
-        Some(RawSchema { protocol, schemas: rest.split_to(length), identities: rest })
+        Some(RawSchema { protocol, schemas: rest.split_to(length), identities: rest, deflated: true })
     }
 
     pub(super) fn store(&self, stamp: &Stamp, raw: &RawSchema, schema: &ProviderSchema) {
@@ -114,7 +116,7 @@ impl SchemaCache {
         let may_go_stale = settings.any(|field| !field.is_block() && field.presence == Presence::Required);
         if !may_go_stale
             && stamp.has_settled()
-            && let Err(error) = self.write(&self.entry(stamp), raw)
+            && let Err(error) = raw.deflate().and_then(|raw| self.write(&self.entry(stamp), &raw))
         {
             tracing::debug!("the schema was not cached: {error}");
         }
@@ -124,18 +126,32 @@ impl SchemaCache {
         fs_err::create_dir_all(&self.folder)?;
         let length = (raw.schemas.len() as u64).to_be_bytes();
         let parts: [&[u8]; 4] = [&[raw.protocol as u8], &length, &raw.schemas, &raw.identities];
-        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+        let mut file = tempfile::Builder::new().suffix(SUFFIX).tempfile_in(&self.folder)?;
         for part in [TAG.as_slice(), &checksum(&parts).to_be_bytes()].into_iter().chain(parts) {
             file.write_all(part)?;
         }
         file.persist(entry)?;
+        self.trim()
+    }
 
+    fn trim(&self) -> io::Result<()> {
         let entries = fs_err::read_dir(&self.folder)?.filter_map(Result::ok);
         let mut by_age: Vec<_> = entries
-            .filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())))
+            .filter(|entry| entry.file_name().to_string_lossy().ends_with(SUFFIX))
+            .filter_map(|entry| {
+                let metadata = entry.metadata().ok()?;
+                Some((metadata.modified().ok()?, metadata.len(), entry.path()))
+            })
             .collect();
         by_age.sort();
-        by_age.iter().rev().skip(MOST_ENTRIES).try_for_each(|(_, path)| fs_err::remove_file(path))
+        let mut total = 0;
+        for (_, size, path) in by_age.iter().rev() {
+            total += size;
+            if total > MOST_BYTES {
+                fs_err::remove_file(path)?;
+            }
+        }
+        Ok(())
     }
 }
 

@@ -81,7 +81,10 @@ impl Plugin {
             let (schema, diagnostics) = raw.decode().or_fail(log)?;
             let quiet = diagnostics.is_empty();
             log.absorb(diagnostics)?;
-            if let Some((cache, stamp)) = cache.filter(|(_, stamp)| quiet && stamp.is_current(&launch.target))
+            if let Some((cache, stamp)) = cache
+                && quiet
+                && !process.is_wrapped(&launch.target).await
+                && stamp.is_current(&launch.target)
             {
                 cache.store(stamp, &raw, &schema);
             }

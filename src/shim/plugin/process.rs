@@ -19,7 +19,7 @@ use tonic::client::Grpc;
 use tonic::transport::Channel;
 use tonic::{Code, Request, Status, Streaming};
 
-use super::handshake::{COOKIE, Handshake, HandshakeError};
+use super::handshake::{Address, COOKIE, Handshake, HandshakeError};
 use super::logs::{Hold, Output};
 use super::protocol::{MAX_MESSAGE, Method, Protocol, RawCodec, go_plugin};
 use super::tls::{self, Identity};
@@ -36,6 +36,7 @@ pub struct Process {
     label: String,
     protocol: Protocol,
     grpc: Grpc<Channel>,
+    address: Address,
     output: Arc<Output>,
     /// `None` for a provider that someone else runs.
     child: Option<Supervised>,
@@ -106,27 +107,29 @@ impl Process {
     pub async fn start(launch: &Launch) -> Result<Self, StartError> {
         let output = Output::new(&launch.name);
         let cannot_connect = |source| StartError::Connect { label: launch.label.clone(), source };
-        let (protocol, channel, child) = match &launch.target {
-            Target::Running(protocol, address) => {
-                (*protocol, tls::connect(address.clone(), None).await, None)
-            }
+        let (protocol, address, tls, child) = match &launch.target {
+            Target::Running(protocol, address) => (*protocol, address.clone(), None, None),
             Target::Binary(path) => {
                 let with_tls = std::env::var_os("TF_DISABLE_PLUGIN_TLS").is_none_or(|value| value.is_empty());
                 let identity = with_tls.then(Identity::generate).transpose().map_err(cannot_connect)?;
                 let (child, handshake) = spawn(path, &launch.name, identity.as_ref(), &output).await?;
                 let identity = identity.filter(|_| !handshake.certificate.is_empty());
                 let tls = identity.map(|identity| identity.connector(handshake.certificate)).transpose();
-                (
-                    handshake.protocol,
-                    tls::connect(handshake.address, tls.map_err(cannot_connect)?).await,
-                    Some(child),
-                )
+                (handshake.protocol, handshake.address, tls.map_err(cannot_connect)?, Some(child))
             }
         };
-        let grpc = Grpc::new(channel.map_err(cannot_connect)?).max_decoding_message_size(MAX_MESSAGE);
+        let channel = tls::connect(address.clone(), tls).await.map_err(cannot_connect)?;
+        let grpc = Grpc::new(channel).max_decoding_message_size(MAX_MESSAGE);
         tracing::debug!("{} is ready, with protocol {}", launch.label, protocol as u8);
-        let process =
-            Self { label: launch.label.clone(), protocol, grpc, output, child, trace_shown: false.into() };
+        let process = Self {
+            label: launch.label.clone(),
+            protocol,
+            grpc,
+            address,
+            output,
+            child,
+            trace_shown: false.into(),
+        };
         tokio::spawn(drain_stdio(process.grpc.clone(), process.output.clone()));
         Ok(process)
     }
@@ -142,6 +145,14 @@ impl Process {
 
     pub(super) fn is_alive(&self) -> bool {
         self.child.as_ref().is_none_or(|child| child.ended.borrow().is_none())
+    }
+
+    /// Whether the binary has handed over to another, as a compiled launcher does. Only Linux tells.
+    pub(super) async fn is_wrapped(&self, target: &Target) -> bool {
+        let Target::Binary(binary) = target else { return false };
+        let Some(server) = tls::server_pid(&self.address).await else { return false };
+        let programs = [Path::new(&format!("/proc/{server}/exe")), binary].map(fs_err::canonicalize);
+        matches!(programs, [Ok(serving), Ok(started)] if serving != started)
     }
 
     pub(super) fn is_busy(&self) -> bool {

@@ -1,8 +1,12 @@
 //! From a provider's schema reply to [`ProviderSchema`]. Only an index is decoded at once.
 
+use std::io::{self, Read, Write};
 use std::sync::Arc;
 
 use bytes::Bytes;
+use flate2::Compression;
+use flate2::bufread::DeflateDecoder;
+use flate2::write::DeflateEncoder;
 use prost::Message;
 use tonic::Code;
 
@@ -16,11 +20,13 @@ use crate::shim::schema::{
 };
 use crate::shim::value::{MAX_DEPTH, PathError, Text, Type};
 
-/// The two replies as they came, which is what the cache keeps.
+/// The two replies, undecoded, which is what the cache keeps.
 pub(super) struct RawSchema {
     pub protocol: Protocol,
     pub schemas: Bytes,
     pub identities: Bytes,
+    /// Whether each resource's and data source's schema is compressed. Most are never used, and wait in memory.
+    pub deflated: bool,
 }
 
 impl From<prost::DecodeError> for SchemaError {
@@ -43,14 +49,26 @@ impl RawSchema {
             Err(status) if status.code() == Code::Unimplemented => Bytes::new(),
             Err(status) => return Err(process.explain(Method::GetIdentitySchemas, "", &status).await),
         };
-        Ok(Self { protocol: process.protocol(), schemas, identities })
+        Ok(Self { protocol: process.protocol(), schemas, identities, deflated: false })
+    }
+
+    pub(super) fn deflate(&self) -> io::Result<Self> {
+        let mut reply = wire::get_provider_schema::Response::decode(self.schemas.clone())?;
+        let mut encoder = DeflateEncoder::new(Vec::new(), Compression::new(2));
+        for schema in reply.resource_schemas.values_mut().chain(reply.data_source_schemas.values_mut()) {
+            encoder.write_all(schema)?;
+            *schema = encoder.reset(Vec::new())?.into();
+        }
+        let (schemas, identities) = (reply.encode_to_vec().into(), self.identities.clone());
+        Ok(Self { protocol: self.protocol, schemas, identities, deflated: true })
     }
 
     pub(super) fn decode(&self) -> Result<(ProviderSchema, Vec<Diagnostic>), SchemaError> {
         let reply = wire::get_provider_schema::Response::decode(self.schemas.clone())?;
         let identities = wire::get_resource_identity_schemas::Response::decode(self.identities.clone())?;
-        let protocol = self.protocol;
+        let (protocol, deflated) = (self.protocol, self.deflated);
         let decode = move |bytes| schema(protocol, bytes);
+        let unpack = move |bytes: Bytes| decode(if deflated { inflate(&bytes)? } else { bytes });
         let capabilities = reply.server_capabilities.unwrap_or_default();
         let schema = ProviderSchema {
             config: Arc::new(decode(reply.provider)?),
@@ -60,9 +78,9 @@ impl RawSchema {
                 schema_optional: capabilities.get_provider_schema_optional,
                 move_state: capabilities.move_resource_state,
             },
-            resources: Catalog::new(reply.resource_schemas, decode),
+            resources: Catalog::new(reply.resource_schemas, unpack),
             identities: Catalog::new(identities.identity_schemas, identity),
-            data_sources: Catalog::new(reply.data_source_schemas, decode),
+            data_sources: Catalog::new(reply.data_source_schemas, unpack),
             ephemerals: Catalog::new(reply.ephemeral_resource_schemas, decode),
             lists: Catalog::new(reply.list_resource_schemas, decode),
             actions: Catalog::new(reply.action_schemas, move |bytes| {
@@ -72,6 +90,12 @@ impl RawSchema {
         };
         Ok((schema, reply.diagnostics.into_iter().chain(identities.diagnostics).map(Into::into).collect()))
     }
+}
+
+fn inflate(deflated: &[u8]) -> Result<Bytes, SchemaError> {
+    let mut plain = Vec::new();
+    DeflateDecoder::new(deflated).read_to_end(&mut plain).map_err(|error| SchemaError(error.to_string()))?;
+    Ok(plain.into())
 }
 
 fn schema(protocol: Protocol, bytes: Bytes) -> Result<Schema, SchemaError> {

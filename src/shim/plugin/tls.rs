@@ -85,6 +85,15 @@ async fn dial(address: &Address) -> io::Result<Box<dyn Stream>> {
     }
 }
 
+/// The process that listens at the address, where the system tells.
+pub(super) async fn server_pid(address: &Address) -> Option<i32> {
+    match address {
+        #[cfg(unix)]
+        Address::Unix(path) => tokio::net::UnixStream::connect(path).await.ok()?.peer_cred().ok()?.pid(),
+        _ => None,
+    }
+}
+
 /// The stock verifier refuses a provider's certificate, because it is marked as a CA.
 #[derive(Debug)]
 struct Pinned {
