@@ -1,0 +1,130 @@
+//! The largest provider there is: how long it takes to get a first plan out of it, and its whole schema.
+
+use std::time::{Duration, Instant};
+
+use serde_json::{Value as Json, json};
+
+use crate::engine::properties;
+use crate::figures::{Cost, Costs, Metric, Row, Who};
+use crate::floor::{Floor, Script, play};
+use crate::support::{Sandbox, tools};
+use crate::work::{Provider, Subject, pulumi_type, sandbox, time_terraform};
+use crate::{Plan, usage};
+
+/// With these settings, configuring the provider and planning a bucket make no request.
+pub fn subject() -> Subject<'static> {
+    let settings = json!({
+        "region": "us-east-1",
+        "access_key": "test",
+        "secret_key": "test",
+        "s3_use_path_style": true,
+        "skip_credentials_validation": true,
+        "skip_requesting_account_id": true,
+    });
+    Subject {
+        name: "aws",
+        provider: Provider::Binary(tools::provider("aws")),
+        settings,
+        kind: "aws_s3_bucket",
+    }
+}
+
+fn bucket() -> Json {
+    json!({ "bucket": "speed" })
+}
+
+/// The bare provider's way to its first plan.
+pub struct FirstPlan(Floor, Script);
+
+impl FirstPlan {
+    pub async fn rehearse() -> Self {
+        let floor = Floor::new(&subject()).await;
+        let script = floor.rehearse(&bucket(), None).await;
+        Self(floor, script)
+    }
+
+    pub async fn time(&self, ask_for_schemas: bool) -> Cost {
+        let began = Instant::now();
+        let process = self.0.start(ask_for_schemas).await;
+        play(&process, &self.1).await;
+        let wall = began.elapsed().as_secs_f64();
+        let peak = usage::peak_of_providers(std::process::id());
+        process.shut_down().await;
+        [(Metric::Wall, wall), (Metric::PeakWithProvider, peak)].into()
+    }
+}
+
+async fn first_plan(who: Who, sandbox: &Sandbox) -> Cost {
+    let (subject, began) = (subject(), Instant::now());
+    let session = subject.configured_plugin(who, sandbox).await;
+    let urn = session.urn(&pulumi_type(subject.kind), "bucket");
+    session.create(&urn, session.check(&urn, properties(&bucket())).await, true).await;
+    let mut cost = Cost::from([(Metric::Wall, began.elapsed().as_secs_f64())]);
+    cost.extend(usage::memory(session.process.pid()));
+    cost
+}
+
+pub async fn start(plan: &Plan) -> Vec<Row> {
+    let (subject, floor) = (subject(), FirstPlan::rehearse().await);
+    let terraform = subject.terraform();
+    terraform.config(&subject.terraform_config(&json!({ subject.kind: { "bucket": bucket() } })));
+    let round = async |who| {
+        let sandbox = sandbox();
+        let first = match who {
+            Who::Bridge | Who::Peer => first_plan(who, &sandbox).await,
+            Who::Floor => floor.time(true).await,
+            Who::Terraform => time_terraform(&terraform, &["plan"], Duration::MAX)?,
+        };
+        // The others keep nothing from one run to the next.
+        let mut cost = match who {
+            Who::Bridge => first_plan(who, &sandbox).await,
+            Who::Floor => floor.time(false).await,
+            Who::Terraform | Who::Peer => first.clone(),
+        };
+        cost.insert(Metric::FirstWall, first[&Metric::Wall]);
+        cost.extend(first.get(&Metric::Peak).map(|&peak| (Metric::FirstPeak, peak)));
+        Some(cost)
+    };
+    let costs = Costs::interleaved(&plan.contenders, plan.rounds(5), round).await;
+    vec![
+        costs
+            .row("aws: start to first planned resource", Metric::Wall)
+            .target(Who::Peer, 0.3)
+            .target(Who::Floor, 1.15)
+            .headline("AWS: start to first planned resource"),
+        costs
+            .row("The same: own peak memory", Metric::Peak)
+            .target(Who::Peer, 0.1)
+            .headline("AWS: own memory"),
+        costs.row("The same: with the provider", Metric::PeakWithProvider).target(Who::Peer, 0.5),
+        costs.row("The same, for a binary not seen before", Metric::FirstWall).target(Who::Peer, 1.0),
+        costs.row("The same: own peak memory", Metric::FirstPeak),
+    ]
+}
+
+pub async fn schema(plan: &Plan) -> Vec<Row> {
+    let (subject, sandbox) = (subject(), sandbox());
+    drop(subject.plugin(Who::Bridge, &sandbox).await);
+    let round = async |who| {
+        // Only the two plugins make this document.
+        matches!(who, Who::Bridge | Who::Peer).then_some(())?;
+        let began = Instant::now();
+        let session = subject.plugin(who, &sandbox).await;
+        let schema = session.schema().await;
+        let mut cost = Cost::from([(Metric::Wall, began.elapsed().as_secs_f64())]);
+        cost.extend(usage::memory(session.process.pid()));
+        assert!(str::from_utf8(&schema).unwrap().contains("aws:index/s3Bucket:S3Bucket"));
+        Some(cost)
+    };
+    let costs = Costs::interleaved(&plan.contenders, plan.rounds(3), round).await;
+    vec![
+        costs
+            .row("aws: the full Pulumi schema", Metric::Wall)
+            .target(Who::Peer, 0.1)
+            .headline("AWS: the full schema"),
+        costs
+            .row("The same: own peak memory", Metric::Peak)
+            .target(Who::Peer, 0.125)
+            .headline("AWS: memory for the full schema"),
+    ]
+}

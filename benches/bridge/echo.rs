@@ -1,0 +1,127 @@
+//! A provider that agrees to everything at once. Real SDKs take minutes over a set of 10,000 elements, which
+//! would hide how their client grows.
+
+use std::convert::Infallible;
+use std::net::SocketAddr;
+use std::process::Command;
+
+use bytes::Bytes;
+use prost::Message;
+use pulumi_tfbridge::shim::plugin::protocol::wire::schema::nested_block::NestingMode;
+use pulumi_tfbridge::shim::plugin::protocol::wire::schema::{Attribute, Block, NestedBlock};
+use pulumi_tfbridge::shim::plugin::protocol::{MAX_MESSAGE, Method, Protocol, RawCodec, wire};
+use pulumi_tfbridge::shim::value::{Type, json, msgpack};
+use serde_json::{Value as Json, json};
+use tonic::transport::Server;
+use tonic::transport::server::TcpIncoming;
+use tonic::{Request, Response, Status};
+
+use crate::engine::Listener;
+
+pub struct Echo(Listener);
+
+impl Echo {
+    pub const ADDRESS: &str = "registry.terraform.io/hashicorp/echo";
+    pub const KIND: &str = "echo_thing";
+
+    pub fn start() -> Self {
+        Self(Listener::start(Command::new(std::env::current_exe().unwrap()).arg("--serve-echo")))
+    }
+
+    pub fn socket(&self) -> SocketAddr {
+        ([127, 0, 0, 1], self.0.port).into()
+    }
+
+    /// The value of `TF_REATTACH_PROVIDERS`.
+    pub fn reattach(&self) -> String {
+        let socket = json!({ "Network": "tcp", "String": self.socket().to_string() });
+        let entry = json!({ "Protocol": "grpc", "ProtocolVersion": 6, "Pid": self.0.pid(), "Test": true, "Addr": socket });
+        json!({ Self::ADDRESS: entry }).to_string()
+    }
+}
+
+/// `rules` is a set of blocks, whose computed `serial` makes a client pair old elements with new ones.
+fn members() -> Json {
+    let rule = json!({ "host": "string", "port": "number", "serial": "string" });
+    json!({ "text": "string", "tags": ["map", "string"], "hosts": ["set", "string"], "rules": ["set", ["object", rule]] })
+}
+
+fn block(members: &Json) -> Bytes {
+    let mut block = Block::default();
+    for (name, ty) in members.as_object().unwrap() {
+        if name == "rules" {
+            let (block_types, inside) = (&mut block.block_types, self::block(&ty[1][1]));
+            let nesting = NestingMode::Set.into();
+            block_types.push(NestedBlock {
+                type_name: name.clone(),
+                block: inside,
+                nesting,
+                ..Default::default()
+            });
+        } else {
+            let (r#type, computed) = (ty.to_string().into(), name == "serial");
+            let attribute =
+                Attribute { name: name.clone(), r#type, optional: !computed, computed, ..Default::default() };
+            block.attributes.push(bytes(&attribute));
+        }
+    }
+    bytes(&block)
+}
+
+fn bytes(message: &impl Message) -> Bytes {
+    message.encode_to_vec().into()
+}
+
+fn answer(method: Method, request: Bytes) -> Bytes {
+    match method {
+        Method::GetSchema => {
+            let schema = |members| bytes(&wire::Schema { version: 0, block: block(&members) });
+            bytes(&wire::get_provider_schema::Response {
+                provider: schema(json!({ "region": "string" })),
+                resource_schemas: [(Echo::KIND.to_owned(), schema(members()))].into(),
+                ..Default::default()
+            })
+        }
+        Method::Plan => {
+            let planned_state =
+                wire::plan_resource_change::Request::decode(request).unwrap().proposed_new_state;
+            bytes(&wire::plan_resource_change::Response { planned_state, ..Default::default() })
+        }
+        Method::Apply => {
+            let new_state = wire::apply_resource_change::Request::decode(request).unwrap().planned_state;
+            bytes(&wire::apply_resource_change::Response { new_state, ..Default::default() })
+        }
+        Method::Upgrade => {
+            let stored = wire::upgrade_resource_state::Request::decode(request).unwrap().raw_state.unwrap();
+            let ty = Type::parse(json!(["object", members()]).to_string().as_bytes()).unwrap();
+            let state = json::decode(&json::parse(&stored.json).unwrap(), &ty).unwrap();
+            let state =
+                wire::DynamicValue { msgpack: msgpack::encode(&state, &ty).into(), json: Bytes::new() };
+            bytes(&wire::upgrade_resource_state::Response {
+                upgraded_state: Some(state),
+                ..Default::default()
+            })
+        }
+        _ => Bytes::new(),
+    }
+}
+
+pub async fn serve() {
+    let incoming = TcpIncoming::bind(([127, 0, 0, 1], 0).into()).unwrap().with_nodelay(Some(true));
+    println!("{}", incoming.local_addr().unwrap().port());
+    let service = tower::service_fn(async |request: http::Request<tonic::body::Body>| {
+        let Some(&method) =
+            Method::ALL.iter().find(|method| method.path(Protocol::V6) == request.uri().path())
+        else {
+            return Ok::<_, Infallible>(Status::unimplemented("").into_http());
+        };
+        let reply = tower::service_fn(move |call: Request<Bytes>| {
+            std::future::ready(Ok(Response::new(answer(method, call.into_inner()))))
+        });
+        Ok(tonic::server::Grpc::new(RawCodec)
+            .max_decoding_message_size(MAX_MESSAGE)
+            .unary(reply, request)
+            .await)
+    });
+    Server::builder().serve_with_incoming(service, incoming).await.unwrap();
+}
