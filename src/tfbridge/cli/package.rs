@@ -49,7 +49,7 @@ impl Package {
         let suffix = if target.starts_with("windows") { ".exe" } else { "" };
         let binary = self.binary.clone().map_or_else(std::env::current_exe, Ok)?;
         let mut files = vec![(format!("pulumi-resource-{name}{suffix}"), binary)];
-        let mut packed = Vec::new();
+        let (entries, mut packed) = (&draft.document.manifest.providers, Vec::new());
         for (position, source) in sources.into_iter().enumerate() {
             let is_bundled = self.bundle || matches!(source, Source::Local { .. });
             ensure!(
@@ -60,7 +60,8 @@ impl Package {
             );
             packed.push(match is_bundled {
                 true => bundle(&source, position, &mut files, &report).await?,
-                false if platform == Platform::current() => source,
+                // Hashes that the author gave are not added to.
+                false if platform == Platform::current() || !entries[position].hashes.is_empty() => source,
                 false => pin_for(&platform, &source, &report).await?,
             });
         }

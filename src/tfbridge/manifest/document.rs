@@ -49,7 +49,7 @@ impl Document {
         }
         let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
         // A description must not depend on the system that the file was checked out on.
-        let text = text.replace("\r\n", "\n");
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let at = |offset: usize, message: &str| {
             ManifestError(format!("{file}:{}: {message}", line(&text, offset)))
         };
@@ -134,6 +134,10 @@ fn advise(complaint: &str, source: &str, suggest: Suggest) -> String {
     let unknown = [("unknown field", "key"), ("unknown variant", "choice")];
     if let Some((_, noun)) = unknown.iter().find(|(start, _)| complaint.starts_with(start)) {
         let known: Vec<&str> = quoted.collect();
+        let is_top_level = ["include", "exclude", "share_types", "refresh_before_plan"].contains(&subject);
+        if is_top_level && known.contains(&"source") {
+            return format!("`{subject}` belongs to the package; move it above the first [table]");
+        }
         let hint = suggest(subject, known.clone()).map_or_else(
             || format!("the {noun}s here are {}", known.join(", ")),
             |near| format!("did you mean `{near}`?"),
@@ -155,6 +159,8 @@ fn advise(complaint: &str, source: &str, suggest: Suggest) -> String {
         () if complaint.ends_with("expected a boolean") => "; write true or false, without quotes".to_owned(),
         () if complaint.ends_with("DefaultRule") => "; write { value = ... } or { env = [...] }".to_owned(),
         () if source.contains(['“', '”', '‘', '’']) => "; use straight quotes".to_owned(),
+        () if source.contains('\u{a0}') => "; replace the no-break space with a plain one".to_owned(),
+        () if source.starts_with("```") => "; remove the code fence".to_owned(),
         () if complaint.contains("escape") => "; write a path with /, or in 'single quotes'".to_owned(),
         () => String::new(),
     };

@@ -38,7 +38,7 @@ impl Review {
         }
         for alias in &rules.aliases {
             if alias.split(':').filter(|part| !part.is_empty()).count() != 3 {
-                self.refuse(&["aliases"], format!("{alias:?} is no token, such as {:?}", entity.token));
+                self.refuse(&["aliases"], format!("{alias:?} is no token; write it as PACKAGE:MODULE:NAME"));
             } else if let Some(owner) = package.by_token(alias) {
                 self.refuse(
                     &["aliases"],

@@ -145,7 +145,7 @@ fn bad_name(name: &str, field: &Field, object: &Object, all: &Rules, reserved: &
         None => name == camel_case(&other.tf_name) && !reserved.contains(&name),
     };
     let rival = object.fields().iter().filter(|other| other.tf_name != field.tf_name).find(wants_it)?;
-    Some(format!("{name} is also the name of {}; give one of them another", rival.tf_name))
+    Some(format!("the attribute {} is called {name} too; give one of them another name", rival.tf_name))
 }
 
 /// What a shape is, or is a collection of.
