@@ -78,8 +78,11 @@ fn quoted_key(text: &str) -> Option<(Segment, &str)> {
 
 impl fmt::Display for PropertyPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_plain =
-            |key: &str| !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '\\');
+        let is_word = |key: &str| key.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '\\');
+        // Between quotes, a last backslash would escape the closing one.
+        let is_plain = |key: &str| {
+            !key.is_empty() && (is_word(key) || (key.ends_with('\\') && !key.contains(['.', '['])))
+        };
         for (position, segment) in self.0.iter().enumerate() {
             match segment {
                 Segment::Key(key) if is_plain(key) => {
@@ -99,7 +102,9 @@ mod tests {
 
     #[test]
     fn paths_print_as_they_parse() {
-        for text in ["a", "rules[0].port", r#"tags["a.b"].c"#, r#"["say \"hi\""]"#, r#"tags[""]"#] {
+        for text in
+            ["a", "rules[0].port", r#"tags["a.b"].c"#, r#"["say \"hi\""]"#, r#"tags[""]"#, r"tags.C:\"]
+        {
             assert_eq!(text.parse::<PropertyPath>().unwrap().to_string(), text);
         }
     }
