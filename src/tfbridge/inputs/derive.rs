@@ -3,7 +3,7 @@
 use crate::shim::schema::Presence;
 use crate::shim::value::{Path, Step, Value};
 use crate::tfbridge::convert::secrets::carry;
-use crate::tfbridge::convert::to_property;
+use crate::tfbridge::convert::{is_rounded, to_property};
 use crate::tfbridge::mapping::{Field, Shape};
 use crate::tfbridge::property::Property;
 
@@ -21,7 +21,9 @@ pub fn config_of(shape: &Shape, state: &Value) -> Value {
 
 fn setting(field: &Field, value: &Value) -> Value {
     let says_nothing = field.presence != Presence::Required && value.is_zero();
-    if !field.presence.is_configurable() || field.omitted || says_nothing {
+    // A typed program cannot give such a number, and here need not.
+    let is_spared = field.presence.is_computed() && is_rounded(&field.shape, value);
+    if !field.presence.is_configurable() || field.omitted || says_nothing || is_spared {
         return field.absent.clone();
     }
     config_of(&field.shape, value)
@@ -29,9 +31,25 @@ fn setting(field: &Field, value: &Value) -> Value {
 
 /// A configuration as a program would give it.
 pub fn inputs_of(shape: &Shape, config: &Value) -> Property {
-    let mut inputs = to_property(shape, config);
+    let mut inputs = to_property(shape, &with_exact_digits(shape, config));
     drop_empty_blocks(shape, &mut inputs);
     inputs
+}
+
+/// A number that a double would round becomes a string, which converts back with all its digits.
+fn with_exact_digits(shape: &Shape, config: &Value) -> Value {
+    match (shape, config) {
+        (Shape::Dynamic, _) => config.clone(),
+        (_, Value::Number(number)) if !number.survives_f64() => number.to_string().as_str().into(),
+        _ => config.map_children(|step, child| match (shape, step) {
+            (Shape::Object(object), Step::Key(name)) => with_exact_digits(
+                object.attribute(&name).map_or(&Shape::Dynamic, |field| &field.shape),
+                child,
+            ),
+            (_, Step::Index(index)) => with_exact_digits(shape.item(index), child),
+            _ => with_exact_digits(shape.item(0), child),
+        }),
+    }
 }
 
 /// No program spells out that it has no blocks.
@@ -159,6 +177,17 @@ mod tests {
         assert_eq!(
             refreshed(&pen.shape, &inputs, &before, &after),
             property(&json!({"body": "text", "width": {"secret": 2}}))
+        );
+    }
+
+    #[test]
+    fn derived_inputs_never_round_a_number() {
+        let pen = resource(&json!({"chip": ["list", "number"], "serial optional computed": "number"}));
+        let long = 9_007_199_254_740_993_u64;
+        let state = object(&pen.schema.block, &json!({"chip": [1, long], "serial": long}));
+        assert_eq!(
+            inputs_of(&pen.shape, &config_of(&pen.shape, &state)),
+            property(&json!({"chips": [1, "9007199254740993"]}))
         );
     }
 
