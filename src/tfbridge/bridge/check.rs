@@ -1,7 +1,8 @@
 //! Check: from a program's inputs to those that the engine stores and passes on.
 
+use super::announce::Occasion;
 use super::{Bridge, Call, assets};
-use crate::shim::diagnostics::{Diagnostic, Diagnostics};
+use crate::shim::diagnostics::Diagnostic;
 use crate::shim::provider::Outcome;
 use crate::shim::schema::Kind;
 use crate::tfbridge::convert::Reading;
@@ -31,15 +32,13 @@ impl Bridge {
             members.insert(named.property.clone(), named.name.clone());
         }
 
-        let mut first_try =
-            Call { urn: call.urn.clone(), entity: call.entity.clone(), log: Diagnostics::default() };
+        let mut first_try = self.call_about(&call.urn, call.entity.clone());
+        let mut renamed = false;
         let accepted = self.validate(&mut first_try, &with_name).await.is_ok();
         if accepted || named.as_ref().is_none_or(|named| !named.dispensable) {
             call.log.absorb(first_try.log)?;
             inputs = with_name;
-            if naming.exists && named.is_some_and(|named| named.replacement_differs) {
-                self.memory().renamed_on_replace.insert(call.urn.clone());
-            }
+            renamed = named.is_some_and(|named| named.replacement_differs);
         } else {
             // The name may be what the provider refuses, beside a `namePrefix`, say. If it then refuses the
             // rest too, that is the error to show, unless it only misses the name.
@@ -52,9 +51,9 @@ impl Bridge {
             }
         }
 
-        if inputs.has_unknown() {
-            self.memory().checked_with_unknowns.insert(call.urn.clone());
-        }
+        self.memory()
+            .occasions
+            .insert(call.urn.clone(), Occasion::Check { renamed, awaiting: inputs.has_unknown() });
         let original = inputs.clone();
         if write_only::withhold(&call.entity.shape, &mut inputs) {
             self.memory().write_only.insert(call.urn.clone(), original);

@@ -52,6 +52,7 @@ impl Bridge {
             warn_of_rounding(call, &object);
             state::visible(&entity, &object, &Marks::of_inputs(arguments)).0
         };
+        call.hide_settings(arguments, &mut results);
         conceal(&results);
         if entity.kind == Kind::DataSource && !hidden && wants_unmarked_results() {
             return Ok(Property::from_json(&results.to_plain_json()));

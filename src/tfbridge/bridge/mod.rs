@@ -1,6 +1,7 @@
 //! One function for each of Pulumi's operations, on a package that is loaded.
 
 mod actions;
+mod announce;
 mod assets;
 mod change;
 mod check;
@@ -13,21 +14,25 @@ mod read;
 mod report;
 mod write;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+pub use announce::Diffed;
 pub use change::Existing;
 pub use check::Checking;
 pub use import::blamed_settings;
 pub use report::{Notice, Notify, describe, failure_property};
 pub use write::{Wanted, Written};
 
+use super::convert::secrets::Echoes;
 use super::convert::{Reading, to_value};
+use super::inputs::settings;
 use super::inputs::dependents::Replaced;
 use super::mapping::names::closest;
 use super::mapping::{Entity, Shape};
 use super::package::Loaded;
 use super::property::Property;
+use super::state::RESERVED;
 use crate::shim::diagnostics::{Diagnostics, OrFail};
 use crate::shim::lifecycle::Resource;
 use crate::shim::provider::{Origin, Outcome, Provider};
@@ -46,12 +51,12 @@ pub struct Bridge {
 struct Memory {
     /// The provider's configuration.
     settings: Value,
+    /// The same as properties, with their secret marks.
+    marked_settings: Arc<Property>,
     /// By URN, the inputs that have write-only values.
     write_only: HashMap<String, Property>,
-    /// The URNs whose replacement would get a new generated name.
-    renamed_on_replace: HashSet<String>,
-    /// The URNs whose program gives an unknown input.
-    checked_with_unknowns: HashSet<String>,
+    /// By URN, what led up to the next Diff.
+    occasions: HashMap<String, announce::Occasion>,
     replaced: Replaced,
     listing: Option<listing::Kept>,
 }
@@ -62,9 +67,19 @@ pub struct Call {
     pub urn: String,
     pub entity: Arc<Entity>,
     pub log: Diagnostics,
+    settings: Arc<Property>,
 }
 
 impl Call {
+    /// Marks the outputs into which the provider has copied a secret setting, as AWS does its default tags.
+    fn hide_settings(&self, inputs: &Property, outputs: &mut Property) {
+        if let (true, Property::Object(members)) = (self.settings.has_secret(), outputs) {
+            let echoes = Echoes::of(&[&self.settings], inputs);
+            let attributes = members.iter_mut().filter(|(key, _)| !RESERVED.contains(&key.as_str()));
+            attributes.for_each(|(_, member)| echoes.mark(member));
+        }
+    }
+
     fn convert(&mut self, inputs: &Property, reading: Reading) -> Outcome<Value> {
         convert(&self.entity.shape, inputs, reading, &mut self.log)
     }
@@ -89,16 +104,22 @@ impl Bridge {
             format!("the package {} {} has no {token}. {advice}{hint}", package.name, package.version)
         })?;
         let entity = package.entity(entry).map_err(|error| error.to_string())?;
-        Ok(Call { urn: urn.to_owned(), entity, log: Diagnostics::default() })
+        Ok(self.call_about(urn, entity))
     }
 
     /// Begins a call about the provider itself.
     pub fn settings_call(&self, urn: &str) -> Call {
-        Call {
-            urn: urn.to_owned(),
-            entity: self.loaded.package.settings.clone(),
-            log: Diagnostics::default(),
-        }
+        self.call_about(urn, self.loaded.package.settings.clone())
+    }
+
+    fn call_about(&self, urn: &str, entity: Arc<Entity>) -> Call {
+        let settings = self.memory().marked_settings.clone();
+        Call { urn: urn.to_owned(), entity, log: Diagnostics::default(), settings }
+    }
+
+    /// Remembers which settings are secret, to find their copies in outputs.
+    pub fn note_settings(&self, given: &Property) {
+        self.memory().marked_settings = Arc::new(settings::decode(&self.loaded.package.settings, given));
     }
 
     /// Asks the providers to end what they are doing. Their answers are still awaited and saved.
@@ -114,10 +135,6 @@ impl Bridge {
 
     fn memory(&self) -> MutexGuard<'_, Memory> {
         self.memory.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn tell(&self, call: &Call, text: String) {
-        (self.notify)(&call.urn, Notice::Info(text));
     }
 
     /// The server of the entity, and its registry address.

@@ -1,12 +1,13 @@
 //! Read, which is a refresh, an import or a `get`.
 
+use super::announce::Occasion;
 use super::change::{Existing, load};
-use super::write::store;
+use super::write::{id_of, store};
 use super::{Bridge, Call, import};
 use crate::shim::provider::Outcome;
 use crate::shim::schema::Kind;
 use crate::tfbridge::convert::secrets::carry;
-use crate::tfbridge::inputs::{derive, write_only};
+use crate::tfbridge::inputs::{derive, reshape, write_only};
 use crate::tfbridge::property::Property;
 use crate::tfbridge::state::{self, Marks, Record};
 
@@ -18,7 +19,7 @@ pub struct Found {
 
 impl Bridge {
     /// `None` if there is no such resource.
-    pub async fn read(&self, call: &mut Call, old: Existing) -> Outcome<Option<Found>> {
+    pub async fn read(&self, call: &mut Call, mut old: Existing) -> Outcome<Option<Found>> {
         let entity = call.entity.clone();
         let outputs = old.outputs.members();
         if entity.kind == Kind::Action {
@@ -32,7 +33,11 @@ impl Bridge {
         let (read, tainted, mut inputs) = if is_stored {
             let prior = load(call, &resource, &old).await?;
             let Some(read) = resource.read(&prior.instance, &mut call.log).await? else { return Ok(None) };
+            // From here on they only say what was given, and what was secret.
+            reshape(&entity.shape, &mut old.inputs);
+            reshape(&entity.shape, &mut old.outputs);
             let inputs = derive::refreshed(&entity.shape, &old.inputs, &prior.instance.state, &read.state);
+            self.memory().occasions.insert(call.urn.clone(), Occasion::Read);
             (read, prior.tainted, inputs)
         } else {
             let Some(read) = import::find(call, &resource, &old).await? else { return Ok(None) };
@@ -44,14 +49,14 @@ impl Bridge {
         write_only::withhold(&entity.shape, &mut inputs);
 
         let record = Record { stored: resource.store(&read), origin: Some(origin), tainted };
-        let (outputs, _) = store(
+        let (outputs, echoes) = store(
             call,
             &read.state,
             &record,
             &Marks { inputs: &old.inputs, old_outputs: &old.outputs, keep_old: true },
         );
         let id =
-            state::id_of(&entity, &read.state).filter(|_| !state::is_id_stable(&old.id)).unwrap_or(old.id);
+            id_of(&entity, &read.state, &echoes).filter(|_| !state::is_id_stable(&old.id)).unwrap_or(old.id);
         Ok(Some(Found { id, outputs, inputs }))
     }
 }

@@ -21,8 +21,12 @@ pub enum Notice {
 pub type Notify = Arc<dyn Fn(&str, Notice) + Send + Sync>;
 
 pub fn describe(entity: &Entity, diagnostic: &Diagnostic) -> String {
-    let separator =
-        if diagnostic.summary.ends_with('.') || diagnostic.detail.contains('\n') { "\n" } else { ": " };
+    // A provider's summary is a title, and ours is a sentence.
+    let separator = match &diagnostic.summary {
+        summary if summary.ends_with('.') || diagnostic.detail.contains('\n') => "\n",
+        summary if summary.starts_with(char::is_uppercase) => ": ",
+        _ => ". ",
+    };
     let mut text = match diagnostic.detail.trim() {
         "" => mask(&diagnostic.summary),
         detail => mask(&format!("{}{separator}{detail}", diagnostic.summary)),

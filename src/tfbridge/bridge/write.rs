@@ -43,7 +43,7 @@ impl Bridge {
         let plan = resource.plan(Instance::default(), &timed, &[], &mut call.log).await?;
         let marks = Marks::of_inputs(&inputs);
         if wanted.preview {
-            return Ok(previewed(&entity, &own_timeouts(&plan.planned.state, &config, &timed), &marks));
+            return Ok(previewed(call, &own_timeouts(&plan.planned.state, &config, &timed), &marks));
         }
 
         let Aftermath { mut instance, failure } = resource.apply(&plan, &mut call.log).await?;
@@ -54,7 +54,7 @@ impl Bridge {
         let record =
             Record { stored: resource.store(&instance), origin: Some(origin), tainted: failure.is_some() };
         let (outputs, echoes) = store(call, &instance.state, &record, &marks);
-        let id = state::id_of(&entity, &instance.state).unwrap_or_else(fresh_id);
+        let id = id_of(&entity, &instance.state, &echoes).unwrap_or_else(fresh_id);
         if echoes.is_in(&id) {
             let warning = Diagnostic::warning(
                 "the provider made this resource's ID from a secret, and Pulumi stores IDs in the clear",
@@ -98,11 +98,7 @@ impl Bridge {
         let marks = Marks { inputs: &inputs, old_outputs: &old.outputs, keep_old: false };
         let Aftermath { mut instance, failure } = match planned.action {
             _ if wanted.preview => {
-                return Ok(previewed(
-                    &entity,
-                    &own_timeouts(&planned.planned.state, &config, &timed),
-                    &marks,
-                ));
+                return Ok(previewed(call, &own_timeouts(&planned.planned.state, &config, &timed), &marks));
             }
             Action::NoOp => return Ok(updated(call, &resource, origin, &planned.prior, &marks, None)),
             _ => resource.apply(&planned, &mut call.log).await?,
@@ -166,8 +162,9 @@ fn own_timeouts(state: &Value, config: &Value, timed: &Value) -> Value {
     if timed == config { state.clone() } else { timeouts::unfill(state, config) }
 }
 
-fn previewed(entity: &Entity, planned: &Value, marks: &Marks<'_>) -> Written {
-    let (mut outputs, _) = state::visible(entity, planned, marks);
+fn previewed(call: &Call, planned: &Value, marks: &Marks<'_>) -> Written {
+    let (mut outputs, _) = state::visible(&call.entity, planned, marks);
+    call.hide_settings(marks.inputs, &mut outputs);
     keep_unknown(marks.inputs, &mut outputs);
     Written { id: String::new(), outputs, failure: None }
 }
@@ -204,7 +201,9 @@ pub(super) fn store(
     marks: &Marks<'_>,
 ) -> (Property, Echoes) {
     warn_of_rounding(call, state);
-    state::encode(&call.entity, state, record, marks)
+    let (mut outputs, echoes) = state::encode(&call.entity, state, record, marks);
+    call.hide_settings(marks.inputs, &mut outputs);
+    (outputs, echoes)
 }
 
 pub(super) fn warn_of_rounding(call: &mut Call, object: &Value) {
@@ -215,6 +214,12 @@ pub(super) fn warn_of_rounding(call: &mut Call, object: &Value) {
             warning.detail("The provider keeps the exact value. A manifest can make it a string.").at(path),
         );
     }
+}
+
+/// An ID that a manifest builds is our own doing, and is not used if it would show a secret.
+pub(super) fn id_of(entity: &Entity, state: &Value, echoes: &Echoes) -> Option<String> {
+    let is_built = !entity.rules.id.is_empty() || entity.rules.compute_id.is_some();
+    state::id_of(entity, state).filter(|id| !(is_built && echoes.is_in(id)))
 }
 
 /// For a resource that has no ID of its own. Being random, it says nothing about the resource.

@@ -32,10 +32,10 @@ pub fn conceal(property: &Property) {
     });
 }
 
-/// How many scalars are in the clear.
-pub fn exposed(property: &Property) -> usize {
+/// How many scalars a secret mark covers.
+pub fn hidden(property: &Property) -> usize {
     let mut count = 0;
-    scalars(property, false, &mut |scalar, covered| count += usize::from(!covered && !scalar.is_null()));
+    scalars(property, false, &mut |scalar, covered| count += usize::from(covered && !scalar.is_null()));
     count
 }
 

@@ -125,8 +125,9 @@ impl Converter {
 
     fn object(&mut self, object: &Object, members: &Properties) -> Value {
         if self.reading == Reading::Strict {
-            let is_stray =
-                |name: &str| name != "__defaults" && object.field(name).is_none_or(|field| field.omitted);
+            // A default fills in an omitted attribute before the conversion.
+            let is_closed = |field: &Field| field.omitted && field.default.is_none();
+            let is_stray = |name: &str| name != "__defaults" && object.field(name).is_none_or(is_closed);
             for (name, _) in members.iter().filter(|(name, member)| is_stray(name) && !member.is_null()) {
                 self.fault(stray(object, name));
             }

@@ -4,8 +4,10 @@ pub mod auto_name;
 mod defaults;
 pub mod dependents;
 pub mod derive;
+mod reshape;
 pub mod settings;
 pub mod timeouts;
 pub mod write_only;
 
 pub use defaults::apply_defaults;
+pub use reshape::reshape;

@@ -1,6 +1,6 @@
 //! The engine's messages, to and from what the bridge takes and gives.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -12,7 +12,7 @@ use super::rpc::diff_response::DiffChanges;
 use super::rpc::property_diff::Kind;
 use super::rpc::{self, check_request};
 use crate::shim::plugin::protocol::wellknown;
-use crate::tfbridge::bridge::{Call, Existing, describe, failure_property};
+use crate::tfbridge::bridge::{Call, Diffed, Existing, describe, failure_property};
 use crate::tfbridge::diff::{Change, ChangeKind};
 use crate::tfbridge::inputs::auto_name::Policy;
 use crate::tfbridge::property::{Property, wire};
@@ -99,7 +99,7 @@ pub(super) fn partial_failure(
     Status::with_details(Code::Unknown, message, status.encode_to_vec().into())
 }
 
-pub(super) fn diff_response(changes: &[Change], delete_first: bool, input_diff: bool) -> rpc::DiffResponse {
+pub(super) fn diff_response(diffed: &Diffed) -> rpc::DiffResponse {
     let roots = |changes: &mut dyn Iterator<Item = &Change>| {
         changes
             .filter_map(|change| change.path.root())
@@ -108,7 +108,7 @@ pub(super) fn diff_response(changes: &[Change], delete_first: bool, input_diff: 
             .map(str::to_owned)
             .collect::<Vec<_>>()
     };
-    let detail = |change: &Change| {
+    let detail = |change: &Change, input_diff| {
         let kind = match (change.kind, change.replaces) {
             (ChangeKind::Add, false) => Kind::Add,
             (ChangeKind::Add, true) => Kind::AddReplace,
@@ -119,13 +119,16 @@ pub(super) fn diff_response(changes: &[Change], delete_first: bool, input_diff: 
         };
         (change.path.to_string(), rpc::PropertyDiff { kind: kind.into(), input_diff })
     };
-    let replaces = roots(&mut changes.iter().filter(|change| change.replaces));
+    let replaces = roots(&mut diffed.all().filter(|change| change.replaces));
+    let detailed_diff: HashMap<_, _> = (diffed.changes.iter().map(|change| detail(change, false)))
+        .chain(diffed.input_changes.iter().map(|change| detail(change, true)))
+        .collect();
     rpc::DiffResponse {
-        changes: if changes.is_empty() { DiffChanges::DiffNone } else { DiffChanges::DiffSome }.into(),
-        delete_before_replace: delete_first && !replaces.is_empty(),
+        changes: if detailed_diff.is_empty() { DiffChanges::DiffNone } else { DiffChanges::DiffSome }.into(),
+        delete_before_replace: diffed.delete_first && !replaces.is_empty(),
         replaces,
-        diffs: roots(&mut changes.iter()),
-        detailed_diff: changes.iter().map(detail).collect(),
+        diffs: roots(&mut diffed.all()),
+        detailed_diff,
         has_detailed_diff: true,
     }
 }

@@ -12,7 +12,7 @@ use super::package::{Plugin, Slot, write};
 use super::rpc::list_response::{Computed, Continuation, Response as Listed, Result as ListResult};
 use super::{Engine, rpc};
 use crate::shim::plugin::protocol::wellknown::Empty;
-use crate::tfbridge::bridge::{Bridge, Call, Checking, Notice, Wanted, Written, describe};
+use crate::tfbridge::bridge::{Bridge, Call, Checking, Diffed, Notice, Wanted, Written, describe};
 use crate::tfbridge::inputs::auto_name::Naming;
 use crate::tfbridge::schemagen::write_mapping;
 
@@ -166,12 +166,13 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
             &decode(request.old_inputs.unwrap_or(request.olds))?,
             &decode(request.news)?,
         );
-        Ok(Response::new(diff_response(&changes, false, true)))
+        Ok(Response::new(diff_response(&Diffed::of_inputs(changes))))
     }
 
     async fn configure(&self, request: Request<rpc::ConfigureRequest>) -> Reply<rpc::ConfigureResponse> {
         let given = decode(request.into_inner().args)?;
         self.run(Subject::Provider { urn: String::new() }, async move |bridge, mut call| {
+            bridge.note_settings(&given);
             let features = rpc::ConfigureResponse {
                 accept_secrets: true,
                 supports_preview: true,
@@ -215,7 +216,7 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
                 .diff(&mut call, &old, &inputs, &request.ignore_changes)
                 .await
                 .map_err(|_| failure(&call));
-            (call, diffed.map(|diffed| diff_response(&diffed.changes, diffed.delete_first, false)))
+            (call, diffed.map(|diffed| diff_response(&diffed)))
         })
         .await
     }

@@ -1,0 +1,234 @@
+//! Diff: announcing a change, in paths where the CLI can show it and in words where it cannot.
+
+use std::mem::discriminant;
+
+use super::change::{Existing, Prior, load, plan};
+use super::{Bridge, Call, Notice};
+use crate::shim::lifecycle::Resource;
+use crate::shim::provider::Outcome;
+use crate::shim::schema::Kind;
+use crate::shim::value::{Step, Value};
+use crate::tfbridge::convert::secrets::{carry, hidden};
+use crate::tfbridge::convert::{Reading, to_property};
+use crate::tfbridge::diff::{Change, ChangeKind, Place, changes};
+use crate::tfbridge::inputs::{reshape, write_only};
+use crate::tfbridge::manifest::ReplaceOrder;
+use crate::tfbridge::mapping::Entity;
+use crate::tfbridge::property::{Properties, Property, PropertyPath, Segment};
+use crate::tfbridge::state::without_reserved;
+
+/// A longer value is described, not quoted.
+const LONGEST_QUOTE: usize = 200;
+
+/// The call that came before a Diff, which is all that tells why the engine asks.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Occasion {
+    /// A deployment. `renamed` if a replacement would get a new generated name; `awaiting` if the program
+    /// gives an unknown input.
+    Check { renamed: bool, awaiting: bool },
+    /// A refresh, which shows the diff backwards, between the old and the new outputs.
+    Read,
+}
+
+#[derive(Default)]
+pub struct Diffed {
+    /// The CLI prints these from the old outputs to the new inputs.
+    pub changes: Vec<Change>,
+    /// And these from the old inputs, so of one that is no input it only lists the name.
+    pub input_changes: Vec<Change>,
+    pub delete_first: bool,
+    remarks: Vec<String>,
+}
+
+impl Diffed {
+    pub fn of_inputs(input_changes: Vec<Change>) -> Self {
+        Self { input_changes, ..Self::default() }
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Change> {
+        self.changes.iter().chain(&self.input_changes)
+    }
+
+    /// A change that belongs to no property. `label` is what the CLI lists for it.
+    fn add_reason(&mut self, label: &str, replaces: bool, remark: String) {
+        let path = PropertyPath(vec![Segment::Key(label.to_owned())]);
+        self.input_changes.push(Change { path, kind: ChangeKind::Update, replaces, unasked: None });
+        self.remarks.push(remark);
+    }
+
+    /// The CLI would print an output that has no input as deleted.
+    fn put_unasked_into_words(&mut self) {
+        for change in self.changes.extract_if(.., |change| change.unasked.is_some()) {
+            let (path, (before, after)) = (&change.path, change.unasked.clone().unwrap_or_default());
+            let what = match (before.is_null(), after.is_null()) {
+                (true, _) => format!("set {path} to {}", brief(&after)),
+                (_, true) => format!("remove {path}"),
+                _ => format!("change {path} from {} to {}", brief(&before), brief(&after)),
+            };
+            self.remarks.push(format!("the provider plans to {what}"));
+            self.input_changes.push(Change { kind: ChangeKind::Update, ..change });
+        }
+    }
+}
+
+impl Bridge {
+    pub async fn diff(
+        &self,
+        call: &mut Call,
+        old: &Existing,
+        inputs: &Property,
+        ignore: &[String],
+    ) -> Outcome<Diffed> {
+        let entity = call.entity.clone();
+        let occasion = self.memory().occasions.get(&call.urn).copied();
+        if entity.kind == Kind::Action {
+            return Ok(Diffed { changes: super::actions::diff(call, old, inputs)?, ..Diffed::default() });
+        }
+        let (resource, _) = self.resource(&entity, &mut call.log)?;
+        let prior = load(call, &resource, old).await?;
+        // An unknown that Check has not seen is the engine's own, in its question about a dependent.
+        let is_question =
+            inputs.has_unknown() && !matches!(occasion, Some(Occasion::Check { awaiting: true, .. }));
+        let mut inputs =
+            if is_question { self.memory().replaced.narrow(inputs, &old.inputs) } else { inputs.clone() };
+        // Without a Check they are the stored ones, which may be older than the schema.
+        reshape(&entity.shape, &mut inputs);
+        let inputs = &inputs;
+        if occasion == Some(Occasion::Read) && !is_question {
+            return self.planned(call, &resource, &prior, old, inputs, ignore).await;
+        }
+
+        let mut diffed = if prior.tainted {
+            tainted(call, &prior, old, inputs)?
+        } else {
+            self.planned(call, &resource, &prior, old, inputs, ignore).await?
+        };
+        diffed.put_unasked_into_words();
+        // Only an update makes the engine store new outputs.
+        if let Some(from) = &prior.moved_from {
+            diffed.add_reason("__type", false, format!("its state moves from {from} to {}", entity.tf_name));
+        }
+        let remarked: Vec<_> = remarked(old, inputs).collect();
+        if diffed.all().next().is_none() && !remarked.is_empty() {
+            // Naming the property would have the CLI print the value that is to be secret.
+            let remark = format!("nothing changes but the secret mark on {}", remarked.join(", "));
+            diffed.add_reason("__secrets", false, remark);
+        }
+        if diffed.all().next().is_none()
+            && is_outdated(&old.outputs, &to_property(&entity.shape, &prior.instance.state))
+        {
+            let remark = "nothing changes but the names or shapes of its outputs".to_owned();
+            diffed.add_reason("__outputs", false, remark);
+        }
+
+        // Terraform deletes first, since most objects are unique by something that the new one shares.
+        let renamed = matches!(occasion, Some(Occasion::Check { renamed: true, .. }));
+        diffed.delete_first =
+            entity.rules.replace.map_or(!renamed, |order| order == ReplaceOrder::DeleteFirst);
+        if diffed.all().any(|change| change.replaces) {
+            self.memory().replaced.add(&without_reserved(&old.outputs), inputs);
+            // The CLI shows both orders alike. The resource's option overrides ours, and is not sent.
+            diffed.remarks.push(String::from(if diffed.delete_first {
+                "it is deleted before its replacement is created, unless deleteBeforeReplace is false"
+            } else {
+                "its replacement is created before it is deleted, unless deleteBeforeReplace is true"
+            }));
+        }
+        if !is_question {
+            // Under `--diff`, the CLI does not say which resource a message is about.
+            let name = call.urn.splitn(4, "::").last().unwrap_or_default();
+            for remark in &diffed.remarks {
+                (self.notify)(&call.urn, Notice::Info(format!("{name}: {remark}")));
+            }
+        }
+        Ok(diffed)
+    }
+
+    async fn planned(
+        &self,
+        call: &mut Call,
+        resource: &Resource<'_>,
+        prior: &Prior,
+        old: &Existing,
+        inputs: &Property,
+        ignore: &[String],
+    ) -> Outcome<Diffed> {
+        let entity = call.entity.clone();
+        let mut complete = self.with_write_only(call, inputs);
+        let config = call.convert(&complete, Reading::Lenient)?;
+        let mut plan = plan(call, resource, prior, &config, ignore).await?;
+        if write_only::missing(&entity.shape, &mut complete).is_some() {
+            // The provider has compared with null, which is not what the program says.
+            plan.forcing.retain(|path| !is_write_only(&entity, path));
+        }
+        let root = Place {
+            shape: &entity.shape,
+            prior: &plan.prior.state,
+            planned: &plan.planned.state,
+            old_output: &old.outputs,
+            input: inputs,
+        };
+        Ok(Diffed { changes: changes(root, &plan.forcing), ..Diffed::default() })
+    }
+}
+
+/// A half-made object is not planned from, so the inputs are compared.
+fn tainted(call: &mut Call, prior: &Prior, old: &Existing, inputs: &Property) -> Outcome<Diffed> {
+    let config = call.convert(inputs, Reading::Lenient)?;
+    let compare = |old_config: &Value| {
+        let shape = &call.entity.shape;
+        changes(
+            Place { shape, prior: old_config, planned: &config, old_output: &old.inputs, input: inputs },
+            &[],
+        )
+    };
+    let mut diffed = Diffed::of_inputs(prior.config.as_ref().map(compare).unwrap_or_default());
+    diffed.add_reason("__tainted", true, "its creation failed half-way, so it is replaced".to_owned());
+    Ok(diffed)
+}
+
+fn brief(value: &Property) -> String {
+    let text = format!("{value:?}");
+    if text.len() <= LONGEST_QUOTE { text } else { value.describe().to_owned() }
+}
+
+fn is_write_only(entity: &Entity, path: &[Step]) -> bool {
+    let field = path
+        .first()
+        .and_then(|step| if let Step::Key(name) = step { entity.object().attribute(name) } else { None });
+    field.is_some_and(|field| field.write_only || field.shape.any_field(&|inner| inner.write_only))
+}
+
+/// Whether a program would miss an output that is stored under another name or in another shape.
+fn is_outdated(stored: &Property, current: &Property) -> bool {
+    match (stored.plain(), current.plain()) {
+        (Property::Object(old), Property::Object(new)) => {
+            // `id` gets its own name back when a resource moves from SDKv2 to the framework.
+            let has_more = |these: &Properties, those: &Properties| {
+                let counts = |key: &String| key != "id" && !key.starts_with("__") && !those.contains_key(key);
+                these.iter().any(|(key, member)| counts(key) && !member.is_null())
+            };
+            (has_more(old, new) && has_more(new, old))
+                || old.iter().any(|(key, member)| is_outdated(member, current.get(key)))
+        }
+        (Property::Array(old), Property::Array(new)) => {
+            old.iter().zip(new).any(|(old, new)| is_outdated(old, new))
+        }
+        (Property::Null | Property::Asset(_) | Property::Archive(_), _) | (_, Property::Null) => false,
+        (old, new) => discriminant(old) != discriminant(new),
+    }
+}
+
+/// The inputs that have become secret while their outputs are not, or that are secret no more.
+fn remarked<'a>(old: &'a Existing, inputs: &'a Property) -> impl Iterator<Item = &'a str> {
+    let is_remarked = |key: &str, input: &Property| {
+        let (old_input, old_output) = (old.inputs.get(key), old.outputs.get(key));
+        if hidden(input) > hidden(old_input) {
+            let mut marked = old_output.clone();
+            carry(input, &mut marked);
+            return hidden(&marked) > hidden(old_output);
+        }
+        old_input.has_secret() && old_output.has_secret() && !input.has_secret()
+    };
+    inputs.members().iter().filter(move |(key, input)| is_remarked(key, input)).map(|(key, _)| key.as_str())
+}
