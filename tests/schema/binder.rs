@@ -24,6 +24,7 @@ fn small_providers_bind_under_their_release_file_names() {
 }
 
 #[derive(Deserialize)]
+#[expect(clippy::zero_sized_map_values, reason = "the schema has maps, of which only the keys count")]
 struct Counts {
     resources: std::collections::HashMap<String, IgnoredAny>,
     functions: std::collections::HashMap<String, IgnoredAny>,
