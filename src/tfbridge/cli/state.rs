@@ -1,0 +1,159 @@
+//! `tfbridge state import` and `tfbridge state export`.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{anyhow, ensure};
+
+use super::install::terminal_report;
+use super::printer::{note, out};
+use crate::shim::install::{Host, ProviderName};
+use crate::shim::tfstate;
+use crate::tfbridge::migrate::{Exporting, Importing, Project, export, import, write_file};
+use crate::tfbridge::source::Source;
+
+/// Move resources between Terraform's state and a Pulumi stack, without touching them
+#[derive(clap::Args)]
+pub struct State {
+    #[command(subcommand)]
+    direction: Direction,
+    /// The stack [default: the selected one]
+    #[arg(short, long, global = true, value_name = "NAME")]
+    stack: Option<String>,
+}
+
+#[derive(clap::Subcommand)]
+enum Direction {
+    Import(Import),
+    Export(Export),
+}
+
+/// Add the resources of a Terraform state file to the stack
+#[derive(clap::Args)]
+struct Import {
+    /// The state file; the lock file beside it gives the providers' versions
+    file: PathBuf,
+    /// Also write the resources as a YAML program, Main.yaml, with its secrets in the stack's configuration
+    #[arg(long)]
+    program: bool,
+    /// A binary to use for the provider that it is named after, such as ./terraform-provider-zoo (repeatable)
+    #[arg(long = "provider", value_name = "PATH")]
+    binaries: Vec<String>,
+    /// Only show what would be imported
+    #[arg(long)]
+    dry_run: bool,
+    /// Replace an existing program and its settings; resources in the stack are never replaced
+    #[arg(long)]
+    force: bool,
+}
+
+/// Write the stack's resources as a Terraform state file
+#[derive(clap::Args)]
+struct Export {
+    /// The file to write, which holds secrets in the clear
+    #[arg(default_value = "terraform.tfstate")]
+    file: PathBuf,
+    /// Terraform's source for a package's provider, such as aws=hashicorp/aws (repeatable)
+    #[arg(long = "source", value_name = "PACKAGE=SOURCE", value_parser = package_source)]
+    sources: Vec<(String, String)>,
+    /// Replace the file; if it is a state file, the new one continues its lineage and serial
+    #[arg(long)]
+    force: bool,
+}
+
+impl State {
+    pub async fn run(self) -> anyhow::Result<ExitCode> {
+        let notes = match self.direction {
+            Direction::Import(command) => command.run(self.stack).await?,
+            Direction::Export(command) => command.run(self.stack).await?,
+        };
+        if !notes.is_empty() {
+            out("\nTo check:")?;
+        }
+        notes.iter().try_for_each(|line| out(format_args!("- {line}")))?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// Paths in a package's parameter are relative to the project, where the engine starts plugins.
+fn enter_project(stack: Option<String>) -> anyhow::Result<Project> {
+    let project = Project::find(stack)?;
+    std::env::set_current_dir(project.root())?;
+    Ok(project)
+}
+
+fn count(resources: usize) -> String {
+    format!("{resources} resource{}", if resources == 1 { "" } else { "s" })
+}
+
+impl Import {
+    async fn run(self, stack: Option<String>) -> anyhow::Result<Vec<String>> {
+        let state = tfstate::State::parse(&fs_err::read(&self.file)?)
+            .map_err(|error| anyhow!("{} {error}", self.file.display()))?;
+        let (file, here) = (std::path::absolute(&self.file)?, std::env::current_dir()?);
+        let project = enter_project(stack)?;
+        let binary = |typed: &String| {
+            let from = here.strip_prefix(project.root()).unwrap_or(&here);
+            let path = Path::new(".").join(from).join(typed).components().collect::<PathBuf>();
+            let path = path.to_string_lossy().into_owned();
+            let name = Source::Local { path: path.clone() }.name();
+            let is_used = state.objects.iter().any(|object| object.provider.type_name() == name);
+            ensure!(
+                is_used,
+                "--provider {typed} would serve {name}, which the state does not use; check its name"
+            );
+            Ok((name, path))
+        };
+        let importing = Importing {
+            project: &project,
+            folder: file.parent().unwrap_or(&here),
+            binaries: self.binaries.iter().map(binary).collect::<anyhow::Result<_>>()?,
+            program: self.program,
+            overwrite: self.force,
+            dry_run: self.dry_run,
+            report: terminal_report(),
+        };
+        let imported = import(state, &importing).await?;
+        for [address, token, name] in &imported.resources {
+            out(format_args!("{address} -> {token} {name}"))?;
+        }
+        let resources = count(imported.resources.len());
+        if self.dry_run {
+            note(format_args!("Would import {resources}."));
+        } else {
+            imported.files.iter().for_each(|file| note(format_args!("Wrote {}", file.display())));
+            note(format_args!("Imported {resources}. Run `pulumi preview` before any update."));
+        }
+        Ok(imported.notes)
+    }
+}
+
+impl Export {
+    async fn run(self, stack: Option<String>) -> anyhow::Result<Vec<String>> {
+        // Through a link, the file that it leads to is replaced.
+        let file = fs_err::canonicalize(&self.file).or_else(|_| std::path::absolute(&self.file))?;
+        ensure!(
+            self.force || !file.exists(),
+            "{} exists; name another file, or pass --force to replace it",
+            self.file.display()
+        );
+        let exporting = Exporting {
+            previous: fs_err::read(&file).ok().and_then(|bytes| tfstate::State::parse(&bytes).ok()),
+            project: &enter_project(stack)?,
+            sources: self.sources.into_iter().collect(),
+            report: terminal_report(),
+        };
+        let exported = export(&exporting).await?;
+        write_file(&file, &exported.state.print(), true, self.force)?;
+        let resources = count(exported.state.objects.len());
+        note(format_args!("Wrote {resources} to {}, with secrets in the clear.", self.file.display()));
+        Ok(exported.notes)
+    }
+}
+
+fn package_source(text: &str) -> Result<(String, String), String> {
+    let (package, source) =
+        text.split_once('=').ok_or("expected PACKAGE=SOURCE, such as aws=hashicorp/aws")?;
+    let name = source.parse::<ProviderName>().map_err(|error| error.to_string())?;
+    Ok((package.to_owned(), name.or_on(&Host::terraform_registry()).to_string()))
+}

@@ -1,0 +1,92 @@
+//! A stack's state, as `pulumi stack export` prints it and `pulumi stack import` takes it.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value as Json, json};
+use sha2::{Digest, Sha256};
+
+use super::packages::Declared;
+use crate::shim::value::json;
+use crate::tfbridge::package::Parameter;
+use crate::tfbridge::property::{Property, SECRET, SIGNATURE};
+
+pub(super) const STACK_TYPE: &str = "pulumi:pulumi:Stack";
+
+pub(super) fn resources(export: &Json) -> &[Json] {
+    export["deployment"]["resources"].as_array().map_or(&[], Vec::as_slice)
+}
+
+pub(super) fn text<'a>(resource: &'a Json, key: &str) -> &'a str {
+    resource[key].as_str().unwrap_or_default()
+}
+
+/// The last part of the URN, which may itself hold `::`.
+pub(super) fn name(resource: &Json) -> &str {
+    text(resource, "urn").splitn(4, "::").last().unwrap_or_default()
+}
+
+/// How resources refer to this provider.
+pub(super) fn reference(provider: &Json) -> String {
+    format!("{}::{}", text(provider, "urn"), text(provider, "id"))
+}
+
+/// The package of a provider resource, if it is a bridged one.
+pub(super) fn package_of(provider: &Json) -> Option<Declared> {
+    let base = &provider["inputs"]["__internal"];
+    let parameter =
+        Parameter::from_bytes(&BASE64_STANDARD.decode(base["parameterization"].as_str()?).ok()?).ok()?;
+    Some(Declared {
+        plugin: text(base, "name").into(),
+        plugin_version: text(base, "version").into(),
+        parameter,
+    })
+}
+
+/// A provider resource, in the form that the engine stores.
+pub(super) fn provider(
+    urn: &str,
+    token: &str,
+    package: &Declared,
+    version: &str,
+    settings: &Property,
+) -> Json {
+    let mut outputs = write(settings);
+    outputs["version"] = version.into();
+    let mut inputs = outputs.clone();
+    inputs["__internal"] = json!({
+        "name": package.plugin,
+        "version": package.plugin_version,
+        "parameterization": BASE64_STANDARD.encode(package.parameter.to_bytes()),
+    });
+    json!({ "urn": urn, "custom": true, "id": token_of(urn, 32), "type": token, "inputs": inputs, "outputs": outputs })
+}
+
+/// Hex digits that stand for a text, where an ID only has to differ from the others.
+pub(super) fn token_of(text: &str, length: usize) -> String {
+    hex::encode(Sha256::digest(text))[..length].to_owned()
+}
+
+/// Secrets stand in the clear, marked. `pulumi stack import` encrypts them.
+pub(super) fn write(property: &Property) -> Json {
+    match property {
+        Property::Secret(inner) => {
+            json!({ SIGNATURE: SECRET, "plaintext": inner.to_plain_json().to_string() })
+        }
+        Property::Array(items) => items.iter().map(write).collect(),
+        Property::Object(members) => members.iter().map(|(key, member)| (key, write(member))).collect(),
+        scalar => scalar.to_plain_json(),
+    }
+}
+
+/// `None` if a secret is not in the clear.
+pub(super) fn read(stored: &Json) -> Option<Property> {
+    Some(match stored {
+        Json::Object(_) if stored[SIGNATURE] == SECRET => {
+            read(&json::parse(stored["plaintext"].as_str()?.as_bytes()).ok()?)?.secret()
+        }
+        Json::Object(members) => Property::Object(
+            members.iter().map(|(key, member)| Some((key.clone(), read(member)?))).collect::<Option<_>>()?,
+        ),
+        Json::Array(items) => Property::Array(items.iter().map(read).collect::<Option<_>>()?),
+        scalar => Property::from_json(scalar),
+    })
+}

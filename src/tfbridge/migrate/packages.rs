@@ -1,0 +1,225 @@
+//! The Pulumi package for each provider that a state names.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value as Json, json};
+
+use super::project::{Project, read_yaml};
+use super::{Migrated, deployment, refuse};
+use crate::shim::install::{Host, LockFile, ProviderName};
+use crate::shim::schema::Kind;
+use crate::shim::tfstate::Object;
+use crate::tfbridge::package::{Arguments, Loaded, Parameter, VERSION};
+use crate::tfbridge::source::Report;
+
+const PLUGIN: &str = "tfbridge";
+/// The names under which this program serves.
+const PLUGINS: [&str; 2] = [PLUGIN, "terraform-provider"];
+const LOCK_FILE: &str = ".terraform.lock.hcl";
+
+/// What an SDK asks the engine for.
+pub(super) struct Declared {
+    pub plugin: String,
+    pub plugin_version: String,
+    pub parameter: Parameter,
+}
+
+pub(super) struct Package {
+    pub declared: Declared,
+    pub loaded: Loaded,
+    /// For one that the project does not have yet: the arguments that add it.
+    pub added_by: Option<Vec<String>>,
+}
+
+impl Package {
+    /// The file through which a YAML program knows the package, and its contents.
+    pub(super) fn declaration(&self, project: &Project) -> (PathBuf, Json) {
+        let (package, value) =
+            (&self.loaded.package, BASE64_STANDARD.encode(self.declared.parameter.to_bytes()));
+        let contents = json!({
+            "packageDeclarationVersion": 1,
+            "name": self.declared.plugin,
+            "version": self.declared.plugin_version,
+            "parameterization": { "name": package.name, "version": package.version, "value": value },
+        });
+        (project.root.join("sdks").join(&package.name).join(format!("{}.yaml", package.name)), contents)
+    }
+
+    /// How well it serves a provider's address: as that very one, from another registry, or as a local binary.
+    fn closeness(&self, source: &str) -> Option<u8> {
+        let after_host = |address: &str| address.split_once('/').map(|(_, rest)| rest.to_ascii_lowercase());
+        let type_name = |address: &str| address.rsplit('/').next().map(str::to_ascii_lowercase);
+        let is_local = self.loaded.package.version == "0.0.0";
+        let of = |address: &String| match () {
+            () if address.eq_ignore_ascii_case(source) => Some(2),
+            () if after_host(address) == after_host(source) => Some(1),
+            () => (is_local && type_name(address) == type_name(source)).then_some(0),
+        };
+        self.loaded.addresses.iter().filter_map(of).max()
+    }
+}
+
+/// The packages in use. Their providers may be running, so end with [`Packages::shut_down`].
+pub(super) struct Packages {
+    pub all: Vec<Package>,
+    report: Report,
+}
+
+impl Packages {
+    pub(super) fn new(report: Report) -> Self {
+        Self { all: Vec::new(), report }
+    }
+
+    /// The package's position in `all`.
+    pub(super) async fn load(&mut self, declared: Declared) -> Migrated<usize> {
+        if let Some(position) = self
+            .all
+            .iter()
+            .position(|known| known.declared.parameter.to_bytes() == declared.parameter.to_bytes())
+        {
+            return Ok(position);
+        }
+        let loaded = Loaded::load(declared.parameter.clone(), self.report.clone()).await?;
+        self.all.push(Package { declared, loaded, added_by: None });
+        Ok(self.all.len() - 1)
+    }
+
+    pub(super) async fn shut_down(&self) {
+        for package in &self.all {
+            package.loaded.mux.shut_down().await;
+        }
+    }
+
+    /// Loads what the project has: the declarations of a YAML program, `packages` in Pulumi.yaml, and the
+    /// providers in its stack.
+    pub(super) async fn load_declared(&mut self, project: &Project, export: &Json) -> Migrated<()> {
+        for declared in declarations(&project.root.join("sdks"))? {
+            self.load(declared).await?;
+        }
+        for (name, entry) in project.settings["packages"].as_object().into_iter().flatten() {
+            let source = deployment::text(entry, "source");
+            let Some(plugin) = PLUGINS.iter().find(|plugin| source.ends_with(*plugin)) else { continue };
+            if !self.has(name) {
+                let word = |word: &Json| word.as_str().map_or_else(|| word.to_string(), str::to_owned);
+                let words: Vec<_> = entry["parameters"].as_array().into_iter().flatten().map(word).collect();
+                let version = entry["version"].as_str().unwrap_or(VERSION);
+                self.resolve(plugin, version, &words, false).await?;
+            }
+        }
+        for provider in deployment::resources(export) {
+            let name = deployment::text(provider, "type").rsplit(':').next().unwrap_or_default();
+            if let Some(declared) = deployment::package_of(provider).filter(|_| !self.has(name)) {
+                self.load(declared).await?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.all.iter().any(|package| package.loaded.package.name == name)
+    }
+
+    async fn resolve(
+        &mut self,
+        plugin: &str,
+        version: &str,
+        words: &[String],
+        lock: bool,
+    ) -> Migrated<usize> {
+        let parameter = Arguments::parse(words)?.resolve(lock, self.report.clone()).await?;
+        self.load(Declared { plugin: plugin.into(), plugin_version: version.into(), parameter }).await
+    }
+
+    /// Adds a package for the provider, unless one serves it. Answers with a note on a version that is a guess.
+    pub(super) async fn provide(&mut self, source: &str, origin: &Origin<'_>) -> Migrated<Option<String>> {
+        if self.all.iter().any(|package| package.closeness(source).is_some()) {
+            return Ok(None);
+        }
+        let Ok(name) = source.parse::<ProviderName>() else {
+            return refuse(format!(
+                "the state names the provider {source:?}, which is no provider's address"
+            ));
+        };
+        let address = name.or_on(&Host::terraform_registry());
+        let (mut words, mut is_guess) = (vec![address.to_string()], false);
+        if let Some(binary) = origin.binaries.get(address.name()) {
+            words = vec![binary.clone()];
+        } else if LockFile::read(&origin.project.root.join(LOCK_FILE))?.get(&address).is_none() {
+            match LockFile::read(&origin.folder.join(LOCK_FILE))?.get(&address) {
+                Some(locked) if origin.lock => {
+                    LockFile::record(&origin.project.root.join(LOCK_FILE), &address, locked)?;
+                }
+                Some(locked) => words.push(locked.version.to_string()),
+                None => is_guess = true,
+            }
+        }
+        if self.has(address.name()) {
+            words.push(format!("--provider-name={}-{}", address.namespace(), address.name()));
+        }
+        let position = self.resolve(PLUGIN, VERSION, &words, origin.lock).await?;
+        let package = &mut self.all[position];
+        package.added_by = Some(words);
+        if package.closeness(source).is_none() {
+            return refuse(format!(
+                "the binary for {source} must be named terraform-provider-{}",
+                address.name()
+            ));
+        }
+        let version = &package.loaded.package.version;
+        Ok(is_guess.then(|| {
+            format!("{source}: no {LOCK_FILE} beside the state gives its version, so {version} is used")
+        }))
+    }
+
+    /// The position of the package that has the object's type.
+    pub(super) fn serving(&self, object: &Object) -> Migrated<usize> {
+        let (source, type_name) = (&object.provider.source, &object.address.type_name);
+        let offers = |package: &Package| package.loaded.package.by_name(Kind::Resource, type_name).is_some();
+        let candidates = self.all.iter().enumerate().rev().filter(|(_, package)| offers(package));
+        let best = candidates.filter_map(|(position, package)| Some((package.closeness(source)?, position)));
+        match best.max_by_key(|(closeness, _)| *closeness) {
+            Some((_, position)) => Ok(position),
+            None => refuse(format!(
+                "{}: the package for {source} has no resource {type_name}; check its version, and --include and \
+                 --exclude in its parameters",
+                object.address
+            )),
+        }
+    }
+}
+
+/// Where a provider that the project lacks comes from.
+pub(super) struct Origin<'a> {
+    pub project: &'a Project,
+    /// Terraform's working directory, which has its lock file.
+    pub folder: &'a Path,
+    /// Paths, by the provider's type.
+    pub binaries: &'a BTreeMap<String, String>,
+    /// Whether the project's lock file records the provider.
+    pub lock: bool,
+}
+
+/// Those that `pulumi package add` has written as `sdks/NAME/*.yaml`.
+fn declarations(sdks: &Path) -> Migrated<Vec<Declared>> {
+    let children = |folder: &Path| -> Vec<PathBuf> {
+        let mut paths: Vec<_> =
+            fs_err::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path()).collect();
+        paths.sort();
+        paths
+    };
+    let mut found = Vec::new();
+    for file in children(sdks).iter().flat_map(|folder| children(folder)) {
+        if file.extension().is_none_or(|extension| extension != "yaml") {
+            continue;
+        }
+        let declared = read_yaml(&file)?;
+        let (plugin, version) = (deployment::text(&declared, "name"), deployment::text(&declared, "version"));
+        let value = BASE64_STANDARD.decode(deployment::text(&declared["parameterization"], "value"));
+        if let Some(parameter) = value.ok().and_then(|bytes| Parameter::from_bytes(&bytes).ok()) {
+            found.push(Declared { plugin: plugin.into(), plugin_version: version.into(), parameter });
+        }
+    }
+    Ok(found)
+}
