@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 /// Lowest first. A module may use those in earlier groups, and `tfbridge` may use all of `shim`.
 const SHIM: &[&[&str]] = &[
     &["value"],
-    &["schema", "install", "tfstate"],
+    &["schema", "install"],
     &["plan", "diagnostics", "mask"],
     &["provider"],
-    &["plugin", "lifecycle", "mux"],
+    &["plugin", "lifecycle", "mux", "tfstate"],
     &["record"],
 ];
 const TFBRIDGE: &[&[&str]] = &[

@@ -10,4 +10,5 @@ pub mod plugin;
 pub mod provider;
 pub mod record;
 pub mod schema;
+pub mod tfstate;
 pub mod value;

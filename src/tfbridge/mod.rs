@@ -8,6 +8,7 @@ pub mod diff;
 pub mod inputs;
 pub mod manifest;
 pub mod mapping;
+pub mod migrate;
 pub mod package;
 pub mod property;
 pub mod schemagen;

@@ -9,6 +9,7 @@ mod plugin;
 mod printer;
 mod schema;
 mod schema_diff;
+mod state;
 
 use std::io;
 use std::process::ExitCode;
@@ -42,6 +43,7 @@ enum Command {
     Install(install::Install),
     Mirror(install::Mirror),
     Cache(install::Cache),
+    State(state::State),
     Cross(cross::Cross),
     #[command(hide = true)]
     Record(cross::Record),
@@ -57,6 +59,7 @@ impl Command {
             Self::Schema(command) => return command.run().await,
             Self::Explain(command) => return command.run().await,
             Self::SchemaDiff(command) => return command.run().await,
+            Self::State(command) => return command.run().await,
             Self::Cross(command) => return command.run().await,
             Self::Record(command) => return command.run().await,
             Self::Init(command) => command.run().await?,
