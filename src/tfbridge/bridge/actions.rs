@@ -40,6 +40,7 @@ pub(super) fn diff(call: &mut Call, old: &Existing, inputs: &Property) -> Outcom
             old_output: &old.outputs,
             input: inputs,
         },
+        &old.inputs,
         &[],
     ))
 }

@@ -19,6 +19,9 @@ use crate::tfbridge::state::without_reserved;
 
 /// A longer value is described, not quoted.
 const LONGEST_QUOTE: usize = 200;
+/// Of the paths that force a replacement.
+const MOST_NAMED: usize = 5;
+const TAINTED: &str = "__tainted";
 
 /// The call that came before a Diff, which is all that tells why the engine asks.
 #[derive(Clone, Copy, PartialEq)]
@@ -49,11 +52,30 @@ impl Diffed {
         self.changes.iter().chain(&self.input_changes)
     }
 
-    /// A change that belongs to no property. `label` is what the CLI lists for it.
-    fn add_reason(&mut self, label: &str, replaces: bool, remark: String) {
-        let path = PropertyPath(vec![Segment::Key(label.to_owned())]);
-        self.input_changes.push(Change { path, kind: ChangeKind::Update, replaces, unasked: None });
+    fn add_reason(&mut self, label: &str, remark: String) {
+        self.input_changes.push(labelled(label, false));
         self.remarks.push(remark);
+    }
+
+    /// The CLI does not mark what forces a replacement, and shows both orders alike.
+    fn explain_replacement(&mut self) {
+        let forcing = self.all().filter(|change| change.replaces).map(|change| change.path.to_string());
+        let mut forcing: Vec<_> = forcing.filter(|path| path != TAINTED).collect();
+        if forcing.len() > MOST_NAMED {
+            forcing.splice(MOST_NAMED.., ["more".to_owned()]);
+        }
+        let cause = if forcing.is_empty() {
+            "an earlier create that failed half-way".to_owned()
+        } else {
+            forcing.join(", ")
+        };
+        // The resource's option overrides our order, and is not sent.
+        let order = if self.delete_first {
+            "the old object is deleted first, unless deleteBeforeReplace is false"
+        } else {
+            "the new object is created first, unless deleteBeforeReplace is true"
+        };
+        self.remarks.push(format!("replaced because of {cause}; {order}"));
     }
 
     /// The CLI would print an output that has no input as deleted.
@@ -106,19 +128,19 @@ impl Bridge {
         diffed.put_unasked_into_words();
         // Only an update makes the engine store new outputs.
         if let Some(from) = &prior.moved_from {
-            diffed.add_reason("__type", false, format!("its state moves from {from} to {}", entity.tf_name));
+            diffed.add_reason("__type", format!("its state moves from {from} to {}", entity.tf_name));
         }
         let remarked: Vec<_> = remarked(old, inputs).collect();
         if diffed.all().next().is_none() && !remarked.is_empty() {
             // Naming the property would have the CLI print the value that is to be secret.
             let remark = format!("nothing changes but the secret mark on {}", remarked.join(", "));
-            diffed.add_reason("__secrets", false, remark);
+            diffed.add_reason("__secrets", remark);
         }
         if diffed.all().next().is_none()
             && is_outdated(&old.outputs, &to_property(&entity.shape, &prior.instance.state))
         {
             let remark = "nothing changes but the names or shapes of its outputs".to_owned();
-            diffed.add_reason("__outputs", false, remark);
+            diffed.add_reason("__outputs", remark);
         }
 
         // Terraform deletes first, since most objects are unique by something that the new one shares.
@@ -127,12 +149,7 @@ impl Bridge {
             entity.rules.replace.map_or(!renamed, |order| order == ReplaceOrder::DeleteFirst);
         if diffed.all().any(|change| change.replaces) {
             self.memory().replaced.add(&without_reserved(&old.outputs), inputs);
-            // The CLI shows both orders alike. The resource's option overrides ours, and is not sent.
-            diffed.remarks.push(String::from(if diffed.delete_first {
-                "it is deleted before its replacement is created, unless deleteBeforeReplace is false"
-            } else {
-                "its replacement is created before it is deleted, unless deleteBeforeReplace is true"
-            }));
+            diffed.explain_replacement();
         }
         if !is_question {
             // Under `--diff`, the CLI does not say which resource a message is about.
@@ -168,8 +185,14 @@ impl Bridge {
             old_output: &old.outputs,
             input: inputs,
         };
-        Ok(Diffed { changes: changes(root, &plan.forcing), ..Diffed::default() })
+        Ok(Diffed { changes: changes(root, &old.inputs, &plan.forcing), ..Diffed::default() })
     }
+}
+
+/// A change that belongs to no property. The CLI lists it by its label.
+fn labelled(label: &str, replaces: bool) -> Change {
+    let path = PropertyPath(vec![Segment::Key(label.to_owned())]);
+    Change { path, kind: ChangeKind::Update, replaces, unasked: None }
 }
 
 /// A half-made object is not planned from, so the inputs are compared.
@@ -179,11 +202,12 @@ fn tainted(call: &mut Call, prior: &Prior, old: &Existing, inputs: &Property) ->
         let shape = &call.entity.shape;
         changes(
             Place { shape, prior: old_config, planned: &config, old_output: &old.inputs, input: inputs },
+            &old.inputs,
             &[],
         )
     };
     let mut diffed = Diffed::of_inputs(prior.config.as_ref().map(compare).unwrap_or_default());
-    diffed.add_reason("__tainted", true, "its creation failed half-way, so it is replaced".to_owned());
+    diffed.input_changes.push(labelled(TAINTED, true));
     Ok(diffed)
 }
 
@@ -203,12 +227,14 @@ fn is_write_only(entity: &Entity, path: &[Step]) -> bool {
 fn is_outdated(stored: &Property, current: &Property) -> bool {
     match (stored.plain(), current.plain()) {
         (Property::Object(old), Property::Object(new)) => {
-            // `id` gets its own name back when a resource moves from SDKv2 to the framework.
-            let has_more = |these: &Properties, those: &Properties| {
-                let counts = |key: &String| key != "id" && !key.starts_with("__") && !those.contains_key(key);
-                these.iter().any(|(key, member)| counts(key) && !member.is_null())
+            let is_container =
+                |part: &Property| matches!(part.plain(), Property::Array(_) | Property::Object(_));
+            // One attribute that goes and another that comes are no rename, unless they hold the same.
+            let is_renamed = |gone: &Property| {
+                only_in(new, old)
+                    .any(|come| come.plain() == gone.plain() || (is_container(come) && is_container(gone)))
             };
-            (has_more(old, new) && has_more(new, old))
+            only_in(old, new).any(is_renamed)
                 || old.iter().any(|(key, member)| is_outdated(member, current.get(key)))
         }
         (Property::Array(old), Property::Array(new)) => {
@@ -217,6 +243,12 @@ fn is_outdated(stored: &Property, current: &Property) -> bool {
         (Property::Null | Property::Asset(_) | Property::Archive(_), _) | (_, Property::Null) => false,
         (old, new) => discriminant(old) != discriminant(new),
     }
+}
+
+/// `id` aside, which gets its own name back when a resource moves from SDKv2 to the framework.
+fn only_in<'a>(these: &'a Properties, those: &'a Properties) -> impl Iterator<Item = &'a Property> {
+    let counts = |key: &String| key != "id" && !key.starts_with("__") && !those.contains_key(key);
+    these.iter().filter(move |(key, member)| counts(key) && !member.is_null()).map(|(_, member)| member)
 }
 
 /// The inputs that have become secret while their outputs are not, or that are secret no more.

@@ -43,17 +43,23 @@ pub struct Place<'a> {
 }
 
 /// What to show for a plan. It is empty only if the plan changes nothing.
-pub fn changes(root: Place<'_>, forcing: &[Path]) -> Vec<Change> {
+pub fn changes(root: Place<'_>, old_inputs: &Property, forcing: &[Path]) -> Vec<Change> {
     let mut walk = Walk { forcing: forcing.iter().map(Vec::as_slice).collect(), ..Walk::default() };
     walk.place(root, Context::default());
+    for change in &mut walk.found {
+        // In the plugin framework an attribute with a default is computed, yet the program removed it.
+        if is_known(change)
+            && !at(old_inputs, &change.path).is_null()
+            && at(root.input, &change.path).is_null()
+        {
+            (change.kind, change.unasked) = (ChangeKind::Delete, None);
+        }
+    }
     let (mut shown, unasked): (Vec<_>, Vec<_>) =
         walk.found.into_iter().partition(|change| change.unasked.is_none());
 
     // What is merely unknown follows from another change, so what is known tells more.
     let telling = |candidates: Vec<Change>| {
-        let is_known = |change: &Change| {
-            change.unasked.as_ref().is_some_and(|(_, after)| *after.plain() != Property::Unknown)
-        };
         let is_id = |change: &Change| root.shape.spell(&["id".into()]) == change.path;
         let best = candidates.iter().map(|change| (is_known(change), !is_id(change))).max();
         candidates
@@ -83,6 +89,18 @@ pub fn changes(root: Place<'_>, forcing: &[Path]) -> Vec<Change> {
         shown = telling(unasked);
     }
     shown
+}
+
+/// Whether an unasked change is to a known value.
+fn is_known(change: &Change) -> bool {
+    change.unasked.as_ref().is_some_and(|(_, after)| *after.plain() != Property::Unknown)
+}
+
+fn at<'a>(property: &'a Property, path: &PropertyPath) -> &'a Property {
+    path.0.iter().fold(property, |property, segment| match segment {
+        Segment::Key(key) => property.get(key),
+        Segment::Index(index) => property.items().get(*index).unwrap_or(&Property::Null),
+    })
 }
 
 #[derive(Clone, Copy, Default)]

@@ -28,7 +28,7 @@ fn diff(prior: &Json, inputs: &Json, planned: &Json, forcing: &[&str]) -> String
             ["", "*"][usize::from(change.unasked.is_some())]
         )
     };
-    changes(root, &forcing).iter().map(show).collect::<Vec<_>>().join(" ")
+    changes(root, &Property::Null, &forcing).iter().map(show).collect::<Vec<_>>().join(" ")
 }
 
 #[test]
