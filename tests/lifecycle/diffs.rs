@@ -14,7 +14,7 @@ pub fn printed(run: &Run) -> String {
     };
     let text = run.text();
     let lines = text.lines().filter(|line| !is_noise(line) && !line.trim().is_empty());
-    lines.map(|line| format!("{}\n", line.trim_end())).collect()
+    lines.map(str::trim_end).collect::<Vec<_>>().join("\n")
 }
 
 fn shows_exactly_what_changed(sdk: &str) -> String {

@@ -57,7 +57,7 @@ fn a_listing_comes_in_pages_of_ids_that_import() {
         for item in client.list("Identified", current.clone()).unwrap() {
             match item {
                 Response::Result(found) => {
-                    page.push(client.import("Identified", &found.id).unwrap().unwrap().id)
+                    page.push(client.import("Identified", &found.id).unwrap().unwrap().id);
                 }
                 Response::Continuation(next) => {
                     request =

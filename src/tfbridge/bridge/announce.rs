@@ -246,9 +246,9 @@ fn is_outdated(stored: &Property, current: &Property) -> bool {
 }
 
 /// `id` aside, which gets its own name back when a resource moves from SDKv2 to the framework.
-fn only_in<'a>(these: &'a Properties, those: &'a Properties) -> impl Iterator<Item = &'a Property> {
-    let counts = |key: &String| key != "id" && !key.starts_with("__") && !those.contains_key(key);
-    these.iter().filter(move |(key, member)| counts(key) && !member.is_null()).map(|(_, member)| member)
+fn only_in<'a>(members: &'a Properties, others: &'a Properties) -> impl Iterator<Item = &'a Property> {
+    let counts = |key: &String| key != "id" && !key.starts_with("__") && !others.contains_key(key);
+    members.iter().filter(move |(key, member)| counts(key) && !member.is_null()).map(|(_, member)| member)
 }
 
 /// The inputs that have become secret while their outputs are not, or that are secret no more.
