@@ -135,7 +135,7 @@ fn the_runtime_follows_the_manifest_and_needs_no_file() {
     }
     let outputs = reveal(&find(&resources, "test-test")["outputs"]);
     assert_eq!(outputs, json!({"chip": "9007199254740993", "open": "plain-fixed"}));
-    stack.preview().unchanged();
+    stack.preview().changed(&[("Big", "refresh")]);
 
     // Only a refresh before the plan can see this.
     store.drift("thing", "main", "width", 9.into());
