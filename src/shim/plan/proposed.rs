@@ -1,7 +1,7 @@
 //! The proposed new state: the configuration, with the prior state's values where the provider decides.
 
 use crate::shim::schema::{Block, Field, Nested, Nesting, Presence};
-use crate::shim::value::{Matcher, Value};
+use crate::shim::value::{Matcher, Step, Type, Value};
 
 pub fn propose(block: &Block, prior: &Value, config: &Value) -> Value {
     if config.is_null() || config.is_unknown() {
@@ -44,19 +44,49 @@ fn was_configured(field: &Field, prior: &Value) -> bool {
 fn propose_set(nested: &Nested, prior: &Value, config: &Value) -> Value {
     let mut partners = Matcher::new(prior.items());
     config.map_children(|_, element| {
-        let partner = element.is_known().then(|| partners.take(&pattern(&nested.block, element), |_| true));
-        match partner.flatten() {
+        let could_be = |partner: &Value| could_produce(&nested.block, partner, element);
+        match pattern(&nested.block, element).and_then(|pattern| partners.take(&pattern, could_be)) {
             Some(index) => propose(&nested.block, &prior.items()[index], element),
             None => element.clone(),
         }
     })
 }
 
-/// The element with a hole for each computed attribute that it leaves unset. A set inside must be equal outright.
-fn pattern(block: &Block, element: &Value) -> Value {
-    block.rewrite(element, &|field, value| match value {
-        Value::Set(_) => Some(value.clone()),
-        _ => (field.presence.is_computed() && value.is_null()).then_some(Value::Unknown),
+/// What a partner must have in common with the element, which narrows the search. `None` if none can.
+fn pattern(block: &Block, element: &Value) -> Option<Value> {
+    let mut known = element.fields().len() == block.fields.len();
+    let pattern = block.build(|name, field| {
+        let value = element.get(name);
+        let open = field.nested.is_some() || (field.presence.is_computed() && value.is_null());
+        if open && !matches!(field.ty, Type::Set(_)) {
+            return Value::Unknown;
+        }
+        known &= value.is_known();
+        value.clone()
+    });
+    known.then_some(pattern)
+}
+
+/// Whether all that `prior` holds is either configured or left to the provider. As in Terraform, what the
+/// configuration adds to a nested list or map does not count, and a set inside must be equal outright.
+fn could_produce(block: &Block, prior: &Value, config: &Value) -> bool {
+    prior.fields().iter().all(|(name, prior)| {
+        let (Some(field), Some(config)) = (block.fields.get(name), config.at(&[name.into()])) else {
+            return false;
+        };
+        match &field.nested {
+            _ if prior.is_surely(config) => true,
+            _ if matches!(field.ty, Type::Set(_)) => false,
+            None => field.presence.is_computed() && config.is_null(),
+            Some(nested) if nested.is_single() => could_produce(&nested.block, prior, config),
+            Some(nested) => {
+                let steps =
+                    (0..prior.items().len()).map(Step::Index).chain(prior.fields().keys().map(Step::from));
+                steps.zip(prior.children()).all(|(step, prior)| {
+                    config.at(&[step]).is_some_and(|config| could_produce(&nested.block, prior, config))
+                })
+            }
+        }
     })
 }
 
@@ -107,5 +137,12 @@ mod tests {
         let schema = json!({"rule set block": {"id required": "string"}});
         let three = json!({"rule": [{"id": "?"}, {"id": "?"}, {"id": "?"}]});
         check(&schema, [json!({"rule": [{"id": "a"}]}), three.clone(), three]);
+    }
+
+    #[test]
+    fn an_unset_set_inside_an_element_prevents_pairing() {
+        let schema = json!({"rule set block": {"ports optional computed": ["set", "number"], "serial computed": "string"}});
+        let unset = json!({"rule": [{}]});
+        check(&schema, [json!({"rule": [{"ports": [], "serial": "s"}]}), unset.clone(), unset]);
     }
 }

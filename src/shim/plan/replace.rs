@@ -19,9 +19,9 @@ pub fn forcing_paths(
                 message: "is said to force a replacement, but does not exist".into(),
             });
         }
-        if is_write_only(block, path)
-            || !before.unwrap_or(&Value::Null).is_surely(after.unwrap_or(&Value::Null))
-        {
+        // A path that only one side has counts even if it leads to null there.
+        let unchanged = before.zip(after).is_some_and(|(before, after)| before.is_surely(after));
+        if is_write_only(block, path) || !unchanged {
             forcing.push(path.clone());
         }
     }
@@ -57,5 +57,13 @@ mod tests {
         let forcing = forcing_paths(&schema, &prior, &planned, &paths(&["same", "new", "later", "pin"]));
         assert_eq!(forcing.unwrap(), paths(&["later", "new", "pin"]));
         assert!(forcing_paths(&schema, &prior, &planned, &paths(&["absent"])).is_err());
+    }
+
+    #[test]
+    fn a_null_in_a_new_element_counts() {
+        let schema = block(&json!({"gate list block": {"hinge": "string"}}));
+        let (prior, planned) = (object(&schema, &json!({})), object(&schema, &json!({"gate": [{}]})));
+        let hinge = [vec!["gate".into(), 0.into(), "hinge".into()]];
+        assert_eq!(forcing_paths(&schema, &prior, &planned, &hinge).unwrap(), hinge);
     }
 }

@@ -25,9 +25,16 @@ fn put(out: &mut ByteBuf, value: &Value, ty: &Type) {
         Value::Bool(flag) => _ = write::write_bool(out, *flag),
         Value::Number(number) => put_number(out, number),
         Value::String(text) => _ = write::write_str(out, text),
-        Value::List(_) | Value::Set(_) => {
-            _ = write::write_array_len(out, length(value.items().len()));
-            for (index, item) in value.items().iter().enumerate() {
+        Value::Set(set) => {
+            let element = ty.item(0).unwrap_or(&Type::Dynamic);
+            _ = write::write_array_len(out, length(set.items().len()));
+            for item in set.in_order_for(element) {
+                put(out, item, element);
+            }
+        }
+        Value::List(items) => {
+            _ = write::write_array_len(out, length(items.len()));
+            for (index, item) in items.iter().enumerate() {
                 put(out, item, ty.item(index).unwrap_or(&Type::Dynamic));
             }
         }
