@@ -49,6 +49,12 @@ const DECODED: [(Method, Option<Kind>); 18] = [
     (Method::InvokeAction, Some(Kind::Action)),
 ];
 
+pub(super) fn decoded(path: &str) -> Option<(Method, Option<Kind>)> {
+    DECODED
+        .into_iter()
+        .find(|(method, _)| [Protocol::V5, Protocol::V6].iter().any(|it| method.path(*it) == path))
+}
+
 /// How every request about a type begins.
 #[derive(Message)]
 struct Subject {
@@ -67,11 +73,7 @@ impl Call {
     }
 
     pub(super) fn decode(exchange: &Exchange, provider: &ProviderSchema) -> io::Result<Option<Self>> {
-        let called =
-            |method: Method| [Protocol::V5, Protocol::V6].map(|p| method.path(p)).contains(&&*exchange.path);
-        let Some((method, kind)) = DECODED.into_iter().find(|(method, _)| called(*method)) else {
-            return Ok(None);
-        };
+        let Some((method, kind)) = decoded(&exchange.path) else { return Ok(None) };
         let mut call = Self { name: method.name(), schema: provider.config.clone(), ..Self::default() };
         if let Some(kind) = kind {
             call.subject = Subject::decode(exchange.request.clone())?.type_name;

@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 use std::io;
 use std::net::Ipv4Addr;
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
@@ -16,12 +16,16 @@ use tokio::sync::Notify;
 use tokio_rustls::TlsAcceptor;
 use tonic::{Request, Response, Status};
 
+use super::calls::decoded;
 use super::tls;
-use super::transcript::{Exchange, Transcript};
+use super::transcript::Exchange;
+use crate::shim::diagnostics::Diagnostic;
 use crate::shim::plugin::protocol::{MAX_MESSAGE, Method, RawCodec, wire};
 use crate::shim::plugin::{Launch, Process};
 
 const SHUTDOWN: &str = "/plugin.GRPCController/Shutdown";
+
+type Replies = BoxStream<'static, Result<Bytes, Status>>;
 
 pub struct Proxy {
     /// The line that the client waits for on standard output.
@@ -29,7 +33,7 @@ pub struct Proxy {
     /// Spoils each apply as a faulty client would, to show that a comparison notices.
     pub drop_planned_private: bool,
     process: Process,
-    transcript: Transcript,
+    transcript: PathBuf,
     listener: TcpListener,
     tls: TlsAcceptor,
     done: Notify,
@@ -37,9 +41,8 @@ pub struct Proxy {
 
 impl Proxy {
     /// Starts the real provider, and listens on loopback for the client that has this certificate.
-    pub async fn start(launch: &Launch, client_pem: &str, transcript: &Path) -> io::Result<Self> {
+    pub async fn start(launch: &Launch, client_pem: &str, transcript: PathBuf) -> io::Result<Self> {
         let (tls, certificate) = tls::acceptor(client_pem).map_err(io::Error::other)?;
-        let transcript = Transcript::open(transcript)?;
         let process = Process::start(launch).await.map_err(io::Error::other)?;
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let (protocol, address) = (process.protocol() as u8, listener.local_addr()?);
@@ -100,34 +103,40 @@ impl Proxy {
         Ok(grpc.server_streaming(forward, request).await)
     }
 
-    async fn forward(
-        self: Arc<Self>,
-        path: String,
-        mut request: Bytes,
-    ) -> Result<Response<BoxStream<'static, Result<Bytes, Status>>>, Status> {
+    async fn forward(self: Arc<Self>, path: String, mut request: Bytes) -> Result<Response<Replies>, Status> {
         let is = |method: Method| path == method.path(self.process.protocol());
         if self.drop_planned_private && is(Method::Apply) {
             let mut apply = wire::apply_resource_change::Request::decode(request).map_err(internal)?;
             apply.planned_private.clear();
             request = apply.encode_to_vec().into();
         }
-        let first = async {
-            let mut grpc = self.process.grpc();
-            grpc.ready().await.map_err(internal)?;
-            let (call, path) = (Request::new(request.clone()), path.parse().map_err(internal)?);
-            let mut replies = grpc.server_streaming(call, path, RawCodec).await?.into_inner();
-            Ok::<_, Status>((replies.message().await?, replies))
-        };
-        let first = first.await;
-        if !is(Method::GetSchema) {
-            let reply = first.as_ref().ok().and_then(|(reply, _)| reply.clone()).unwrap_or_default();
-            if let Err(error) = self.transcript.append(&Exchange { path, request, reply }) {
+        let sent = self.send(&path, request.clone()).await;
+        if decoded(&path).is_some() {
+            let reply = sent.as_ref().ok().and_then(|(reply, _)| reply.clone()).unwrap_or_default();
+            if let Err(error) = (Exchange { path, request, reply }).append_to(&self.transcript) {
                 // The reply may describe a new resource, so it goes through all the same.
                 tracing::error!("{error}");
             }
         }
-        let (first, rest) = first?;
+        let (first, rest) = sent?;
         Ok(Response::new(stream::iter(first.map(Ok)).chain(rest).boxed()))
+    }
+
+    /// The first reply, and those after it.
+    async fn send(&self, path: &str, request: Bytes) -> Result<(Option<Bytes>, Replies), Status> {
+        // This way a crash reaches the client with its stack trace.
+        if let Some((method, _)) =
+            decoded(path).filter(|(it, _)| !matches!(it, Method::List | Method::InvokeAction))
+        {
+            let reply = self.process.call(method, "", request).await;
+            let failed = |error: Diagnostic| Status::unknown(format!("{}\n{}", error.summary, error.detail));
+            return Ok((Some(reply.map_err(failed)?), stream::empty().boxed()));
+        }
+        let mut grpc = self.process.grpc();
+        grpc.ready().await.map_err(internal)?;
+        let replies = grpc.server_streaming(Request::new(request), path.parse().map_err(internal)?, RawCodec);
+        let mut replies = replies.await?.into_inner();
+        Ok((replies.message().await?, replies.boxed()))
     }
 }
 

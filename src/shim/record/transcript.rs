@@ -21,23 +21,18 @@ pub(super) struct Exchange {
     pub reply: Bytes,
 }
 
-pub(super) struct Transcript(fs_err::File);
-
-impl Transcript {
-    pub(super) fn open(path: &Path) -> io::Result<Self> {
+impl Exchange {
+    /// One write, so that the exchanges of two processes cannot interleave. The file is opened each time, since
+    /// a reader takes it away.
+    pub(super) fn append_to(&self, transcript: &Path) -> io::Result<()> {
         let mut options = fs_err::OpenOptions::new();
         #[cfg(unix)]
         fs_err::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        options.create(true).append(true).open(path).map(Self)
-    }
-
-    /// One write for each exchange, so that those of two processes cannot interleave.
-    pub(super) fn append(&self, exchange: &Exchange) -> io::Result<()> {
-        (&self.0).write_all(&exchange.encode_length_delimited_to_vec())
+        options.create(true).append(true).open(transcript)?.write_all(&self.encode_length_delimited_to_vec())
     }
 }
 
-/// The calls recorded so far, in the order of their replies. The next proxy starts a new transcript.
+/// The calls recorded so far, in the order of their replies. Later ones start a new transcript.
 pub fn take_calls(path: &Path, schema: &ProviderSchema) -> io::Result<Vec<Call>> {
     let mut rest = match fs_err::read(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),

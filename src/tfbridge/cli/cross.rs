@@ -192,7 +192,7 @@ impl Record {
         tokio::spawn(tokio::signal::ctrl_c());
         let launch =
             Launch { label: self.name.clone(), name: self.name, target: Target::Binary(self.binary) };
-        let mut proxy = Proxy::start(&launch, &self.client_certificate, &self.transcript).await?;
+        let mut proxy = Proxy::start(&launch, &self.client_certificate, self.transcript).await?;
         proxy.drop_planned_private = self.drop_planned_private;
         printer::out(&proxy.handshake)?;
         proxy.serve().await?;

@@ -1,10 +1,13 @@
 //! Every way in which the bridge's calls may differ from Terraform's, and why. Anything else is a mismatch.
 
+use serde_json::Value as Json;
+
 use super::compare::{ACTION, STATE};
+use super::program::{bare, each, labelled};
 use super::{Observation, Step, type_in};
 use crate::shim::plugin::protocol::Method;
 use crate::shim::record::Call;
-use crate::shim::value::{Number, Value};
+use crate::shim::value::{self, Number, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
@@ -48,10 +51,12 @@ pub const DIFFERENCES: &[Difference] = &[
     },
     Difference {
         name: "plain outputs",
-        reason: "Outputs have no Terraform types, and their numbers are doubles. The provider gets back the exact values.",
+        reason: "Outputs have no Terraform types, their numbers are doubles, and null blocks look like none. \
+                 The provider gets back the exact values.",
         rule: Rule::Even(|_, _, call| {
+            let block = &call.schema.block;
             if let (STATE, Some(state)) = (call.name, call.sent.get_mut(STATE)) {
-                *state = rounded(&untyped(state, &|_| true));
+                *state = rounded(&untyped(&block.with_empty_blocks(state), &|_| true));
             }
         }),
     },
@@ -100,15 +105,76 @@ pub const DIFFERENCES: &[Difference] = &[
     },
     Difference {
         name: "a replacement decided again",
-        reason: "Terraform settles on a replacement while arguments are unknown. Pulumi asks again once they are known, \
-                 and before it deletes a resource it asks about each dependent with its references unknown.",
+        reason: "Terraform settles on a replacement while arguments are unknown. Pulumi asks again once they are known.",
         rule: Rule::Only(Side::Pulumi, |scene, call| {
-            let replacing = scene.terraform.actions.values().any(|done| done.len() > 1);
-            let unsure = scene.plans_from(call).any(|plan| !plan.part("config").is_known());
-            call.is(Method::Plan)
-                && replacing
-                && unsure
-                && (scene.replaces(call) || !call.part("config").is_known())
+            let was_unsure = scene.plans_from(call).any(|plan| !plan.part("config").is_known());
+            call.is(Method::Plan) && call.part("config").is_known() && scene.replaces(call) && was_unsure
+        }),
+    },
+    Difference {
+        name: "a question about a dependent",
+        reason: "Before it deletes a resource to replace it, Pulumi asks about each dependent, with every property \
+                 that refers to it unknown as a whole.",
+        rule: Rule::Only(Side::Pulumi, |scene, call| {
+            is_unsure_plan(call) && scene.may_depend_on_a_replacement(call)
+        }),
+    },
+    Difference {
+        name: "a replaced dependent",
+        reason: "If the answer to that question is a replacement, Pulumi does not plan from the old object again.",
+        rule: Rule::Only(Side::Terraform, |scene, call| {
+            let is_the_question = |it: &Call| it.subject == call.subject && is_unsure_plan(it);
+            is_unsure_plan(call)
+                && scene.replaces(call)
+                && scene.may_depend_on_a_replacement(call)
+                && scene.pulumi.calls.iter().any(is_the_question)
+        }),
+    },
+    Difference {
+        name: "a read before an unasked replacement",
+        reason: "Pulumi does not refresh before it plans. So before a replacement that no changed argument \
+                 explains, the bridge reads the resource and plans again.",
+        rule: Rule::Only(Side::Pulumi, |scene, call| {
+            let planned_again = call.is(Method::Plan) && scene.was_read(call, call.part("prior"));
+            scene.replaces(call) && (call.is(Method::Read) || planned_again)
+        }),
+    },
+    Difference {
+        name: "ignored changes",
+        reason: "Terraform validates and applies with the configuration as it is written. Pulumi's engine has \
+                 put the old values in before the bridge sees it. The plans are the same.",
+        rule: Rule::Even(|scene, _, call| {
+            if call.is(Method::ValidateResource) || call.is(Method::Apply) {
+                let ignored =
+                    |step| matches!(step, value::Step::Key(name) if scene.ignores(&call.subject, &name));
+                let config = call.part("config");
+                let rest =
+                    config.map_children(|step, it| if ignored(step) { Value::Null } else { it.clone() });
+                call.sent.insert("config", rest);
+            }
+        }),
+    },
+    Difference {
+        name: "an upgrade of an upgrade",
+        reason: "Before it applies, Terraform upgrades what its plan had upgraded already. Pulumi stores nothing \
+                 while it previews, so the bridge starts from the stored state again.",
+        rule: Rule::Only(Side::Terraform, |scene, call| {
+            let upgrades = scene
+                .terraform
+                .calls
+                .iter()
+                .filter(|it| it.is(Method::Upgrade) && it.subject == call.subject);
+            let mut changing = upgrades.filter(|it| it.part("state") != call.part("state"));
+            call.is(Method::Upgrade)
+                && changing
+                    .any(|it| call.schema.block.with_empty_blocks(&it.answer[0]) == *call.part("state"))
+        }),
+    },
+    Difference {
+        name: "stored settings",
+        reason: "To destroy, Pulumi takes the provider's settings from its state, and does not check them again.",
+        rule: Rule::Only(Side::Terraform, |scene, call| {
+            matches!(scene.step, Step::Destroy(_)) && call.is(Method::ValidateProvider)
         }),
     },
     Difference {
@@ -136,6 +202,17 @@ pub const DIFFERENCES: &[Difference] = &[
         }),
     },
     Difference {
+        name: "inputs for an import",
+        reason: "Pulumi wants inputs with each imported resource. The bridge derives them from its state, and \
+                 validates and plans to try them out.",
+        rule: Rule::Only(Side::Pulumi, |scene, call| {
+            let imported =
+                scene.pulumi.calls.iter().any(|it| it.is(Method::Import) && it.subject == call.subject);
+            let from_the_import = call.is(Method::Plan) && scene.was_read(call, call.part("prior"));
+            imported && (call.is(Method::ValidateResource) || from_the_import)
+        }),
+    },
+    Difference {
         name: "how far Terraform gets",
         reason: "When both fail, each stops asking at another point. What they apply and store is still compared.",
         rule: Rule::Only(Side::Terraform, asked_before_failing),
@@ -156,6 +233,26 @@ impl Scene<'_> {
 
     fn replaces(&self, call: &Call) -> bool {
         self.actions(call).any(|done| done.len() > 1)
+    }
+
+    /// The bodies of this step's resources of a type.
+    fn bodies(&self, tf_name: &str) -> impl Iterator<Item = &Json> {
+        let config =
+            if let Step::Plan(config) | Step::Apply(config) = self.step { config } else { &Json::Null };
+        let of_type = labelled(&config["resource"]).filter(move |(name, _)| *name == tf_name);
+        of_type.flat_map(|(_, named)| labelled(named)).flat_map(|(_, body)| each(body))
+    }
+
+    fn may_depend_on_a_replacement(&self, call: &Call) -> bool {
+        let mut replaced = self.terraform.actions.iter().filter(|(_, done)| done.len() > 1);
+        replaced.any(|(address, _)| self.bodies(&call.subject).any(|body| body.to_string().contains(address)))
+    }
+
+    /// Whether a resource of this type ignores changes to the attribute, or to a part of it.
+    fn ignores(&self, tf_name: &str, attribute: &str) -> bool {
+        let lifecycles = self.bodies(tf_name).flat_map(|body| each(&body["lifecycle"]));
+        let mut paths = lifecycles.flat_map(|lifecycle| each(&lifecycle["ignore_changes"])).map(bare);
+        paths.any(|path| path == "all" || path.split(['.', '[']).next() == Some(attribute))
     }
 
     /// Either side's plans to keep the object that the call starts from.
@@ -193,6 +290,11 @@ fn asked_before_failing(scene: &Scene<'_>, call: &Call) -> bool {
     let changes =
         call.is(Method::Apply) || call.is(Method::InvokeAction) || [ACTION, STATE].contains(&call.name);
     scene.terraform.error.is_some() && scene.pulumi.error.is_some() && !changes
+}
+
+/// A plan for an existing object, with unknown arguments.
+fn is_unsure_plan(call: &Call) -> bool {
+    call.is(Method::Plan) && !call.part("prior").is_null() && !call.part("config").is_known()
 }
 
 fn is_validation(call: &Call) -> bool {

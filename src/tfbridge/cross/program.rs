@@ -38,7 +38,7 @@ pub(super) fn translate(package: &Package, config: &Json) -> Translated<Json> {
             "`{block}` blocks are not supported; use provider, resource, data, ephemeral, action and import"
         ));
     }
-    let mut program = Program { package, resources: Map::new(), variables: Map::new() };
+    let mut program = Program { package, resources: Map::new(), variables: Map::new(), unnamed: false };
     program.provider(&config["provider"]).map_err(|reason| format!("provider: {reason}"))?;
     for (block, kind, word) in DECLARATIONS {
         for (tf_name, named) in labelled(&config[block]) {
@@ -57,18 +57,19 @@ pub(super) fn translate(package: &Package, config: &Json) -> Translated<Json> {
     program.resources.retain(|_, resource| {
         resource["options"].get("provider").is_some() || resource.get("options").is_none()
     });
+    // Terraform makes up no names. But without them the engine always deletes first, so they go only if need be.
+    let naming = if program.unnamed { "disabled" } else { "default" };
     Ok(json!({
         "name": "cross",
         "runtime": "yaml",
-        // Terraform makes up no names.
-        "config": { "pulumi:autonaming": { "value": { "mode": "disabled" } } },
+        "config": { "pulumi:autonaming": { "value": { "mode": naming } } },
         "variables": program.variables,
         "resources": program.resources,
     }))
 }
 
 /// Wherever Terraform's JSON has a block, it may have a list of them.
-fn each(json: &Json) -> &[Json] {
+pub(super) fn each(json: &Json) -> &[Json] {
     match json {
         Json::Array(items) => items,
         Json::Null => &[],
@@ -76,7 +77,7 @@ fn each(json: &Json) -> &[Json] {
     }
 }
 
-fn labelled(json: &Json) -> impl Iterator<Item = (&String, &Json)> {
+pub(super) fn labelled(json: &Json) -> impl Iterator<Item = (&String, &Json)> {
     each(json).iter().filter_map(Json::as_object).flatten().filter(|(label, _)| *label != "//")
 }
 
@@ -84,6 +85,8 @@ struct Program<'a> {
     package: &'a Package,
     resources: Map<String, Json>,
     variables: Map<String, Json>,
+    /// A resource leaves out the name that the bridge would make up.
+    unnamed: bool,
 }
 
 impl Program<'_> {
@@ -138,6 +141,7 @@ impl Program<'_> {
             self.variables.insert(name.into(), json!({ "fn::invoke": invoke }));
             return Ok(());
         }
+        self.unnamed |= entity.auto_named().is_some_and(|field| properties.get(&field.name).is_none());
         for (rule, setting) in labelled(&lifecycle) {
             match rule.as_str() {
                 "create_before_destroy" => options["deleteBeforeReplace"] = (*setting != true).into(),
@@ -226,7 +230,7 @@ fn push(list: &mut Json, item: String) {
 }
 
 /// A reference where Terraform wants one without `${}`, which some generators add all the same.
-fn bare(reference: &Json) -> &str {
+pub(super) fn bare(reference: &Json) -> &str {
     reference.as_str().unwrap_or_default().trim_start_matches("${").trim_end_matches('}')
 }
 

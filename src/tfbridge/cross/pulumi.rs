@@ -102,7 +102,7 @@ impl Tool for Pulumi<'_> {
             Step::Destroy(_) => &["destroy", "--yes", "--skip-preview", "--continue-on-error"],
         };
         let log = self.0.write("events", "")?;
-        let (_, failure) = self.run(&[arguments, &["--event-log", "../events"]].concat()).await?;
+        let (printed, failure) = self.run(&[arguments, &["--event-log", "../events"]].concat()).await?;
         let events: Vec<Json> = json_lines(&fs_err::read_to_string(log)?).collect();
 
         let mut actions = BTreeMap::<_, Vec<_>>::new();
@@ -119,7 +119,9 @@ impl Tool for Pulumi<'_> {
         let diagnostics = events.iter().map(|event| &event["diagnosticEvent"]);
         let errors =
             diagnostics.filter(|it| it["severity"] == "error").filter_map(|it| it["message"].as_str());
-        let error = failure.map(|stderr| errors.collect::<String>() + &stderr);
+        // A program that does not type-check makes no event.
+        let errors = Some(errors.collect::<String>()).filter(|errors| !errors.is_empty()).unwrap_or(printed);
+        let error = failure.map(|stderr| errors + &stderr);
         let calls = self.0.take_calls()?;
         let states = if let Step::Plan(_) = step { BTreeMap::new() } else { self.states().await? };
         Ok(Observation { calls, actions, states, error })

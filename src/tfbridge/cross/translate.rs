@@ -14,6 +14,12 @@ pub type Templates<'a> = &'a dyn Fn(&str) -> Result<String, String>;
 /// The property for an argument or for the body of a block.
 pub fn property(shape: &Shape, json: &Json, templates: Templates<'_>) -> Result<Json, PathError> {
     Ok(match (shape, json) {
+        // Pulumi YAML does not convert these, as Terraform does.
+        (Shape::Number | Shape::Integer | Shape::Bool, Json::String(text))
+            if matches!(text.parse(), Ok(Json::Number(_) | Json::Bool(_))) =>
+        {
+            property(shape, &text.parse().unwrap_or_default(), templates)?
+        }
         (_, Json::String(text)) => templates(text).map_err(PathError::new)?.into(),
         // A program gives a number as a string where a double would round it.
         (Shape::Number | Shape::Integer, Json::Number(digits))

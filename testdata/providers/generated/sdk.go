@@ -2,9 +2,11 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
@@ -33,11 +35,32 @@ func serveSDK(resources map[string][]field) {
 			CreateContext: write, UpdateContext: write, ReadContext: nothing, DeleteContext: nothing,
 		}
 	}
-	// The SDK would refuse to be configured with some harmless schemas, such as one that never updates.
+	// The SDK refuses a resource that can be updated but has nothing to update.
 	for _, resource := range provider.ResourcesMap {
 		resource.Schema["unused"] = &schema.Schema{Type: schema.TypeBool, Optional: true}
 	}
-	plugin.Serve(&plugin.ServeOpts{ProviderFunc: func() *schema.Provider { return provider }})
+	plugin.Serve(&plugin.ServeOpts{GRPCProviderFunc: func() tfprotov5.ProviderServer {
+		return recovering{schema.NewGRPCProviderServer(provider)}
+	}})
+}
+
+// recovering turns the SDK's panics on unusual input into errors, so that one case cannot end all others.
+type recovering struct{ *schema.GRPCProviderServer }
+
+func (s recovering) PlanResourceChange(ctx context.Context, req *tfprotov5.PlanResourceChangeRequest) (_ *tfprotov5.PlanResourceChangeResponse, err error) {
+	defer catch(&err)
+	return s.GRPCProviderServer.PlanResourceChange(ctx, req)
+}
+
+func (s recovering) ApplyResourceChange(ctx context.Context, req *tfprotov5.ApplyResourceChangeRequest) (_ *tfprotov5.ApplyResourceChangeResponse, err error) {
+	defer catch(&err)
+	return s.GRPCProviderServer.ApplyResourceChange(ctx, req)
+}
+
+func catch(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("the SDK panicked: %v", cause)
+	}
 }
 
 // sdkFilled gives each computed string that is still empty a value.
