@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use unicode_normalization::char::is_combining_mark;
+
 /// One part of a dotted address, such as `net["a"]`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Part {
@@ -41,7 +43,7 @@ pub struct ProviderConfig {
 }
 
 pub fn is_name_letter(letter: char) -> bool {
-    letter.is_alphanumeric() || letter == '_' || letter == '-'
+    letter.is_alphanumeric() || is_combining_mark(letter) || letter == '_' || letter == '-'
 }
 
 pub fn is_name(text: &str) -> bool {
@@ -175,6 +177,7 @@ mod tests {
     fn provider_addresses_print_as_they_parse() {
         for text in [
             r#"provider["example.test/a/b"]"#,
+            "provider[\"example.test/a/b\"].cafe\u{301}",
             r#"module.net.module.module.provider["example.test/a/b"].west"#,
             r#"provider["example.test/a/b"].by_region["us \"east\"].\\"]"#,
         ] {

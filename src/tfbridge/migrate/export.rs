@@ -128,7 +128,7 @@ fn object(
     exporting: &Exporting<'_>,
     types: &mut Types,
 ) -> Migrated<Object> {
-    let (record, _) = state::decode(entity, text(resource, "id"), &decrypted(resource, "outputs")?)
+    let (mut record, _) = state::decode(entity, text(resource, "id"), &decrypted(resource, "outputs")?)
         .or_else(|error| refuse(format!("{}: {error}", label(resource))))?;
     let served_by = loaded.mux.route(Kind::Resource, &entity.tf_name).map_or(0, |(position, _)| position);
     let (source, type_name) = match &record.origin {
@@ -148,6 +148,13 @@ fn object(
         }
         value
     });
+    if let Json::Object(attributes) = &mut record.stored.state.json {
+        // As Terraform writes it: in order, and with the nulls that Pulumi's state leaves out.
+        for name in block.fields.keys().filter(|_| record.stored.state.version == entity.schema.version) {
+            attributes.entry(&**name).or_insert(Json::Null);
+        }
+        attributes.sort_keys();
+    }
     Ok(Object {
         address: names::address(type_name, deployment::name(resource)),
         provider: names::provider_config(source, provider),

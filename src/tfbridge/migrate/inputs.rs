@@ -110,10 +110,10 @@ fn mend(entity: &Entity, config: &Value, log: &Diagnostics, derived: &mut Derive
         return Some(config.with(&[(&field.tf_name).into()], &Value::Unknown));
     }
 
-    // One at a time: of two attributes that conflict, one may stay.
+    // One at a time: of two attributes that conflict, one may stay. SDKv2 reports them in any order.
     let settings = blamed.iter().filter(|((_, field), _)| !field.write_only);
-    let ((path, field), error) =
-        settings.max_by_key(|((_, field), _)| (field.deprecation.is_some(), field.presence.is_computed()))?;
+    let ((path, field), error) = settings
+        .max_by_key(|((path, field), _)| (field.deprecation.is_some(), field.presence.is_computed(), path))?;
     let (name, reason) = (entity.shape.spell(path), describe(entity, error).replace('\n', " "));
     if !field.presence.is_computed() {
         derived.ignored.push(name.to_string());

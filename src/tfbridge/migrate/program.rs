@@ -9,6 +9,7 @@ use super::deployment;
 use super::import::Adopted;
 use super::names::{self, Distinct};
 use crate::shim::tfstate::Object;
+use crate::shim::value;
 use crate::tfbridge::convert::WITHHELD;
 use crate::tfbridge::property::Property;
 use crate::tfbridge::state;
@@ -58,6 +59,14 @@ struct Site<'a> {
 /// Text that stays text.
 fn literal(text: &str) -> String {
     text.replace('$', "$$")
+}
+
+/// The YAML host reads a setting as a number, a boolean or JSON if it can, whatever its declared type.
+fn stays_text_in_config(text: &str) -> bool {
+    let is_numeric = text.parse::<f64>().is_ok()
+        || text.chars().all(|letter| letter.is_ascii_hexdigit() || "+-._xXpP".contains(letter));
+    let is_flag = ["t", "true", "false"].iter().any(|flag| text.eq_ignore_ascii_case(flag));
+    !is_numeric && !is_flag && value::json::parse(text.as_bytes()).is_err()
 }
 
 impl<'a> Program<'a> {
@@ -186,8 +195,8 @@ impl<'a> Program<'a> {
             return known.clone();
         }
         let key = self.names.claim(&names::identifier(label));
-        // The configuration has a type for any object, but none for any list.
-        let (ty, text, access) = match value.as_str() {
+        // Inside an object, any value keeps its type.
+        let (ty, text, access) = match value.as_str().filter(|text| stays_text_in_config(text)) {
             Some(text) => ("string", text.to_owned(), ""),
             None => ("object", json!({ "value": json }).to_string(), ".value"),
         };
