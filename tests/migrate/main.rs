@@ -1,0 +1,78 @@
+//! `tfbridge state import` and `export`, between the real `terraform` and the real `pulumi`.
+#![allow(clippy::unwrap_used, reason = "a failed set-up should fail the test")]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod kinds;
+mod refusals;
+mod scenarios;
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use serde_json::Value;
+use support::{Run, Stack, Terraform};
+
+/// Copies a file of testdata/migrate/FOLDER into Terraform's working directory.
+fn copy(terraform: &Terraform, folder: &str, file: &str) {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata/migrate").join(folder).join(file);
+    terraform.write(file, fs_err::read(source).unwrap());
+}
+
+/// A stack with the plugin installed and no package.
+fn empty_stack() -> Stack {
+    let stack = Stack::new();
+    stack.install(&support::Plugin::bridge(), env!("CARGO_PKG_VERSION"));
+    stack
+}
+
+fn import(stack: &Stack, terraform: &Terraform, flags: &[&str]) -> Run {
+    stack.tfbridge(&[&["state", "import", terraform.state_file().to_str().unwrap()], flags].concat())
+}
+
+fn read(stack: &Stack, file: &str) -> String {
+    fs_err::read_to_string(stack.project().join(file)).unwrap()
+}
+
+/// Puts an export in the place of Terraform's state, which is removed first so that nothing can come from it.
+#[track_caller]
+fn export(stack: &Stack, terraform: &Terraform) -> Run {
+    let file = terraform.state_file();
+    fs_err::remove_file(&file).ok();
+    let run = stack.tfbridge(&["state", "export", file.to_str().unwrap()]).success();
+    assert_eq!(fs_err::metadata(file).unwrap().permissions().mode() & 0o777, 0o600);
+    run
+}
+
+#[track_caller]
+fn assert_empty_plan(terraform: &Terraform, flags: &[&str]) {
+    terraform.terraform(&[&["plan", "-detailed-exitcode"], flags].concat()).success();
+}
+
+/// Asserts that no secret is in the clear in the stack's files or in what the import printed.
+#[track_caller]
+fn assert_hidden(stack: &Stack, import: &Run, secrets: &[&str]) {
+    for text in [stack.state_text(), read(stack, "Main.yaml"), read(stack, "Pulumi.test.yaml"), import.text()]
+    {
+        for secret in secrets {
+            assert!(!text.contains(secret), "{secret} shows in:\n{text}");
+        }
+    }
+}
+
+/// Each managed object of a state, with its place and with all that its provider gets back.
+fn objects(state: &Value) -> Vec<Value> {
+    let managed =
+        state["resources"].as_array().unwrap().iter().filter(|resource| resource["mode"] == "managed");
+    let mut objects: Vec<Value> = Vec::new();
+    for resource in managed {
+        for instance in resource["instances"].as_array().unwrap() {
+            let place = ["module", "type", "name", "provider"].map(|key| (key, resource[key].clone()));
+            let kept = ["index_key", "status", "schema_version", "private", "identity", "attributes"];
+            objects.push(place.into_iter().chain(kept.map(|key| (key, instance[key].clone()))).collect());
+        }
+    }
+    objects.sort_by_key(|object| ["module", "type", "name", "index_key"].map(|key| object[key].to_string()));
+    objects
+}
