@@ -115,7 +115,7 @@ fn the_shim_knows_nothing_of_pulumi() {
         |source: &Source| source.code.contains("tfbridge::") || source.code.to_lowercase().contains("pulumi");
     assert_eq!(
         sources("shim").into_iter().filter(knows).map(|source| source.path).collect::<Vec<_>>(),
-        [Path::new(""); 0]
+        Vec::<PathBuf>::new()
     );
 }
 
