@@ -26,8 +26,8 @@ pub use write::{Wanted, Written};
 
 use super::convert::secrets::Echoes;
 use super::convert::{Reading, to_value};
-use super::inputs::settings;
 use super::inputs::dependents::Replaced;
+use super::inputs::settings;
 use super::mapping::names::closest;
 use super::mapping::{Entity, Shape};
 use super::package::Loaded;
