@@ -7,6 +7,7 @@ use super::program::{bare, each, labelled};
 use super::{Observation, Step, type_in};
 use crate::shim::plugin::protocol::Method;
 use crate::shim::record::Call;
+use crate::shim::schema::Field;
 use crate::shim::value::{self, Number, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,7 +57,24 @@ pub const DIFFERENCES: &[Difference] = &[
         rule: Rule::Even(|_, _, call| {
             let block = &call.schema.block;
             if let (STATE, Some(state)) = (call.name, call.sent.get_mut(STATE)) {
-                *state = rounded(&untyped(&block.with_empty_blocks(state), &|_| true));
+                *state = rounded(&untyped(&with_strays(state, &block.with_empty_blocks(state)), &|_| true));
+            }
+        }),
+    },
+    Difference {
+        name: "a block too many",
+        reason: "Where a provider returns several blocks although its schema allows one, outputs have room for the \
+                 first. The provider gets them all back.",
+        rule: Rule::Even(|_, _, call| {
+            let first_only = |field: &Field, blocks: &Value| {
+                let too_many = field.nested.as_ref()?.max_items == 1 && blocks.items().len() > 1;
+                let first = || [blocks.items()[0].clone()];
+                too_many.then(|| {
+                    if let Value::Set(_) = blocks { Value::set(first()) } else { Value::list(first()) }
+                })
+            };
+            if let (STATE, Some(state)) = (call.name, call.sent.get_mut(STATE)) {
+                *state = with_strays(state, &call.schema.block.rewrite(state, &first_only));
             }
         }),
     },
@@ -156,18 +174,17 @@ pub const DIFFERENCES: &[Difference] = &[
     },
     Difference {
         name: "an upgrade of an upgrade",
-        reason: "Before it applies, Terraform upgrades what its plan had upgraded already. Pulumi stores nothing \
-                 while it previews, so the bridge starts from the stored state again.",
+        reason: "Terraform keeps what an upgrade gave it, and has that upgraded next time.",
         rule: Rule::Only(Side::Terraform, |scene, call| {
-            let upgrades = scene
-                .terraform
-                .calls
-                .iter()
-                .filter(|it| it.is(Method::Upgrade) && it.subject == call.subject);
-            let mut changing = upgrades.filter(|it| it.part("state") != call.part("state"));
-            call.is(Method::Upgrade)
-                && changing
-                    .any(|it| call.schema.block.with_empty_blocks(&it.answer[0]) == *call.part("state"))
+            scene.pulumi.calls.iter().any(|it| upgrades_to(it, call))
+        }),
+    },
+    Difference {
+        name: "the same upgrade again",
+        reason: "Pulumi stores nothing after a preview, or for a resource that does not change, so the bridge has \
+                 the older state upgraded again.",
+        rule: Rule::Only(Side::Pulumi, |scene, call| {
+            scene.terraform.calls.iter().any(|it| upgrades_to(call, it))
         }),
     },
     Difference {
@@ -292,6 +309,14 @@ fn asked_before_failing(scene: &Scene<'_>, call: &Call) -> bool {
     scene.terraform.error.is_some() && scene.pulumi.error.is_some() && !changes
 }
 
+/// Whether both are upgrades, and the second starts from what the first gave.
+fn upgrades_to(first: &Call, second: &Call) -> bool {
+    first.is(Method::Upgrade)
+        && second.is(Method::Upgrade)
+        && first.subject == second.subject
+        && first.schema.block.with_empty_blocks(&first.answer[0]) == *second.part("state")
+}
+
 /// A plan for an existing object, with unknown arguments.
 fn is_unsure_plan(call: &Call) -> bool {
     call.is(Method::Plan) && !call.part("prior").is_null() && !call.part("config").is_known()
@@ -309,6 +334,11 @@ fn forget_private(call: &mut Call) {
 fn untyped(value: &Value, chosen: &dyn Fn(&Value) -> bool) -> Value {
     let bare = if chosen(value) { value.inner() } else { value };
     bare.map_children(|_, child| untyped(child, chosen))
+}
+
+/// A walk along the schema drops an output that the schema lacks, which must stay to be noticed.
+fn with_strays(state: &Value, walked: &Value) -> Value {
+    Value::map(state.fields().clone().into_iter().chain(walked.fields().clone()))
 }
 
 fn rounded(value: &Value) -> Value {

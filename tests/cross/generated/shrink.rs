@@ -74,16 +74,11 @@ fn without_one_part(input: &Json) -> Vec<Json> {
         }
         match &mut shorter {
             Json::Array(items) => drop(items.remove(index)),
-            object => {
-                *object = input
-                    .as_object()
-                    .unwrap()
-                    .iter()
-                    .enumerate()
-                    .filter(|(at, _)| *at != index)
-                    .map(|(_, (key, member))| (key, member.clone()))
-                    .collect()
+            Json::Object(members) => {
+                let mut positions = 0..;
+                members.retain(|_, _| positions.next() != Some(index));
             }
+            _ => {}
         }
         found.push(shorter);
     }
