@@ -124,7 +124,9 @@ impl FromStr for ProviderName {
         };
         let (namespace, name) = (checked("namespace", namespace)?, checked("type", name)?);
         if let Some(short) = name.strip_prefix(super::layout::EXECUTABLE_PREFIX) {
-            return Err(invalid(format!("the type is `{short}`, without the prefix")));
+            return Err(invalid(format!(
+                "the type is `{short}`, without the prefix; a path starts with `./`"
+            )));
         }
         Ok(Self { host, namespace, name })
     }

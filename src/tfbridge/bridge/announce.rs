@@ -5,7 +5,7 @@ use std::mem::discriminant;
 use super::change::{Existing, Prior, load, plan};
 use super::{Bridge, Call, Notice};
 use crate::shim::lifecycle::Resource;
-use crate::shim::provider::Outcome;
+use crate::shim::provider::{Instance, Outcome};
 use crate::shim::schema::Kind;
 use crate::shim::value::{Step, Value};
 use crate::tfbridge::convert::secrets::{carry, hidden};
@@ -148,7 +148,14 @@ impl Bridge {
         diffed.delete_first =
             entity.rules.replace.map_or(!renamed, |order| order == ReplaceOrder::DeleteFirst);
         if diffed.all().any(|change| change.replaces) {
-            self.memory().replaced.add(&without_reserved(&old.outputs), inputs);
+            if matches!(occasion, Some(Occasion::Check { .. })) && !is_question {
+                self.plan_successor(call, &resource, inputs).await?;
+            }
+            let mut staying = inputs.members().clone();
+            if let Some(name) = entity.auto_named().filter(|_| renamed) {
+                staying.remove(&name.name);
+            }
+            self.memory().replaced.add(&without_reserved(&old.outputs), &Property::Object(staying));
             diffed.explain_replacement();
         }
         if !is_question {
@@ -159,6 +166,22 @@ impl Bridge {
             }
         }
         Ok(diffed)
+    }
+
+    /// Terraform plans the new object before it deletes the old one. Without a preview, the engine would
+    /// delete first and only then learn that the provider refuses the successor.
+    async fn plan_successor(
+        &self,
+        call: &mut Call,
+        resource: &Resource<'_>,
+        inputs: &Property,
+    ) -> Outcome<()> {
+        let mut complete = self.with_write_only(call, inputs);
+        if write_only::missing(&call.entity.shape, &mut complete).is_some() {
+            return Ok(());
+        }
+        let config = call.convert(&complete, Reading::Lenient)?;
+        resource.plan(Instance::default(), &config, &[], &mut call.log).await.map(drop)
     }
 
     async fn planned(

@@ -6,7 +6,7 @@ use super::write::{id_of, store};
 use super::{Bridge, Call, import};
 use crate::shim::provider::Outcome;
 use crate::shim::schema::Kind;
-use crate::tfbridge::convert::secrets::carry;
+use crate::tfbridge::convert::secrets::{Echoes, carry};
 use crate::tfbridge::inputs::{derive, reshape, write_only};
 use crate::tfbridge::property::Property;
 use crate::tfbridge::state::{self, Marks, Record};
@@ -55,6 +55,13 @@ impl Bridge {
             &record,
             &Marks { inputs: &old.inputs, old_outputs: &old.outputs, keep_old: true },
         );
+        if let Property::Object(members) = &mut inputs {
+            // What the provider has read may hold a copy of a secret, as the outputs may.
+            for (_, read) in members.iter_mut().filter(|(key, read)| *read != old.inputs.get(key)) {
+                echoes.mark(read);
+                Echoes::of(&[&call.settings], &old.inputs).mark(read);
+            }
+        }
         let id =
             id_of(&entity, &read.state, &echoes).filter(|_| !state::is_id_stable(&old.id)).unwrap_or(old.id);
         Ok(Some(Found { id, outputs, inputs }))

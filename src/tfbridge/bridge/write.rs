@@ -104,6 +104,15 @@ impl Bridge {
             _ => resource.apply(&planned, &mut call.log).await?,
         };
         instance.state = own_timeouts(&instance.state, &config, &timed);
+        let ids = [&prior.instance, &instance].map(|instance| state::id_of(&entity, &instance.state));
+        if matches!(&ids, [Some(before), Some(after)] if before != after) {
+            let warning = Diagnostic::warning(
+                "the provider changed this resource's ID, which Pulumi cannot store in an update",
+            );
+            call.log.warn(warning.detail(
+                "Run `pulumi refresh` and then `pulumi up`, so that what refers to it gets the new ID.",
+            ));
+        }
         let is_as_stored =
             instance.state == prior.instance.state && instance.private == prior.instance.private;
         match failure {

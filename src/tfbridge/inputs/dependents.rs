@@ -32,8 +32,12 @@ impl Replaced {
     }
 
     fn changes(&self, text: &str) -> bool {
-        self.changing.contains(text)
-            || self.changing.iter().any(|part| part.len() >= SHORTEST_PART && text.contains(part))
+        // `prod` is in `prod-db`, which stays all the same.
+        let is_in_what_stays =
+            |part: &str| self.staying.iter().any(|kept| kept.contains(part) && text.contains(kept));
+        let is_part =
+            |part: &String| part.len() >= SHORTEST_PART && text.contains(part) && !is_in_what_stays(part);
+        self.changing.contains(text) || self.changing.iter().any(is_part)
     }
 
     /// Each unknown input as it was before, less the values that will change. Where nothing in it can be
@@ -99,6 +103,18 @@ mod tests {
     #[test]
     fn a_reference_to_what_stays_is_known() {
         check(&json!("web"), &json!("web"));
+    }
+
+    #[test]
+    fn a_changing_value_inside_one_that_stays_changes_nothing() {
+        let mut replaced = Replaced::default();
+        replaced.add(
+            &property(&json!({"name": "prod-db", "env": "prod"})),
+            &property(&json!({"name": "prod-db"})),
+        );
+        let old = property(&json!({"input": ["prod-db", "prod-db-logs", "prod-web"]}));
+        let narrowed = replaced.narrow(&property(&json!({"input": "?"})), &old);
+        assert_eq!(narrowed, property(&json!({"input": ["prod-db", "prod-db-logs", "?"]})));
     }
 
     #[test]

@@ -6,7 +6,7 @@ mod hooks;
 mod overrides;
 
 pub use document::{Document, MAX_SIZE, ManifestError, Mistake};
-pub use format::{About, Manifest, ModuleRule, ProviderEntry, section};
+pub use format::{About, Manifest, ProviderEntry, section};
 pub use hooks::{ComputeDefault, ComputeId, Hook, Hooks};
 pub use overrides::{
     AssetForm, AutoName, AutoNameRule, DefaultRule, EntityRules, FieldRules, Overrides, ReplaceOrder,
