@@ -105,3 +105,14 @@ fn a_replacement_that_was_not_announced_is_not_applied() {
     assert_has(&client.apply(&old, &inputs("b")).unwrap_err().message, "now demands a replacement (label)");
     assert_eq!(sandbox.store().get("faulty", "main").unwrap()["label"], "a");
 }
+
+#[test]
+fn the_successor_is_planned_before_a_replacement_is_announced() {
+    let sandbox = Sandbox::new();
+    let client = Client::start(&sandbox, "raw");
+    let old = client.create("Faulty", &json!({"site": "a"})).unwrap();
+    let plans = || sandbox.store().calls("plan").len();
+    let before = plans();
+    assert_eq!(client.diff(&old, &json!({"site": "b"})), "~site!");
+    assert_eq!(plans() - before, 2, "one from the old object, and one from nothing");
+}

@@ -149,3 +149,14 @@ fn marking_an_input_secret_is_stored_without_an_apply() {
     assert_eq!((&again.outputs["label"], client.diff(&again, &open)), (&open["label"], String::new()));
     assert!(sandbox.store().calls("update").is_empty());
 }
+
+#[test]
+fn a_copy_of_a_secret_that_a_read_finds_is_secret_in_the_inputs_too() {
+    let sandbox = Sandbox::new();
+    let client = Client::start(&sandbox, "sdk");
+    let old = client.create("Thing", &json!({"password": MARKER, "label": "plain"})).unwrap();
+    let url = format!("db://user:{MARKER}@host");
+    sandbox.store().drift("thing", "main", "label", json!(url));
+    assert_eq!(client.refresh(&old).inputs["label"], secret(url.clone()));
+    assert_eq!(client.import("Thing", "main").unwrap().unwrap().inputs["label"], secret(url));
+}
