@@ -96,6 +96,7 @@ pub async fn start(plan: &Plan) -> Vec<Row> {
             .row("The same: own peak memory", Metric::Peak)
             .target(Who::Peer, 0.1)
             .headline("AWS: own memory"),
+        costs.row("The same: own heap and stacks", Metric::Anonymous),
         costs.row("The same: with the provider", Metric::PeakWithProvider).target(Who::Peer, 0.5),
         costs.row("The same, for a binary not seen before", Metric::FirstWall).target(Who::Peer, 1.0),
         costs.row("The same: own peak memory", Metric::FirstPeak),

@@ -37,6 +37,7 @@ pub async fn measure(plan: &Plan) -> Vec<Row> {
             .headline("Check, create and diff one resource"),
         each("The same: own CPU", Metric::Cpu).target(Who::Peer, 0.2),
         costs.row("The same: own peak memory", Metric::Peak).target(Who::Peer, 0.2),
+        costs.row("The same: own heap and stacks", Metric::Anonymous),
     ]
 }
 

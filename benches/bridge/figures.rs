@@ -38,6 +38,8 @@ pub enum Metric {
     Cpu,
     Peak,
     FirstPeak,
+    /// What is resident at the end, apart from mapped files.
+    Anonymous,
     PeakWithProvider,
     File,
 }

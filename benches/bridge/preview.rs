@@ -15,8 +15,8 @@ use crate::work::{prepared, pulumi_inputs, pulumi_type, time_terraform};
 fn resources(who: Who) -> [(&'static str, Json); 6] {
     let name = format!("speed-{}", who.name().to_lowercase());
     [
-        ("aws_s3_bucket", json!({ "bucket": name, "tags": { "team": "a" } })),
-        ("aws_vpc", json!({ "cidr_block": "10.0.0.0/16" })),
+        ("aws_s3_bucket", json!({ "bucket": name })),
+        ("aws_vpc", json!({ "cidr_block": "10.0.0.0/16", "tags": { "team": "a" } })),
         ("aws_security_group", json!({ "name": name })),
         ("aws_iam_user", json!({ "name": name })),
         ("aws_ssm_parameter", json!({ "name": name, "type": "String", "value": "on" })),

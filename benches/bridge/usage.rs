@@ -43,7 +43,9 @@ pub fn peak_of_providers(parent: u32) -> f64 {
 
 pub fn memory(pid: u32) -> Cost {
     let own = peak(pid).expect("the benchmark needs Linux");
-    [(Metric::Peak, own), (Metric::PeakWithProvider, own + peak_of_providers(pid))].into()
+    let anonymous = bytes(&format!("/proc/{pid}/status"), "RssAnon").unwrap();
+    let together = own + peak_of_providers(pid);
+    [(Metric::Peak, own), (Metric::Anonymous, anonymous), (Metric::PeakWithProvider, together)].into()
 }
 
 pub fn machine() -> String {
