@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub use self::error::SourceError;
-pub use self::project::{Project, Request, cache};
+pub use self::project::{Project, Request, cache, pulumi_home};
 pub use crate::shim::install::{Progress, Report};
 
 /// The version of a provider that no registry or mirror supplied.

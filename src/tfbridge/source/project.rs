@@ -14,11 +14,16 @@ const PROJECT_FILES: [&str; 5] =
     ["Pulumi.yaml", "Pulumi.yml", "Pulumi.json", "PulumiPlugin.yaml", "PulumiPlugin.yml"];
 const REATTACH_VARIABLES: [&str; 2] = ["PULUMI_BRIDGE_REATTACH_PROVIDERS", "TF_REATTACH_PROVIDERS"];
 
+/// Where the Pulumi CLI keeps its plugins and settings.
+pub fn pulumi_home(environment: &Environment) -> Option<PathBuf> {
+    environment.path("PULUMI_HOME").or_else(|| Some(environment.home()?.join(".pulumi")))
+}
+
 /// The folder that Pulumi's `terraform-provider` plugin uses too.
 pub fn cache(environment: &Environment) -> Result<Cache, SourceError> {
-    let home = || environment.path("PULUMI_HOME").or_else(|| Some(environment.home()?.join(".pulumi")));
     let root = environment.path("PULUMI_DYNAMIC_TF_PLUGIN_CACHE_DIR");
-    root.or_else(|| Some(home()?.join("dynamic_tf_plugins"))).map(Cache::new).ok_or(SourceError::NoHome)
+    let root = root.or_else(|| Some(pulumi_home(environment)?.join("dynamic_tf_plugins")));
+    root.map(Cache::new).ok_or(SourceError::NoHome)
 }
 
 pub(super) fn running_providers(environment: &Environment) -> Result<Vec<Reattach>, InstallError> {
