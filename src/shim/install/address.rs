@@ -50,7 +50,7 @@ impl Host {
         if cfg!(windows) { self.0.replace(':', "%3A") } else { self.0.clone() }
     }
 
-    pub(super) fn from_folder_name(name: &str) -> Option<Self> {
+    fn from_folder_name(name: &str) -> Option<Self> {
         Self::parse(&name.replace("%3A", ":"))
     }
 }
@@ -93,9 +93,14 @@ impl ProviderName {
         Address { host, namespace: self.namespace.clone(), name: self.name.clone() }
     }
 
+    /// Whether this could be short for `address`. Without a host, it fits any.
+    pub fn fits(&self, address: &Address) -> bool {
+        self.or_on(&address.host) == *address
+    }
+
     /// Whether a setting with this name as its key is about `address`.
     pub fn names(&self, address: &Address) -> bool {
-        self.or_on(&address.host) == *address && (self.host.is_some() || address.host.is_public())
+        self.fits(address) && (self.host.is_some() || address.host.is_public())
     }
 }
 
@@ -291,6 +296,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::shim::value::strategies::seeded;
 
     fn full(text: &str) -> String {
         let default = Host::parse("default.test").unwrap();
@@ -335,7 +341,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(7), ..ProptestConfig::default() })]
+        #![proptest_config(seeded())]
 
         #[test]
         fn an_address_is_always_three_plain_path_segments(text in r"([aB1]{1,2}|[a.\\%2e:_-]{1,3})(/([aB1]{1,2}|[a.\\-]{1,2})){2}") {

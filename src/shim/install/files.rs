@@ -58,12 +58,19 @@ pub(super) fn create_parent(path: &Path) -> io::Result<&Path> {
     Ok(parent)
 }
 
+/// An empty file to rename to `path` once it is complete. Unless `private`, it has a new file's usual permissions.
+pub fn draft_beside(path: &Path, private: bool) -> io::Result<NamedTempFile> {
+    let mut builder = tempfile::Builder::new();
+    if !private {
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    }
+    builder.prefix(".draft").tempfile_in(create_parent(path)?)
+}
+
 /// A complete file beside `path`, ready to be renamed to it.
 pub(super) fn draft(path: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    let mut file = builder.prefix(".draft").tempfile_in(create_parent(path)?)?;
+    let mut file = draft_beside(path, false)?;
     file.write_all(content)?;
     Ok(file)
 }

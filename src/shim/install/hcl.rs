@@ -231,6 +231,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::shim::value::strategies::seeded;
 
     fn parse(text: &str) -> Result<Document, InstallError> {
         Document::parse(Path::new("rc"), text.into())
@@ -261,7 +262,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(7), ..ProptestConfig::default() })]
+        #![proptest_config(seeded())]
 
         #[test]
         fn any_text_parses_or_names_one_of_its_lines(text in r#"[a1é"\\{}\[\]=:,#/* \n]{0,24}"#) {

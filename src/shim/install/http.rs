@@ -32,7 +32,7 @@ const MAX_DELAY: Duration = Duration::from_secs(30);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const STALL_TIMEOUT: Duration = Duration::from_secs(60);
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
-/// Registries may tailor their answers to this header. It is the release that the tests compare with.
+/// Registries may tailor their answers to this header.
 const TERRAFORM_VERSION: &str = "1.15.0";
 
 /// A URL without its password and query, where signed download links keep their secrets.

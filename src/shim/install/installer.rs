@@ -50,7 +50,6 @@ impl Installer {
     /// Reads the CLI configuration. Makes no request.
     pub fn new(settings: Settings, report: Report) -> Result<Self, InstallError> {
         let mut config = CliConfig::load(&settings.environment, &report)?;
-
         let credentials =
             Credentials::new(std::mem::take(&mut config.tokens), config.helper.take(), &settings.environment);
         let http = Http::new(credentials, report.clone());
@@ -123,7 +122,7 @@ impl Installer {
 
     fn choose(&self, name: &ProviderName, addresses: Vec<Address>) -> Result<Option<Address>, InstallError> {
         let mut found: BTreeSet<Address> =
-            addresses.into_iter().filter(|address| name.or_on(address.host()) == *address).collect();
+            addresses.into_iter().filter(|address| name.fits(address)).collect();
         let usual = self.usual_hosts().map(|host| name.or_on(&host));
         if found.len() > 1 && !found.iter().all(|address| usual.contains(address)) {
             return Err(InstallError::AmbiguousHost(found.into_iter().collect()));
@@ -133,17 +132,16 @@ impl Installer {
 
     /// The addresses under which filesystem mirrors may supply `name`.
     fn in_folders(&self, name: &ProviderName) -> Result<Vec<Address>, InstallError> {
-        let is_named = |address: &Address| name.or_on(address.host()) == *address;
         let mut found = Vec::new();
         if let Some(methods) = &self.config.methods {
             for method in methods {
                 if let Place::Folder(root) = &method.place {
-                    found.extend(scan(root, |address| is_named(address) && method.covers(address))?);
+                    found.extend(scan(root, |address| name.fits(address) && method.covers(address))?);
                 }
             }
         } else {
             for root in self.settings.environment.implied_mirrors() {
-                found.extend(scan(&root, is_named)?);
+                found.extend(scan(&root, |address| name.fits(address))?);
             }
         }
         Ok(found.into_iter().map(|(package, _)| package.address).collect())

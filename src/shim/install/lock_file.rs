@@ -13,6 +13,7 @@ use super::hash::Hashes;
 use super::hcl::{Document, Item};
 use super::version::{Constraint, parse_version};
 
+pub const LOCK_FILE: &str = ".terraform.lock.hcl";
 const HEADER: &str = "# The provider versions and hashes that this project uses. Commit this file.\n";
 
 #[derive(Clone, Debug, PartialEq, Eq)]

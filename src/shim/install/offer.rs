@@ -112,7 +112,7 @@ impl Offer {
     }
 }
 
-pub(super) fn executable_in(folder: &Path, package: &Package) -> Result<PathBuf, InstallError> {
+fn executable_in(folder: &Path, package: &Package) -> Result<PathBuf, InstallError> {
     let name = package.address.name();
     find_executable(folder, name)?.ok_or_else(|| InstallError::NoExecutable {
         place: format!("the package {package}"),

@@ -167,6 +167,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::shim::value::strategies::seeded;
 
     #[test]
     fn a_bad_constraint_says_how_to_mend_it() {
@@ -190,7 +191,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(7), ..ProptestConfig::default() })]
+        #![proptest_config(seeded())]
 
         #[test]
         fn the_printed_form_means_the_same(

@@ -1,4 +1,4 @@
-//! `tfbridge cross`, and the recording proxy that it puts in front of the provider.
+//! `tfbridge cross`.
 
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
@@ -10,14 +10,9 @@ use anyhow::{Context, bail, ensure};
 use serde_json::Value as Json;
 
 use super::printer;
-use crate::shim::mask::mask;
-use crate::shim::plugin::{Launch, Target};
-use crate::shim::record::Proxy;
+use super::progress::terminal_report;
 use crate::tfbridge::cross::{self, Setup, Step};
-use crate::tfbridge::source::{Located, Report, Source};
-
-const DIFFER: u8 = 1;
-const TROUBLE: u8 = 2;
+use crate::tfbridge::source::{Located, Source};
 
 /// Run the same steps under Terraform and under Pulumi, and compare what the provider is sent
 ///
@@ -52,24 +47,13 @@ pub struct Cross {
 
 impl Cross {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
-        Ok(self.compare().await.unwrap_or_else(|error| {
-            printer::note(format_args!("error: {}", mask(&format!("{error:#}"))));
-            TROUBLE.into()
-        }))
-    }
-
-    async fn compare(self) -> anyhow::Result<ExitCode> {
         let steps = self.read_steps()?;
         let terraform = match &self.terraform {
             Some(program) => find(program)?,
             None => find("terraform".as_ref()).or_else(|error| find("tofu".as_ref()).map_err(|_| error))?,
         };
         let pulumi = find(&self.pulumi)?;
-        let progress: Report = Arc::new(|progress| {
-            if !progress.is_transient() {
-                printer::note(progress);
-            }
-        });
+        let progress = terminal_report();
         let source =
             Source::resolve(&self.source, self.provider_version.as_deref(), false, progress.clone()).await?;
         let Located::Binary(binary) = source.locate(progress).await? else {
@@ -86,7 +70,7 @@ impl Cross {
         let report = cross::run(setup, &steps, &|_, _| !interrupted.load(Ordering::SeqCst)).await?;
         printer::out(report.render(self.show_secrets))?;
         if !report.agrees() {
-            return Ok(DIFFER.into());
+            return Ok(ExitCode::FAILURE);
         }
         let failed = report.steps.iter().position(|step| step.terraform.error.is_some());
         failed.map_or(Ok(ExitCode::SUCCESS), |index| {
@@ -172,30 +156,4 @@ fn on_interrupt(flag: Arc<AtomicBool>) -> io::Result<()> {
         });
     }
     Ok(())
-}
-
-/// Pose as a provider binary, and record what is sent to the real one
-#[derive(clap::Args)]
-pub struct Record {
-    name: String,
-    binary: PathBuf,
-    transcript: PathBuf,
-    #[arg(long)]
-    drop_planned_private: bool,
-    #[arg(long, env = "PLUGIN_CLIENT_CERT")]
-    client_certificate: String,
-}
-
-impl Record {
-    pub async fn run(self) -> anyhow::Result<ExitCode> {
-        // Like a provider, it leaves Ctrl-C to its client.
-        tokio::spawn(tokio::signal::ctrl_c());
-        let launch =
-            Launch { label: self.name.clone(), name: self.name, target: Target::Binary(self.binary) };
-        let mut proxy = Proxy::start(&launch, &self.client_certificate, self.transcript).await?;
-        proxy.drop_planned_private = self.drop_planned_private;
-        printer::out(&proxy.handshake)?;
-        proxy.serve().await?;
-        Ok(ExitCode::SUCCESS)
-    }
 }

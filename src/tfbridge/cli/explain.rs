@@ -1,7 +1,5 @@
 //! `tfbridge explain`: a type's Terraform names beside Pulumi's.
 
-use std::process::ExitCode;
-
 use anyhow::bail;
 use serde_norway::{Mapping, Value as Yaml};
 
@@ -10,6 +8,9 @@ use super::schema::load;
 use crate::shim::schema::{Kind, Presence};
 use crate::tfbridge::mapping::{Entity, Entry, Field, Object, Package, Shape, names, tokens};
 use crate::tfbridge::package::{Arguments, Options};
+
+/// Stands for the provider's settings, as a type and as a kind.
+const PROVIDER: &str = "provider";
 
 /// Show a type's Terraform names beside Pulumi's, with an example
 #[derive(clap::Args)]
@@ -32,7 +33,7 @@ pub struct Explain {
 }
 
 impl Explain {
-    pub async fn run(self) -> anyhow::Result<ExitCode> {
+    pub async fn run(self) -> anyhow::Result<()> {
         let Self { source, name, constraint, depth, options } = self;
         // A manifest takes the place of SOURCE, so the first word is then the type.
         let (source, name) = match (source, name) {
@@ -42,8 +43,8 @@ impl Explain {
         let package = load(Arguments { source, constraint, options }).await?.package;
         let pages = match name.as_deref().map(str::trim) {
             None => vec![catalog(&package)],
-            Some(name) if name.eq_ignore_ascii_case("provider") || name == package.settings.token => {
-                vec![page(&package.settings, "provider", depth)]
+            Some(name) if name.eq_ignore_ascii_case(PROVIDER) || name == package.settings.token => {
+                vec![page(&package.settings, PROVIDER, depth)]
             }
             Some(name) => {
                 let explain =
@@ -52,7 +53,7 @@ impl Explain {
             }
         };
         out(pages.join("\n").trim_end())?;
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }
 
@@ -104,7 +105,7 @@ fn page(entity: &Entity, kind: &str, depth: u16) -> String {
     }
     let heading = format!("{kind} {} is {}\n", entity.tf_name, entity.token);
     let summary = entity.description().trim().split("\n\n").next().filter(|text| !text.is_empty());
-    let example = serde_norway::to_string(&example(entity, kind == "provider")).unwrap_or_default();
+    let example = serde_norway::to_string(&example(entity, kind == PROVIDER)).unwrap_or_default();
     let parts = [
         Some(heading),
         summary.map(|text| format!("{text}\n")),

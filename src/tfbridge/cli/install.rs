@@ -1,14 +1,14 @@
-//! `tfbridge install`, `tfbridge mirror` and `tfbridge cache`, and the progress bar for downloads.
+//! `tfbridge install`, `tfbridge mirror` and `tfbridge cache`.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::ensure;
-use indicatif::{HumanBytes, ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::HumanBytes;
 
 use super::printer::{note, out};
+use super::progress::terminal_report;
 use crate::shim::install::{Address, Constraint, Environment, Package, Platform, ProviderName};
-use crate::tfbridge::source::{Progress, Project, Report, Request, SourceError, cache};
+use crate::tfbridge::source::{Progress, Project, Request, SourceError, cache};
 
 #[derive(Debug, clap::Args)]
 struct Selection {
@@ -135,7 +135,7 @@ impl Cache {
                 let constraint = constraint.map(|text| text.parse::<Constraint>());
                 let constraint = constraint.transpose().map_err(SourceError::from)?;
                 let wanted = |Package { address, version, .. }: &Package| {
-                    name.as_ref().is_none_or(|name| name.or_on(address.host()) == *address)
+                    name.as_ref().is_none_or(|name| name.fits(address))
                         && constraint.as_ref().is_none_or(|constraint| constraint.allows(version))
                 };
                 ("Removed", cache.clean(wanted).await?)
@@ -151,34 +151,4 @@ impl Cache {
         note(format_args!("{verb} {} {noun} ({total}) in {}", entries.len(), cache.root().display()));
         Ok(())
     }
-}
-
-/// Reports on stderr: a bar while a download runs, if that is a terminal, and a line for each lasting event.
-pub fn terminal_report() -> Report {
-    let current: Mutex<Option<ProgressBar>> = Mutex::default();
-    Arc::new(move |progress| {
-        let mut current = current.lock().unwrap_or_else(PoisonError::into_inner);
-        let new_bar = |template: &str, message: String| {
-            let style =
-                ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-            let bar = ProgressBar::no_length().with_style(style.progress_chars("=> "));
-            bar.with_message(message).with_finish(ProgressFinish::AndClear)
-        };
-        if let Progress::Downloading { package, received, total } = progress {
-            let bar = current.get_or_insert_with(|| {
-                let template = "{msg} [{wide_bar}] {bytes}/{total_bytes}, {bytes_per_sec}";
-                new_bar(template, format!("{} {}", package.address.name(), package.version))
-            });
-            bar.set_length(total.unwrap_or(*received));
-            bar.set_position(*received);
-            return;
-        }
-        // Dropping a bar clears its line.
-        *current = None;
-        match progress {
-            Progress::Unpacking(_) => current.insert(new_bar("{wide_msg}", progress.to_string())).tick(),
-            Progress::Warning(_) => note(format_args!("warning: {progress}")),
-            _ => note(progress),
-        }
-    })
 }

@@ -7,6 +7,8 @@ mod install;
 mod package;
 mod plugin;
 mod printer;
+mod progress;
+mod record;
 mod schema;
 mod schema_diff;
 mod state;
@@ -19,7 +21,6 @@ use clap::{CommandFactory, Parser, Subcommand};
 use super::manifest::Hooks;
 use super::package::Named;
 use super::server::Plugin;
-use crate::shim::mask::mask;
 
 /// Recursion follows the depth of values, which is limited; this holds that limit in a debug build too.
 /// Only the pages in use cost memory.
@@ -46,7 +47,7 @@ enum Command {
     State(state::State),
     Cross(cross::Cross),
     #[command(hide = true)]
-    Record(cross::Record),
+    Record(record::Record),
     /// Print the script that completes this command in a shell
     Completions {
         shell: clap_complete::Shell,
@@ -56,12 +57,12 @@ enum Command {
 impl Command {
     async fn run(self) -> anyhow::Result<ExitCode> {
         match self {
-            Self::Schema(command) => return command.run().await,
-            Self::Explain(command) => return command.run().await,
-            Self::SchemaDiff(command) => return command.run().await,
-            Self::State(command) => return command.run().await,
-            Self::Cross(command) => return command.run().await,
-            Self::Record(command) => return command.run().await,
+            Self::Schema(command) => command.run().await?,
+            Self::Explain(command) => command.run().await?,
+            Self::SchemaDiff(command) => return Ok(verdict(command.run().await)),
+            Self::State(command) => command.run().await?,
+            Self::Cross(command) => return Ok(verdict(command.run().await)),
+            Self::Record(command) => command.run().await?,
             Self::Init(command) => command.run().await?,
             Self::Package(command) => command.run().await?,
             Self::Install(command) => command.run().await?,
@@ -75,6 +76,14 @@ impl Command {
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// As with `diff`, the exit code of a comparison is 1 for a difference, and so 2 for an error.
+fn verdict(result: anyhow::Result<ExitCode>) -> ExitCode {
+    result.unwrap_or_else(|error| {
+        printer::error(&error);
+        ExitCode::from(2)
+    })
 }
 
 pub fn main() -> ExitCode {
@@ -124,7 +133,7 @@ where
         if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
             return ExitCode::SUCCESS;
         }
-        printer::note(format_args!("error: {}", mask(&format!("{error:#}"))));
+        printer::error(&error);
         ExitCode::FAILURE
     })
 }

@@ -7,9 +7,9 @@ use anyhow::{Context, bail, ensure};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
-use super::install::terminal_report;
 use super::printer::{note, out};
-use crate::shim::install::{Constraint, Platform, parse_version};
+use super::progress::terminal_report;
+use crate::shim::install::{Constraint, Platform, draft_beside, parse_version};
 use crate::tfbridge::package::{Draft, Loaded, Named, Parameter};
 use crate::tfbridge::source::{Located, Project, Report, Request, Source};
 
@@ -67,11 +67,7 @@ impl Package {
         }
 
         let archive = self.out.join(format!("pulumi-resource-{name}-v{version}-{target}.tar.gz"));
-        fs_err::create_dir_all(&self.out)?;
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let mut file = builder.tempfile_in(&self.out)?;
+        let mut file = draft_beside(&archive, false)?;
         write_archive(&mut file, &Named::manifest_file(name), &draft.pinned(&packed).to_string(), &files)?;
         file.persist(&archive).with_context(|| format!("cannot write {}", archive.display()))?;
         out(archive.display())?;
@@ -114,19 +110,15 @@ async fn bundle(
 
 /// The source with hashes that also vouch for another platform's build.
 async fn pin_for(platform: &Platform, source: &Source, report: &Report) -> anyhow::Result<Source> {
-    let (project, url) = (Project::open(report.clone())?, source.address());
+    let project = Project::open(report.clone())?;
+    let address = project.qualify(&source.address()).await?;
     let version = parse_version(source.version()).context("the provider has no version")?;
     let request = Request {
         constraint: Constraint::exactly(version),
         platforms: vec![platform.clone()],
         ..Request::default()
     };
-    let locked = project.resolve(&project.qualify(&url).await?, &request).await?;
-    Ok(Source::Remote {
-        url,
-        version: locked.version.to_string(),
-        hashes: locked.hashes.iter().map(String::from).collect(),
-    })
+    Ok(Source::pinned(&address, &project.resolve(&address, &request).await?))
 }
 
 /// The same files give the same bytes: nothing has a time or an owner.

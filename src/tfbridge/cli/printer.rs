@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use crate::shim::mask::mask;
+
 /// A line of the command's result, on stdout.
 pub fn out(line: impl Display) -> io::Result<()> {
     writeln!(io::stdout().lock(), "{line}")
@@ -12,4 +14,9 @@ pub fn out(line: impl Display) -> io::Result<()> {
 pub fn note(line: impl Display) {
     // There is nowhere left to report that stderr is closed.
     let _ = writeln!(io::stderr().lock(), "{line}");
+}
+
+/// An error with its causes, and without the secrets that they may quote.
+pub fn error(error: &anyhow::Error) {
+    note(format_args!("error: {}", mask(&format!("{error:#}"))));
 }

@@ -2,10 +2,9 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::process::ExitCode;
 
-use super::install::terminal_report;
 use super::printer;
+use super::progress::terminal_report;
 use crate::tfbridge::package::{Arguments, Loaded};
 
 /// Print a provider's Pulumi schema
@@ -22,7 +21,7 @@ pub struct Schema {
 }
 
 impl Schema {
-    pub async fn run(self) -> anyhow::Result<ExitCode> {
+    pub async fn run(self) -> anyhow::Result<()> {
         let loaded = load(self.arguments).await?;
         let write = |out: &mut dyn Write| {
             loaded.write_schema(&self.plugin, out)?;
@@ -32,7 +31,7 @@ impl Schema {
             Some(path) => write(&mut fs_err::File::create(path)?)?,
             None => write(&mut io::stdout().lock())?,
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }
 

@@ -1,14 +1,13 @@
 //! `tfbridge schema-diff`.
 
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Context;
 
-use super::printer::{note, out};
+use super::printer::out;
 use super::schema::load;
-use crate::shim::mask::mask;
 use crate::tfbridge::package::{Arguments, Options};
 use crate::tfbridge::schemagen::compare::{Change, Document, Effect, compare};
 
@@ -33,23 +32,13 @@ pub struct SchemaDiff {
 
 impl SchemaDiff {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
-        let documents =
-            async { anyhow::Ok((self.document(&self.old).await?, self.document(&self.new).await?)) };
-        let changes = match documents.await {
-            Ok((old, new)) => compare(&old, &new),
-            Err(error) => {
-                note(format_args!("error: {}", mask(&format!("{error:#}"))));
-                return Ok(ExitCode::from(2));
-            }
-        };
+        let changes = compare(&self.document(&self.old).await?, &self.document(&self.new).await?);
         let printed =
             out(if self.json { serde_json::to_string_pretty(&changes)? } else { self.report(&changes) });
         // The verdict stands even if the reader has stopped reading.
-        if changes.iter().any(|change| change.effect == Effect::Breaking) {
-            return Ok(ExitCode::FAILURE);
-        }
-        printed?;
-        Ok(ExitCode::SUCCESS)
+        printed.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;
+        let breaks = changes.iter().any(|change| change.effect == Effect::Breaking);
+        Ok(if breaks { ExitCode::FAILURE } else { ExitCode::SUCCESS })
     }
 
     async fn document(&self, given: &str) -> anyhow::Result<Document> {

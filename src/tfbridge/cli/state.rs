@@ -1,12 +1,11 @@
 //! `tfbridge state import` and `tfbridge state export`.
 
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use anyhow::{anyhow, ensure};
 
-use super::install::terminal_report;
 use super::printer::{note, out};
+use super::progress::terminal_report;
 use crate::shim::install::{Host, ProviderName};
 use crate::shim::tfstate;
 use crate::tfbridge::migrate::{Exporting, Importing, Project, export, import, write_file};
@@ -62,7 +61,7 @@ struct Export {
 }
 
 impl State {
-    pub async fn run(self) -> anyhow::Result<ExitCode> {
+    pub async fn run(self) -> anyhow::Result<()> {
         let notes = match self.direction {
             Direction::Import(command) => command.run(self.stack).await?,
             Direction::Export(command) => command.run(self.stack).await?,
@@ -71,7 +70,7 @@ impl State {
             out("\nTo check:")?;
         }
         notes.iter().try_for_each(|line| out(format_args!("- {line}")))?;
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }
 

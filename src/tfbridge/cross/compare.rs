@@ -14,7 +14,7 @@ use crate::shim::record::Call;
 use crate::shim::schema::{Kind, ProviderSchema};
 use crate::shim::value::{Path, Value};
 
-pub const OUTCOME: &str = "outcome";
+const OUTCOME: &str = "outcome";
 pub const ACTION: &str = "action";
 pub const STATE: &str = "state";
 

@@ -15,6 +15,11 @@ pub(super) fn resources(export: &Json) -> &[Json] {
     export["deployment"]["resources"].as_array().map_or(&[], Vec::as_slice)
 }
 
+/// Whether an operation began whose outcome the stack does not have.
+pub(super) fn was_interrupted(export: &Json) -> bool {
+    export["deployment"]["pending_operations"].as_array().is_some_and(|all| !all.is_empty())
+}
+
 pub(super) fn text<'a>(resource: &'a Json, key: &str) -> &'a str {
     resource[key].as_str().unwrap_or_default()
 }
@@ -57,11 +62,11 @@ pub(super) fn provider(
         "version": package.plugin_version,
         "parameterization": BASE64_STANDARD.encode(package.parameter.to_bytes()),
     });
-    json!({ "urn": urn, "custom": true, "id": token_of(urn, 32), "type": token, "inputs": inputs, "outputs": outputs })
+    json!({ "urn": urn, "custom": true, "id": digest(urn, 32), "type": token, "inputs": inputs, "outputs": outputs })
 }
 
 /// Hex digits that stand for a text, where an ID only has to differ from the others.
-pub(super) fn token_of(text: &str, length: usize) -> String {
+pub(super) fn digest(text: &str, length: usize) -> String {
     hex::encode(Sha256::digest(text))[..length].to_owned()
 }
 

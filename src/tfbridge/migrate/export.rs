@@ -79,7 +79,7 @@ async fn translate(stack: &Json, exporting: &Exporting<'_>, packages: &mut Packa
     if kept.is_empty() {
         return refuse("the stack has no resources of Terraform providers; check which stack is selected");
     }
-    if stack["deployment"]["pending_operations"].as_array().is_some_and(|all| !all.is_empty()) {
+    if deployment::was_interrupted(stack) {
         exported
             .notes
             .push("the stack has operations that were interrupted; what they created is not exported".into());
@@ -228,6 +228,6 @@ fn output(value: &Property, old: Option<&Output>, types: &Types) -> Output {
 /// The same for each export of a stack, since Terraform refuses to push state over that of another lineage.
 fn lineage(resources: &[Json]) -> String {
     let urn = resources.first().map_or("", |resource| text(resource, "urn"));
-    let digits = deployment::token_of(&urn.splitn(3, "::").take(2).collect::<String>(), 32);
+    let digits = deployment::digest(&urn.splitn(3, "::").take(2).collect::<String>(), 32);
     [0..8, 8..12, 12..16, 16..20, 20..32].map(|part| &digits[part]).join("-")
 }

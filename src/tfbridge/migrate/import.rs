@@ -254,7 +254,7 @@ async fn adopt<'a>(object: &'a Object, package: &Package) -> Migrated<Adopted<'a
     let record = Record { stored, origin: Some(origin), tainted: object.tainted };
     let marks = Marks { inputs: &derived.inputs, old_outputs: &marked, keep_old: true };
     let (outputs, echoes) = state::encode(&entity, &value, &record, &marks);
-    let stand_in = || deployment::token_of(&format!("{}{:?}", object.address, object.deposed), 16);
+    let stand_in = || deployment::digest(&format!("{}{:?}", object.address, object.deposed), 16);
     let id = state::id_of(&entity, &value).unwrap_or_else(stand_in);
     if echoes.is_in(&id) {
         derived.notes.push("its ID is made from a secret, and Pulumi stores IDs in the clear".into());

@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 
 use super::project::{Project, read_yaml};
 use super::{Migrated, deployment, refuse};
-use crate::shim::install::{Host, LockFile, ProviderName};
+use crate::shim::install::{Host, LOCK_FILE, LockFile, ProviderName};
 use crate::shim::schema::Kind;
 use crate::shim::tfstate::Object;
 use crate::tfbridge::package::{Arguments, Loaded, Parameter, VERSION};
@@ -17,7 +17,6 @@ use crate::tfbridge::source::Report;
 const PLUGIN: &str = "tfbridge";
 /// The names under which this program serves.
 const PLUGINS: [&str; 2] = [PLUGIN, "terraform-provider"];
-const LOCK_FILE: &str = ".terraform.lock.hcl";
 
 /// What an SDK asks the engine for.
 pub(super) struct Declared {

@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 use serde_json::Value as Json;
 
 use super::{MigrateError, Migrated, refuse};
+use crate::shim::install::draft_beside;
 use crate::shim::mask::mask;
 use crate::shim::value::json;
 
@@ -88,14 +89,7 @@ pub(super) fn read_yaml(file: &Path) -> Migrated<Json> {
 
 /// Writes all of the file or nothing, readable only by its owner if it is `private`.
 pub fn write_file(path: &Path, contents: &str, private: bool, overwrite: bool) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(Path::new(""));
-    fs_err::create_dir_all(folder)?;
-    let mut builder = tempfile::Builder::new();
-    if !private {
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    }
-    let mut draft = builder.tempfile_in(folder)?;
+    let mut draft = draft_beside(path, private)?;
     draft.write_all(contents.as_bytes())?;
     draft.as_file().sync_all()?;
     let placed = if overwrite { draft.persist(path) } else { draft.persist_noclobber(path) };

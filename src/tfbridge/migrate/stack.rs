@@ -150,7 +150,7 @@ impl<'a> Stack<'a> {
             ));
         }
         // `pulumi stack import` would drop them, and with them the only trace of what may have been created.
-        if self.export["deployment"]["pending_operations"].as_array().is_some_and(|all| !all.is_empty()) {
+        if deployment::was_interrupted(&self.export) {
             return refuse(
                 "the stack has operations that were interrupted; settle them with `pulumi refresh` first",
             );

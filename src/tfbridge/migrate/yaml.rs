@@ -3,12 +3,12 @@
 use serde_json::Value as Json;
 use serde_norway::Value as Yaml;
 
-use super::deployment::token_of;
+use super::deployment::digest;
 
 pub(super) fn to_yaml(document: &Json) -> String {
     // Pulumi reads `1_000` and `0X1F` as numbers, and the emitter would leave them bare. It quotes a string
     // with a control character, so such strings carry one until they are printed.
-    let mark = token_of(&document.to_string(), 16);
+    let mark = digest(&document.to_string(), 16);
     let printed = serde_norway::to_string(&convert(document, &format!("\u{1}{mark}")));
     printed.map_or_else(|_| format!("{document:#}\n"), |text| text.replace(&format!("\\x01{mark}"), ""))
 }

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::error::SourceError;
 pub use self::project::{Project, Request, cache, pulumi_home};
+use crate::shim::install::{Address, Locked};
 pub use crate::shim::install::{Progress, Report};
 
 /// The version of a provider that no registry or mirror supplied.
@@ -62,9 +63,13 @@ impl Source {
             Request { constraint: constraint.unwrap_or_default().parse()?, lock, ..Request::default() };
         let project = Project::open(report)?;
         let address = project.qualify(text).await?;
-        let locked = project.resolve(&address, &request).await?;
+        Ok(Self::pinned(&address, &project.resolve(&address, &request).await?))
+    }
+
+    /// Exactly that version, with those hashes.
+    pub fn pinned(address: &Address, locked: &Locked) -> Self {
         let hashes = locked.hashes.iter().map(String::from).collect();
-        Ok(Self::Remote { url: address.to_string(), version: locked.version.to_string(), hashes })
+        Self::Remote { url: address.to_string(), version: locked.version.to_string(), hashes }
     }
 
     /// From a stored parameter: finds or installs exactly that version.

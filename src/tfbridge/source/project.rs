@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::{Located, SourceError};
 use crate::shim::install::{
-    Address, Cache, Constraint, Environment, Hashes, Host, InstallError, Installer, LockFile, Locked, Origin,
-    Package, Platform, Progress, ProviderName, Reattach, Report, Reuse, Settings, Version, parse_reattach,
-    parse_version,
+    Address, Cache, Constraint, Environment, Hashes, Host, InstallError, Installer, LOCK_FILE, LockFile,
+    Locked, Origin, Package, Platform, Progress, ProviderName, Reattach, Report, Reuse, Settings, Version,
+    parse_reattach, parse_version,
 };
 
-const LOCK_FILE: &str = ".terraform.lock.hcl";
 const PROJECT_FILES: [&str; 5] =
     ["Pulumi.yaml", "Pulumi.yml", "Pulumi.json", "PulumiPlugin.yaml", "PulumiPlugin.yml"];
 const REATTACH_VARIABLES: [&str; 2] = ["PULUMI_BRIDGE_REATTACH_PROVIDERS", "TF_REATTACH_PROVIDERS"];
