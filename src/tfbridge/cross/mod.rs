@@ -7,6 +7,7 @@ mod likeness;
 mod program;
 mod pulumi;
 mod report;
+mod template;
 pub mod terraform;
 pub mod translate;
 pub mod workspace;

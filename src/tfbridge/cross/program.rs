@@ -1,15 +1,13 @@
 //! A Terraform JSON configuration as a Pulumi YAML program. What has no exact counterpart is refused.
 
-use std::str::FromStr;
 use std::sync::Arc;
 
-use hcl::expr::{Expression, TraversalOperator};
-use hcl::template::{Element, Template};
 use serde_json::{Map, Value as Json, json};
 
+use super::template::{self, Piece};
 use super::translate::property;
 use crate::shim::schema::Kind;
-use crate::shim::value::{Path, Step};
+use crate::shim::value::Step;
 use crate::tfbridge::mapping::{Entity, Package};
 
 const PROVIDER: &str = "${provider}";
@@ -148,8 +146,7 @@ impl Program<'_> {
                 "ignore_changes" if *setting == "all" => options["ignoreChanges"] = json!(["*"]),
                 "ignore_changes" => {
                     for ignored in each(setting) {
-                        let path = Expression::from_str(bare(ignored)).ok().as_ref().and_then(steps);
-                        let path = path.ok_or("ignore_changes takes only paths")?;
+                        let path = template::path(bare(ignored)).ok_or("ignore_changes takes only paths")?;
                         push(&mut options["ignoreChanges"], entity.shape.spell(&path).to_string());
                     }
                 }
@@ -198,17 +195,13 @@ impl Program<'_> {
 
     /// Errors do not quote the text, which may be secret.
     fn template(&self, text: &str) -> Translated<String> {
-        const ONLY_REFERENCES: &str = "a template may hold only references, such as ${random_pet.a.id}";
-        if !text.contains("${") && !text.contains("%{") {
-            return Ok(text.replace('$', "$$"));
-        }
-        let template = Template::from_str(text).map_err(|_| ONLY_REFERENCES)?;
-        let element = |element: &Element| match element {
-            Element::Literal(text) => Ok(text.replace('$', "$$")),
-            Element::Interpolation(inner) => self.reference(&steps(&inner.expr).ok_or(ONLY_REFERENCES)?),
-            Element::Directive(_) => Err(ONLY_REFERENCES.into()),
+        let pieces = template::pieces(text)
+            .ok_or("a template may hold only references, such as ${random_pet.a.id}")?;
+        let piece = |piece| match piece {
+            Piece::Text(text) => Ok(text.replace('$', "$$")),
+            Piece::Reference(path) => self.reference(&path),
         };
-        template.elements().iter().map(element).collect()
+        pieces.into_iter().map(piece).collect()
     }
 
     fn reference(&self, path: &[Step]) -> Translated<String> {
@@ -232,23 +225,4 @@ fn push(list: &mut Json, item: String) {
 /// A reference where Terraform wants one without `${}`, which some generators add all the same.
 pub(super) fn bare(reference: &Json) -> &str {
     reference.as_str().unwrap_or_default().trim_start_matches("${").trim_end_matches('}')
-}
-
-/// The expression as a path, if that is all it is.
-fn steps(expression: &Expression) -> Option<Path> {
-    let traversal = match expression {
-        Expression::Variable(name) => return Some(vec![name.as_str().into()]),
-        Expression::Traversal(traversal) => traversal,
-        _ => return None,
-    };
-    let step = |operator: &TraversalOperator| match operator {
-        TraversalOperator::GetAttr(name) => Some(name.as_str().into()),
-        TraversalOperator::Index(Expression::String(key)) => Some(key.as_str().into()),
-        TraversalOperator::Index(Expression::Number(index)) => {
-            Some(Step::Index(index.as_u64()?.try_into().ok()?))
-        }
-        TraversalOperator::LegacyIndex(index) => Some(Step::Index((*index).try_into().ok()?)),
-        _ => None,
-    };
-    steps(&traversal.expr)?.into_iter().map(Some).chain(traversal.operators.iter().map(step)).collect()
 }
