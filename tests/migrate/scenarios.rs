@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::support::{Moto, Postgres, Run, Stack, Terraform};
+use super::support::{Moto, Postgres, Run, Stack, Terraform, tools};
 use super::{assert_empty_plan, assert_hidden, copy, empty_stack, export, import, objects, read};
 
 fn applied(folder: &str, variables: &[(&str, String)]) -> Terraform {
@@ -73,4 +73,29 @@ fn a_network_moves_with_the_projects_own_package() {
     assert_eq!(read(&stack, "sdks/aws/aws.yaml"), declared);
     assert!(imported.mentions("aws_iam_role.app: name"), "{}", imported.text());
     assert!(read(&stack, "Main.yaml").contains("vpcId: ${aws_vpc_main.id}"));
+}
+
+#[test]
+fn a_package_that_is_only_declared_takes_the_version_that_wrote_the_state() {
+    let (terraform, stack) = (Terraform::new(), empty_stack());
+    let [old, new] = ["mirror-old", "mirror"].map(|name| json!(tools::root().join(name)));
+    let mirrors = format!(
+        "provider_installation {{\nfilesystem_mirror {{ path = {old} }}\nfilesystem_mirror {{ path = {new} }}\n}}\n"
+    );
+    terraform.write(terraform.path("terraformrc"), &mirrors);
+    stack.write(stack.path("terraformrc"), &mirrors);
+    terraform.config(&json!({
+        "terraform": { "required_providers": { "random": { "version": "3.4.3" } } },
+        "resource": { "random_pet": { "a": {} } },
+    }));
+    terraform.terraform(&["init"]).success();
+    terraform.apply().success();
+
+    let package = json!({ "source": concat!("tfbridge@", env!("CARGO_PKG_VERSION")), "parameters": ["hashicorp/random"] });
+    stack.program(json!({ "packages": { "random": package } }));
+    let imported = import(&stack, &terraform, &["--program"]).success();
+    assert!(imported.mentions("random: generate its SDK with `pulumi install`"), "{}", imported.text());
+    stack.pulumi(&["install"]).success();
+    assert!(stack.project().join("sdks/random/random-3.4.3.yaml").exists());
+    stack.preview().unchanged();
 }

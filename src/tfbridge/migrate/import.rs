@@ -101,8 +101,8 @@ async fn run(
     if importing.program {
         check_room_for_program(importing, &export)?;
     }
-    packages.load_declared(project, &export).await?;
     let origin = Origin { project, folder, binaries, lock: !importing.dry_run };
+    imported.notes.extend(packages.load_declared(&origin, &export).await?);
     for source in state.objects.iter().map(|object| &object.provider.source).collect::<BTreeSet<_>>() {
         imported.notes.extend(packages.provide(source, &origin).await?);
     }
@@ -117,15 +117,14 @@ async fn run(
 
     let mut files = Vec::new();
     for package in &packages.all {
-        let Some(words) = &package.added_by else { continue };
+        let Some(command) = package.command_to_add() else { continue };
         if project.is_yaml() {
             let (path, declaration) = package.declaration(project);
             files.push((path, to_yaml(&declaration)));
         } else {
-            let (name, words) = (&package.loaded.package.name, words.join(" "));
             imported
                 .notes
-                .push(format!("{name}: generate its SDK with `pulumi package add tfbridge -- {words}`"));
+                .push(format!("{}: generate its SDK with `{command}`", package.loaded.package.name));
         }
     }
     let mut program = Program::default();

@@ -29,7 +29,7 @@ pub(super) struct Package {
     pub declared: Declared,
     pub loaded: Loaded,
     /// For one that the project does not have yet: the arguments that add it.
-    pub added_by: Option<Vec<String>>,
+    added_by: Option<Vec<String>>,
 }
 
 impl Package {
@@ -44,6 +44,16 @@ impl Package {
             "parameterization": { "name": package.name, "version": package.version, "value": value },
         });
         (project.root.join("sdks").join(&package.name).join(format!("{}.yaml", package.name)), contents)
+    }
+
+    /// For one that the project does not have yet: the command that adds it, as a shell takes it.
+    pub(super) fn command_to_add(&self) -> Option<String> {
+        let quoted = |word: &String| {
+            let is_plain = word.chars().all(|letter| letter.is_alphanumeric() || "-_./:=".contains(letter));
+            if is_plain { word.clone() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+        };
+        let words: Vec<_> = self.added_by.as_ref()?.iter().map(quoted).collect();
+        Some(format!("pulumi package add {PLUGIN} -- {}", words.join(" ")))
     }
 
     /// How well it serves a provider's address: as that very one, from another registry, or as a local binary.
@@ -92,20 +102,29 @@ impl Packages {
     }
 
     /// Loads what the project has: the declarations of a YAML program, `packages` in Pulumi.yaml, and the
-    /// providers in its stack.
-    pub(super) async fn load_declared(&mut self, project: &Project, export: &Json) -> Migrated<()> {
-        for declared in declarations(&project.root.join("sdks"))? {
+    /// providers in its stack. Answers with a note on each package that is not installed yet.
+    pub(super) async fn load_declared(
+        &mut self,
+        origin: &Origin<'_>,
+        export: &Json,
+    ) -> Migrated<Vec<String>> {
+        let (sdks, mut notes) = (origin.project.root.join("sdks"), Vec::new());
+        for declared in declarations(&sdks)? {
             self.load(declared).await?;
         }
-        for (name, entry) in project.settings["packages"].as_object().into_iter().flatten() {
+        for (name, entry) in origin.project.settings["packages"].as_object().into_iter().flatten() {
             let source = deployment::text(entry, "source");
-            let Some(plugin) = PLUGINS.iter().find(|plugin| source.ends_with(*plugin)) else { continue };
-            if !self.has(name) {
-                let word = |word: &Json| word.as_str().map_or_else(|| word.to_string(), str::to_owned);
-                let words: Vec<_> = entry["parameters"].as_array().into_iter().flatten().map(word).collect();
-                let version = entry["version"].as_str().unwrap_or(VERSION);
-                self.resolve(plugin, version, &words, false).await?;
+            let (source, version) = source.rsplit_once('@').unwrap_or((source, VERSION));
+            let plugin = PLUGINS.iter().find(|plugin| source.ends_with(*plugin));
+            let Some(plugin) = plugin.filter(|_| !self.has(name)) else { continue };
+            let word = |word: &Json| word.as_str().map_or_else(|| word.to_string(), str::to_owned);
+            let words: Vec<_> = entry["parameters"].as_array().into_iter().flatten().map(word).collect();
+            let mut arguments = Arguments::parse(&words)?;
+            if !sdks.join(name).exists() {
+                origin.inherit_version(&mut arguments)?;
+                notes.push(format!("{name}: generate its SDK with `pulumi install`"));
             }
+            self.resolve(plugin, entry["version"].as_str().unwrap_or(version), arguments, false).await?;
         }
         for provider in deployment::resources(export) {
             let name = deployment::text(provider, "type").rsplit(':').next().unwrap_or_default();
@@ -113,7 +132,7 @@ impl Packages {
                 self.load(declared).await?;
             }
         }
-        Ok(())
+        Ok(notes)
     }
 
     pub(super) fn has(&self, name: &str) -> bool {
@@ -124,10 +143,10 @@ impl Packages {
         &mut self,
         plugin: &str,
         version: &str,
-        words: &[String],
+        arguments: Arguments,
         lock: bool,
     ) -> Migrated<usize> {
-        let parameter = Arguments::parse(words)?.resolve(lock, self.report.clone()).await?;
+        let parameter = arguments.resolve(lock, self.report.clone()).await?;
         self.load(Declared { plugin: plugin.into(), plugin_version: version.into(), parameter }).await
     }
 
@@ -142,22 +161,14 @@ impl Packages {
             ));
         };
         let address = name.or_on(&Host::terraform_registry());
-        let (mut words, mut is_guess) = (vec![address.to_string()], false);
-        if let Some(binary) = origin.binaries.get(address.name()) {
-            words = vec![binary.clone()];
-        } else if LockFile::read(&origin.project.root.join(LOCK_FILE))?.get(&address).is_none() {
-            match LockFile::read(&origin.folder.join(LOCK_FILE))?.get(&address) {
-                Some(locked) if origin.lock => {
-                    LockFile::record(&origin.project.root.join(LOCK_FILE), &address, locked)?;
-                }
-                Some(locked) => words.push(locked.version.to_string()),
-                None => is_guess = true,
-            }
-        }
+        let mut words =
+            vec![origin.binaries.get(address.name()).cloned().unwrap_or_else(|| address.to_string())];
         if self.has(address.name()) {
             words.push(format!("--provider-name={}-{}", address.namespace(), address.name()));
         }
-        let position = self.resolve(PLUGIN, VERSION, &words, origin.lock).await?;
+        let mut arguments = Arguments::parse(&words)?;
+        let is_guess = !origin.inherit_version(&mut arguments)?;
+        let position = self.resolve(PLUGIN, VERSION, arguments, origin.lock).await?;
         let package = &mut self.all[position];
         package.added_by = Some(words);
         if package.closeness(source).is_none() {
@@ -198,6 +209,32 @@ pub(super) struct Origin<'a> {
     pub binaries: &'a BTreeMap<String, String>,
     /// Whether the project's lock file records the provider.
     pub lock: bool,
+}
+
+impl Origin<'_> {
+    /// Has a package take the version that wrote the state, unless the project asks for another. `false` if no
+    /// lock file gives a version.
+    fn inherit_version(&self, arguments: &mut Arguments) -> Migrated<bool> {
+        // A binary or a manifest brings its own.
+        let Ok(name) = arguments.source.parse::<ProviderName>() else { return Ok(true) };
+        let own = self.project.root.join(LOCK_FILE);
+        if LockFile::read(&own)?.entries().any(|(address, _)| name.fits(address)) {
+            return Ok(true);
+        }
+        let beside = LockFile::read(&self.folder.join(LOCK_FILE))?;
+        let Some((address, locked)) = beside.entries().find(|(address, _)| name.fits(address)) else {
+            return Ok(false);
+        };
+        if locked.meets(&arguments.constraint.as_deref().unwrap_or_default().parse()?) {
+            if self.lock {
+                LockFile::record(&own, address, locked)?;
+            } else {
+                (arguments.source, arguments.constraint) =
+                    (address.to_string(), Some(locked.version.to_string()));
+            }
+        }
+        Ok(true)
+    }
 }
 
 /// Those that `pulumi package add` has written as `sdks/NAME/*.yaml`.
