@@ -57,6 +57,14 @@ impl Mux {
         })
     }
 
+    /// The schema of the settings as the servers give it now, where [`Self::schema`] may be from a cache.
+    pub async fn current_config_schema(&self, log: &mut Diagnostics) -> Outcome<Arc<Schema>> {
+        match self.servers.iter().find(|server| has_fields(&server.schema().config)) {
+            Some(server) => server.current_config_schema(log).await,
+            None => Ok(self.schema.config.clone()),
+        }
+    }
+
     pub async fn validate_config(&self, config: &Value, log: &mut Diagnostics) -> Outcome<()> {
         let replies = join_all(self.servers.iter().map(|server| async move {
             let mut own = Diagnostics::default();

@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 
 use super::diagnostics::{Diagnostics, Failed};
-use super::schema::{Kind, ProviderSchema};
+use super::schema::{Kind, ProviderSchema, Schema};
 use super::value::{Path, Value};
 
 /// A resource as its provider last described it. There is no `Debug`: private bytes can hold secrets.
@@ -88,6 +88,8 @@ pub trait Provider: Send + Sync {
     fn label(&self) -> &str;
     fn schema(&self) -> &Arc<ProviderSchema>;
 
+    /// The schema of the settings as the provider gives it now. That in [`Self::schema`] may be a cached one.
+    async fn current_config_schema(&self, log: &mut Diagnostics) -> Outcome<Arc<Schema>>;
     /// Answers with the prepared configuration, if the provider gives one.
     async fn validate_config(&self, config: &Value, log: &mut Diagnostics) -> Outcome<Option<Value>>;
     async fn configure(&self, config: &Value, log: &mut Diagnostics) -> Outcome<()>;

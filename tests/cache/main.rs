@@ -3,9 +3,10 @@
 
 mod binaries;
 mod concurrency;
-#[expect(dead_code, reason = "the benchmark uses the rest")]
 #[path = "../../benches/bridge/engine.rs"]
 mod engine;
+#[cfg(target_os = "linux")]
+mod footprint;
 mod settings;
 mod storage;
 #[path = "../support/mod.rs"]

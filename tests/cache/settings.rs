@@ -41,13 +41,14 @@ async fn a_required_setting_is_judged_by_the_default_that_it_has_now() {
 }
 
 #[tokio::test]
-async fn a_required_member_of_a_block_takes_its_default_from_the_environment() {
-    let (mut sandbox, settings) = (sandbox(), json!({ "login": { "realm": "zoo" } }));
+async fn a_member_of_a_block_that_was_cached_as_required_may_have_a_default_by_now() {
+    let (sandbox, settings) = (sandbox(), json!({ "login": { "realm": "zoo" } }));
     sandbox.write("endpoint", "here");
     let refusal = configure(&sandbox, &settings).await.unwrap_err();
-    assert!(refusal.contains("user"), "{refusal}");
+    assert!(refusal.contains("login.user: is required"), "{refusal}");
     load(&sandbox, tools::fixture("defaulted")).cached();
+    assert_eq!(configure(&sandbox, &settings).await, Err(refusal));
 
-    sandbox.env("FIXTURE_USER", "keeper");
+    sandbox.write("user", "keeper");
     assert_eq!(configure(&sandbox, &settings).await, Ok(()));
 }

@@ -20,6 +20,9 @@ fn the_old_object_goes_first_unless_the_new_one_gets_a_fresh_name() {
         .add("chosen", "sdk:Named", json!({"name": "first"}))
         .options("chosen", json!({"deleteBeforeReplace": false}))
         .add("dependent", "sdk:Thing", json!({"site": "${fixed.site}"}))
+        .add("renamed", "sdk:Named", json!({"site": "a"}))
+        .options("renamed", json!({"deleteBeforeReplace": true}))
+        .add("namesake", "sdk:Thing", json!({"site": "${renamed.name}"}))
         .add("bystander", "sdk:Thing", json!({"label": "${fixed.site}"}))
         // The engine asks about this one with all of `gates` unknown, the hinge included.
         .add("in-a-block", "sdk:Blocks", json!({"gates": [{"side": "${fixed.site}", "hinge": "left"}]}));
@@ -27,17 +30,22 @@ fn the_old_object_goes_first_unless_the_new_one_gets_a_fresh_name() {
     let names = program.store().keys("named");
 
     program.set("fixed", json!({"site": "b"})).set("generated", json!({"site": "b"}));
-    program.set("chosen", json!({"name": "second"}));
+    program.set("chosen", json!({"name": "second"})).set("renamed", json!({"site": "b"}));
     let run = program.up().success();
     assert_eq!(run.ops("fixed"), DELETE_FIRST);
     assert_eq!(run.ops("dependent"), DELETE_FIRST);
+    // The dependent must go before the object that it names.
+    let deletes: Vec<_> =
+        program.store().calls("delete").into_iter().map(|call| call["key"].clone()).collect();
+    let position = |key: &str| deletes.iter().position(|deleted| deleted.as_str().unwrap().starts_with(key));
+    assert!(position("namesake").unwrap() < position("renamed").unwrap(), "{deletes:?}");
     assert_eq!(run.ops("bystander"), ["update"]);
     assert_eq!(run.ops("in-a-block"), ["update"]);
     assert_eq!(run.ops("generated"), CREATE_FIRST);
     assert_eq!(run.ops("chosen"), CREATE_FIRST);
     let now = program.store().keys("named");
     assert!(now[0].starts_with("generated-") && !names.contains(&now[0]), "{names:?} {now:?}");
-    assert_eq!(now[1..], ["one", "second"]);
+    assert_eq!([&now[1], &now[3]], ["one", "second"]);
 }
 
 #[test]

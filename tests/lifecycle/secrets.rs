@@ -160,3 +160,24 @@ fn a_copy_of_a_secret_that_a_read_finds_is_secret_in_the_inputs_too() {
     assert_eq!(client.refresh(&old).inputs["label"], secret(url.clone()));
     assert_eq!(client.import("Thing", "main").unwrap().unwrap().inputs["label"], secret(url));
 }
+
+#[test]
+fn a_secret_that_is_no_longer_given_stays_secret_in_the_output() {
+    let sandbox = Sandbox::new();
+    let client = Client::start(&sandbox, "sdk");
+    // SDKv2 takes an empty string for a computed attribute as no value.
+    let old = client.create("Thing", &json!({"zone": secret("z1")})).unwrap();
+    assert_eq!(client.diff(&old, &json!({"zone": ""})), "");
+}
+
+#[test]
+fn an_identity_that_holds_a_secret_setting_is_secret() {
+    let sandbox = Sandbox::new();
+    let client = Client::unconfigured(&sandbox, "sdk");
+    client.configure(&json!({"token": MARKER})).unwrap();
+    let is_secret = |key: &str| {
+        sandbox.store().put("identified", key, &json!({"id": key, "key": key}));
+        client.import("Identified", key).unwrap().unwrap().outputs["__meta"].is_object()
+    };
+    assert!(is_secret(MARKER) && !is_secret("plain"));
+}

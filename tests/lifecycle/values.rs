@@ -147,6 +147,18 @@ fn every_resource_gets_a_stable_id_that_shows_no_secret() {
 }
 
 #[test]
+fn an_id_that_an_update_changes_is_stored_by_the_next_refresh() {
+    let (mut program, [before, after]) =
+        (Program::new(&[]), ["2020-01-01T00:00:00Z", "2021-01-01T00:00:00Z"]);
+    program.add_released("time");
+    program.add("day", "time:Offset", json!({"baseRfc3339": before, "offsetDays": 1})).up().success();
+    let run = program.set("day", json!({"baseRfc3339": after})).up().changed(&[("day", "update")]);
+    assert_has(&run.text(), "the provider changed this resource's ID");
+    program.refresh().success();
+    assert_eq!(program.stored()["day"]["id"], after);
+}
+
+#[test]
 fn an_asset_stands_for_a_string() {
     let sandbox = Sandbox::new();
     let client = Client::start(&sandbox, "fw");

@@ -1,7 +1,7 @@
 //! Which of a plan's `requires_replace` paths really force a replacement.
 
 use crate::shim::schema::Block;
-use crate::shim::value::{Path, PathError, Step, Value};
+use crate::shim::value::{Path, PathError, Value};
 
 /// A provider's list only names candidates: a path counts where the value changes or may, or is write-only.
 pub fn forcing_paths(
@@ -21,23 +21,13 @@ pub fn forcing_paths(
         }
         // A path that only one side has counts even if it leads to null there.
         let unchanged = before.zip(after).is_some_and(|(before, after)| before.is_surely(after));
-        if is_write_only(block, path) || !unchanged {
+        if !unchanged || block.fields_along(path).any(|field| field.write_only) {
             forcing.push(path.clone());
         }
     }
     forcing.sort();
     forcing.dedup();
     Ok(forcing)
-}
-
-fn is_write_only(block: &Block, path: &[Step]) -> bool {
-    let Some((Step::Key(name), rest)) = path.split_first() else { return false };
-    block.fields.get(name).is_some_and(|field| {
-        field.write_only
-            || field.nested.as_ref().is_some_and(|nested| {
-                is_write_only(&nested.block, rest.get(usize::from(!nested.is_single())..).unwrap_or_default())
-            })
-    })
 }
 
 #[cfg(test)]

@@ -111,7 +111,7 @@ impl SchemaCache {
 
     pub(super) fn store(&self, stamp: &Stamp, raw: &RawSchema, schema: &ProviderSchema) {
         // SDKv2 shows a required setting as optional while it has a default, which may come from a file.
-        // Kept as required, such a setting would reject a configuration that has become valid.
+        // Kept as required, such a setting would be demanded by the SDKs made from this schema.
         let mut settings = schema.config.block.fields.values();
         let may_go_stale = settings.any(|field| !field.is_block() && field.presence == Presence::Required);
         if !may_go_stale

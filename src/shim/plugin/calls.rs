@@ -11,6 +11,7 @@ use prost::Message;
 use super::Plugin;
 use super::protocol::wire::invoke_action::event::Type as ActionEvent;
 use super::protocol::{Method, wellknown, wire, wire5};
+use super::schemas::RawSchema;
 use super::values::{
     decode, decode_identity, decode_object, encode, encode_identity, encode_object, path, raw_state,
     undecodable,
@@ -96,12 +97,20 @@ impl Provider for Plugin {
         &self.schema
     }
 
+    async fn current_config_schema(&self, log: &mut Diagnostics) -> Outcome<Arc<Schema>> {
+        if !self.schema_is_cached {
+            return Ok(self.schema.config.clone());
+        }
+        let raw = RawSchema::fetch(&*self.process(log).await?).await.or_fail(log)?;
+        Ok(raw.decode().or_fail(log)?.0.config)
+    }
+
     async fn validate_config(&self, config: &Value, log: &mut Diagnostics) -> Outcome<Option<Value>> {
         let request = wire::validate_provider_config::Request {
             config: Some(encode_object(config, &self.schema.config)),
         };
         let (reply, _hold): (wire5::prepare_provider_config::Response, _) =
-            self.ask(Method::ValidateProvider, "", &request, log).await?;
+            self.ask(Method::ValidateProvider, "", request, log).await?;
         log.absorb(reply.diagnostics)?;
         // Terraform ignores the prepared configuration, so one that cannot be read is no fault.
         Ok(reply
@@ -116,7 +125,7 @@ impl Provider for Plugin {
             client_capabilities: CAPABILITIES,
         };
         let (reply, _hold): (wire::configure_provider::Response, _) =
-            self.ask(Method::Configure, "", &request, log).await?;
+            self.ask(Method::Configure, "", request.clone(), log).await?;
         log.absorb(reply.diagnostics)?;
         self.session.lock().await.configure = Some(request);
         Ok(())
@@ -126,7 +135,7 @@ impl Provider for Plugin {
         self.stopping.store(true, Ordering::SeqCst);
         let process = self.session.lock().await.process.clone();
         let Some(process) = process.filter(|process| process.is_alive() && process.is_busy()) else { return };
-        match super::exchange::<wire::stop_provider::Response>(&process, Method::Stop, "", &()).await {
+        match super::exchange::<wire::stop_provider::Response>(&process, Method::Stop, "", ()).await {
             Ok(reply) if reply.error.is_empty() => {}
             Ok(reply) => tracing::warn!("{} did not stop: {}", self.launch.label, reply.error),
             Err(error) => tracing::warn!("{}", error.summary),
@@ -157,7 +166,7 @@ impl Provider for Plugin {
             client_capabilities,
         };
         let (reply, _hold): (wire::validate_resource_config::Response, _) =
-            self.ask(method, name, &request, log).await?;
+            self.ask(method, name, request, log).await?;
         log.absorb(reply.diagnostics)
     }
 
@@ -169,7 +178,7 @@ impl Provider for Plugin {
             raw_state: Some(raw_state(state)),
         };
         let (reply, _hold): (wire::upgrade_resource_state::Response, _) =
-            self.ask(Method::Upgrade, name, &request, log).await?;
+            self.ask(Method::Upgrade, name, request, log).await?;
         log.absorb(reply.diagnostics)?;
         decode_object(reply.upgraded_state.as_ref(), &schema).or_fail(log)
     }
@@ -187,7 +196,7 @@ impl Provider for Plugin {
             raw_identity: Some(raw_state(identity)),
         };
         let (reply, _hold): (wire::upgrade_resource_identity::Response, _) =
-            self.ask(Method::UpgradeIdentity, name, &request, log).await?;
+            self.ask(Method::UpgradeIdentity, name, request, log).await?;
         log.absorb(reply.diagnostics)?;
         decode_identity(reply.upgraded_identity, schema.as_deref()).or_fail(log)
     }
@@ -211,7 +220,7 @@ impl Provider for Plugin {
             source_identity_schema_version: stored.identity.as_ref().map_or(0, |identity| identity.version),
         };
         let (reply, _hold): (wire::move_resource_state::Response, _) =
-            self.ask(Method::Move, name, &request, log).await?;
+            self.ask(Method::Move, name, request, log).await?;
         log.absorb(reply.diagnostics)?;
         schemas.instance(reply.target_state.as_ref(), reply.target_private, reply.target_identity, log)
     }
@@ -227,7 +236,7 @@ impl Provider for Plugin {
             current_identity: encode_identity(&current.identity, schemas.1.as_deref()),
         };
         let (reply, _hold): (wire::read_resource::Response, _) =
-            self.ask(Method::Read, name, &request, log).await?;
+            self.ask(Method::Read, name, request, log).await?;
         let read = schemas.instance(reply.new_state.as_ref(), reply.private, reply.new_identity, log);
         conclude(reply.diagnostics, reply.deferred, log).and(read)
     }
@@ -245,7 +254,7 @@ impl Provider for Plugin {
             identity,
         };
         let (reply, _hold): (wire::import_resource_state::Response, _) =
-            self.ask(Method::Import, name, &request, log).await?;
+            self.ask(Method::Import, name, request, log).await?;
         conclude(reply.diagnostics, reply.deferred, log)?;
         let stubs = reply.imported_resources.into_iter().filter(|stub| stub.type_name == name);
         stubs.map(|stub| schemas.instance(stub.state.as_ref(), stub.private, stub.identity, log)).collect()
@@ -271,7 +280,7 @@ impl Provider for Plugin {
             prior_identity: encode_identity(&prior.identity, schemas.1.as_deref()),
         };
         let (reply, _hold): (wire::plan_resource_change::Response, _) =
-            self.ask(Method::Plan, name, &request, log).await?;
+            self.ask(Method::Plan, name, request, log).await?;
         let instance = schemas.instance(
             reply.planned_state.as_ref(),
             reply.planned_private,
@@ -302,7 +311,7 @@ impl Provider for Plugin {
             planned_identity: encode_identity(&planned.identity, identity_schema.as_deref()),
         };
         let (reply, _hold): (wire::apply_resource_change::Response, _) =
-            self.ask(Method::Apply, name, &request, log).await?;
+            self.ask(Method::Apply, name, request, log).await?;
 
         // The change is made, so from here on a fault costs a part of the answer and never all of it.
         let mut failure = log.absorb(reply.diagnostics).err();
@@ -333,7 +342,7 @@ impl Provider for Plugin {
             client_capabilities: CAPABILITIES,
         };
         let (reply, _hold): (wire::read_data_source::Response, _) =
-            self.ask(Method::ReadData, name, &request, log).await?;
+            self.ask(Method::ReadData, name, request, log).await?;
         let state = decode_object(reply.state.as_ref(), &schema);
         conclude(reply.diagnostics, reply.deferred, log)?;
         state.or_fail(log)
@@ -360,7 +369,7 @@ impl Provider for Plugin {
             .collect();
         let request = wire::call_function::Request { name: name.to_owned(), arguments };
         let (reply, _hold): (wire::call_function::Response, _) =
-            self.ask(Method::CallFunction, name, &request, log).await?;
+            self.ask(Method::CallFunction, name, request, log).await?;
         if let Some(error) = reply.error {
             let argument = error.function_argument.and_then(|position| position.try_into().ok());
             return Ok(Err(FunctionError { text: error.text, argument }));
@@ -376,7 +385,7 @@ impl Provider for Plugin {
             client_capabilities: Some(wire::ClientCapabilities::default()),
         };
         let (reply, _hold): (wire::open_ephemeral_resource::Response, _) =
-            self.ask(Method::Open, name, &request, log).await?;
+            self.ask(Method::Open, name, request, log).await?;
         let result = decode_object(reply.result.as_ref(), &schema);
         for (key, value) in result.iter().flat_map(Value::fields) {
             if config.get(key).is_null() && value.as_str().is_some() {
@@ -393,7 +402,7 @@ impl Provider for Plugin {
             private: current.private.clone(),
         };
         let (reply, _hold): (wire::renew_ephemeral_resource::Response, _) =
-            self.ask(Method::Renew, name, &request, log).await?;
+            self.ask(Method::Renew, name, request, log).await?;
         log.absorb(reply.diagnostics)?;
         Ok(lease(reply.private, reply.renew_at))
     }
@@ -404,7 +413,7 @@ impl Provider for Plugin {
             private: lease.private.clone(),
         };
         let (reply, _hold): (wire::close_ephemeral_resource::Response, _) =
-            self.ask(Method::Close, name, &request, log).await?;
+            self.ask(Method::Close, name, request, log).await?;
         log.absorb(reply.diagnostics)
     }
 
@@ -424,7 +433,7 @@ impl Provider for Plugin {
             limit: Some(encode(&limit.into(), &Type::Number)),
         };
         let (reply, _hold): (wire::validate_resource_config::Response, _) =
-            self.ask(Method::ValidateList, name, &validation, log).await?;
+            self.ask(Method::ValidateList, name, validation, log).await?;
         log.absorb(reply.diagnostics)?;
 
         let (request, mut events) = (wire::list_resource::Request { type_name, config, limit }, Vec::new());
@@ -455,7 +464,7 @@ impl Provider for Plugin {
             client_capabilities: CAPABILITIES,
         };
         let (reply, _hold): (wire::plan_action::Response, _) =
-            self.ask(Method::PlanAction, name, &request, log).await?;
+            self.ask(Method::PlanAction, name, request, log).await?;
         conclude(reply.diagnostics, reply.deferred, log)
     }
 

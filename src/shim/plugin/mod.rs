@@ -4,6 +4,7 @@
 
 mod cache;
 mod calls;
+mod child;
 pub mod handshake;
 mod logs;
 mod process;
@@ -52,6 +53,7 @@ pub enum Target {
 pub struct Plugin {
     launch: Launch,
     schema: Arc<ProviderSchema>,
+    schema_is_cached: bool,
     /// The binary that the schema belongs to.
     stamp: Option<Stamp>,
     session: Mutex<Session>,
@@ -73,6 +75,7 @@ impl Plugin {
         let cache = cache.zip(stamp.as_ref());
         let mut session = Session::default();
         let cached = cache.and_then(|(cache, stamp)| cache.load(stamp)?.decode().ok());
+        let schema_is_cached = cached.is_some();
         let schema = if let Some((schema, _)) = cached {
             schema
         } else {
@@ -94,6 +97,7 @@ impl Plugin {
         Ok(Self {
             launch,
             schema: Arc::new(schema),
+            schema_is_cached,
             stamp,
             session: Mutex::new(session),
             stopping: false.into(),
@@ -121,7 +125,7 @@ impl Plugin {
         }
         if let Some(request) = &session.configure {
             let reply: wire::configure_provider::Response =
-                exchange(&process, Method::Configure, "", request).await.or_fail(log)?;
+                exchange(&process, Method::Configure, "", request.clone()).await.or_fail(log)?;
             log.absorb(reply.diagnostics)?;
         }
         Ok(session.process.insert(Arc::new(process)).clone())
@@ -132,7 +136,7 @@ impl Plugin {
         &self,
         method: Method,
         subject: &str,
-        request: &impl Message,
+        request: impl Message,
         log: &mut Diagnostics,
     ) -> Outcome<(Reply, logs::Hold)> {
         let process = self.process(log).await?;
@@ -156,8 +160,11 @@ async fn exchange<Reply: Message + Default>(
     process: &Process,
     method: Method,
     subject: &str,
-    request: &impl Message,
+    request: impl Message,
 ) -> Result<Reply, Diagnostic> {
-    let reply = process.call(method, subject, request.encode_to_vec().into()).await?;
+    let encoded = request.encode_to_vec();
+    // It can hold a large state three times over.
+    drop(request);
+    let reply = process.call(method, subject, encoded.into()).await?;
     Reply::decode(reply).map_err(|error| process.malformed(method, &error))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::shim::value::{Text, Type, Value};
+use crate::shim::value::{Step, Text, Type, Value};
 
 #[derive(Clone, Debug)]
 pub struct Block {
@@ -80,6 +80,21 @@ impl Block {
 
     pub fn ty(&self) -> &Type {
         &self.ty
+    }
+
+    /// The fields that a path into an object goes through, the outermost first.
+    pub fn fields_along<'a>(&'a self, path: &'a [Step]) -> impl Iterator<Item = &'a Field> {
+        let (mut block, mut steps) = (Some(self), path.iter());
+        std::iter::from_fn(move || {
+            let Step::Key(name) = steps.next()? else { return None };
+            let field = block?.fields.get(name)?;
+            block = field.nested.as_ref().map(|nested| &nested.block);
+            if field.nested.as_ref().is_some_and(|nested| !nested.is_single()) {
+                // The element's index or key.
+                steps.next();
+            }
+            Some(field)
+        })
     }
 
     /// The object that a configuration without any argument stands for.

@@ -1,7 +1,6 @@
 //! Actions, as resources: one runs when it is created, and again when its triggers change.
 
 use super::change::Existing;
-use super::check::require_write_only;
 use super::write::{Wanted, Written, fresh_id};
 use super::{Bridge, Call, Notice};
 use crate::shim::provider::Outcome;
@@ -9,9 +8,9 @@ use crate::shim::schema::Kind;
 use crate::shim::value::Value;
 use crate::tfbridge::convert::{Reading, to_value};
 use crate::tfbridge::diff::{Change, Place, changes};
-use crate::tfbridge::mapping::Entity;
+use crate::tfbridge::mapping::{Entity, Field};
 use crate::tfbridge::property::Property;
-use crate::tfbridge::state::{self, Marks};
+use crate::tfbridge::state;
 
 /// The configuration without the triggers, of which the provider knows nothing.
 fn providers_part(entity: &Entity, config: &Value) -> Value {
@@ -20,7 +19,7 @@ fn providers_part(entity: &Entity, config: &Value) -> Value {
 
 /// An action's outputs are the inputs that it last had. They need not fit a later schema.
 fn last_config(entity: &Entity, old: &Existing) -> Value {
-    let member = |field: &crate::tfbridge::mapping::Field| {
+    let member = |field: &Field| {
         let stored = to_value(&field.shape, old.outputs.get(&field.name), Reading::Lenient).ok();
         (
             field.tf_name.clone(),
@@ -69,8 +68,8 @@ impl Bridge {
         let stored = call.convert(&wanted.inputs, Reading::Lenient)?;
         let triggers = entity.triggers.as_deref().unwrap_or_default();
         if old.is_none_or(|old| !last_config(&entity, old).get(triggers).is_surely(stored.get(triggers))) {
-            let mut inputs = self.with_write_only(call, &wanted.inputs);
-            require_write_only(call, &mut inputs)?;
+            let mut inputs = wanted.inputs.clone();
+            self.require_write_only(call, &mut inputs)?;
             let config = providers_part(&entity, &call.convert(&inputs, Reading::Lenient)?);
             let (server, _) = self.server(Kind::Action, &entity, &mut call.log)?;
             server.plan_action(&entity.tf_name, &config, &mut call.log).await?;
@@ -82,7 +81,7 @@ impl Bridge {
         let id = if old.is_none() && !wanted.preview { fresh_id() } else { String::new() };
         Ok(Written {
             id,
-            outputs: state::visible(&entity, &stored, &Marks::of_inputs(&wanted.inputs)).0,
+            outputs: state::visible(&entity, &stored, &call.marks(&wanted.inputs)).0,
             failure: None,
         })
     }

@@ -1,20 +1,19 @@
 //! Diff: announcing a change, in paths where the CLI can show it and in words where it cannot.
 
-use std::mem::discriminant;
-
 use super::change::{Existing, Prior, load, plan};
+use super::memory::Occasion;
 use super::{Bridge, Call, Notice};
 use crate::shim::lifecycle::Resource;
 use crate::shim::provider::{Instance, Outcome};
 use crate::shim::schema::Kind;
 use crate::shim::value::{Step, Value};
-use crate::tfbridge::convert::secrets::{carry, hidden};
 use crate::tfbridge::convert::{Reading, to_property};
+use crate::tfbridge::diff::stale::{is_outdated, remarked};
 use crate::tfbridge::diff::{Change, ChangeKind, Place, changes};
 use crate::tfbridge::inputs::{reshape, write_only};
 use crate::tfbridge::manifest::ReplaceOrder;
 use crate::tfbridge::mapping::Entity;
-use crate::tfbridge::property::{Properties, Property, PropertyPath, Segment};
+use crate::tfbridge::property::{Property, PropertyPath, Segment, urn};
 use crate::tfbridge::state::without_reserved;
 
 /// A longer value is described, not quoted.
@@ -22,16 +21,6 @@ const LONGEST_QUOTE: usize = 200;
 /// Of the paths that force a replacement.
 const MOST_NAMED: usize = 5;
 const TAINTED: &str = "__tainted";
-
-/// The call that came before a Diff, which is all that tells why the engine asks.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Occasion {
-    /// A deployment. `renamed` if a replacement would get a new generated name; `awaiting` if the program
-    /// gives an unknown input.
-    Check { renamed: bool, awaiting: bool },
-    /// A refresh, which shows the diff backwards, between the old and the new outputs.
-    Read,
-}
 
 #[derive(Default)]
 pub struct Diffed {
@@ -98,39 +87,41 @@ impl Bridge {
         &self,
         call: &mut Call,
         old: &Existing,
-        inputs: &Property,
+        mut inputs: Property,
         ignore: &[String],
     ) -> Outcome<Diffed> {
         let entity = call.entity.clone();
-        let occasion = self.memory().occasions.get(&call.urn).copied();
+        let occasion = self.memory().occasions.get(&call.urn);
         if entity.kind == Kind::Action {
-            return Ok(Diffed { changes: super::actions::diff(call, old, inputs)?, ..Diffed::default() });
+            return Ok(Diffed { changes: super::actions::diff(call, old, &inputs)?, ..Diffed::default() });
         }
         let (resource, _) = self.resource(&entity, &mut call.log)?;
         let prior = load(call, &resource, old).await?;
         // An unknown that Check has not seen is the engine's own, in its question about a dependent.
         let is_question =
             inputs.has_unknown() && !matches!(occasion, Some(Occasion::Check { awaiting: true, .. }));
-        let mut inputs =
-            if is_question { self.memory().replaced.narrow(inputs, &old.inputs) } else { inputs.clone() };
+        if is_question {
+            inputs = self.memory().replaced.narrow(&inputs, &old.inputs);
+        }
         // Without a Check they are the stored ones, which may be older than the schema.
         reshape(&entity.shape, &mut inputs);
         let inputs = &inputs;
+        let desired = self.desired(call, inputs)?;
         if occasion == Some(Occasion::Read) && !is_question {
-            return self.planned(call, &resource, &prior, old, inputs, ignore).await;
+            return planned(call, &resource, &prior, old, &desired, ignore).await;
         }
 
         let mut diffed = if prior.tainted {
             tainted(call, &prior, old, inputs)?
         } else {
-            self.planned(call, &resource, &prior, old, inputs, ignore).await?
+            planned(call, &resource, &prior, old, &desired, ignore).await?
         };
         diffed.put_unasked_into_words();
         // Only an update makes the engine store new outputs.
         if let Some(from) = &prior.moved_from {
             diffed.add_reason("__type", format!("its state moves from {from} to {}", entity.tf_name));
         }
-        let remarked: Vec<_> = remarked(old, inputs).collect();
+        let remarked = remarked(&old.inputs, &old.outputs, inputs);
         if diffed.all().next().is_none() && !remarked.is_empty() {
             // Naming the property would have the CLI print the value that is to be secret.
             let remark = format!("nothing changes but the secret mark on {}", remarked.join(", "));
@@ -148,8 +139,10 @@ impl Bridge {
         diffed.delete_first =
             entity.rules.replace.map_or(!renamed, |order| order == ReplaceOrder::DeleteFirst);
         if diffed.all().any(|change| change.replaces) {
-            if matches!(occasion, Some(Occasion::Check { .. })) && !is_question {
-                self.plan_successor(call, &resource, inputs).await?;
+            // Terraform plans the new object before it deletes the old one. Without a preview, the engine
+            // would delete first and only then learn that the provider refuses the successor.
+            if matches!(occasion, Some(Occasion::Check { .. })) && !is_question && desired.is_complete {
+                resource.plan(Instance::default(), &desired.config, &[], &mut call.log).await?;
             }
             let mut staying = inputs.members().clone();
             if let Some(name) = entity.auto_named().filter(|_| renamed) {
@@ -160,7 +153,7 @@ impl Bridge {
         }
         if !is_question {
             // Under `--diff`, the CLI does not say which resource a message is about.
-            let name = call.urn.splitn(4, "::").last().unwrap_or_default();
+            let name = urn::name(&call.urn);
             for remark in &diffed.remarks {
                 (self.notify)(&call.urn, Notice::Info(format!("{name}: {remark}")));
             }
@@ -168,48 +161,43 @@ impl Bridge {
         Ok(diffed)
     }
 
-    /// Terraform plans the new object before it deletes the old one. Without a preview, the engine would
-    /// delete first and only then learn that the provider refuses the successor.
-    async fn plan_successor(
-        &self,
-        call: &mut Call,
-        resource: &Resource<'_>,
-        inputs: &Property,
-    ) -> Outcome<()> {
-        let mut complete = self.with_write_only(call, inputs);
-        if write_only::missing(&call.entity.shape, &mut complete).is_some() {
-            return Ok(());
-        }
-        let config = call.convert(&complete, Reading::Lenient)?;
-        resource.plan(Instance::default(), &config, &[], &mut call.log).await.map(drop)
+    fn desired<'a>(&self, call: &mut Call, inputs: &'a Property) -> Outcome<Desired<'a>> {
+        let mut complete = inputs.clone();
+        self.restore_write_only(call, &mut complete);
+        let is_complete = write_only::missing(&call.entity.shape, &mut complete).is_none();
+        Ok(Desired { inputs, config: call.convert(&complete, Reading::Lenient)?, is_complete })
     }
+}
 
-    async fn planned(
-        &self,
-        call: &mut Call,
-        resource: &Resource<'_>,
-        prior: &Prior,
-        old: &Existing,
-        inputs: &Property,
-        ignore: &[String],
-    ) -> Outcome<Diffed> {
-        let entity = call.entity.clone();
-        let mut complete = self.with_write_only(call, inputs);
-        let config = call.convert(&complete, Reading::Lenient)?;
-        let mut plan = plan(call, resource, prior, &config, ignore).await?;
-        if write_only::missing(&entity.shape, &mut complete).is_some() {
-            // The provider has compared with null, which is not what the program says.
-            plan.forcing.retain(|path| !is_write_only(&entity, path));
-        }
-        let root = Place {
-            shape: &entity.shape,
-            prior: &plan.prior.state,
-            planned: &plan.planned.state,
-            old_output: &old.outputs,
-            input: inputs,
-        };
-        Ok(Diffed { changes: changes(root, &old.inputs, &plan.forcing), ..Diffed::default() })
+/// The new inputs, and the configuration that they make.
+struct Desired<'a> {
+    inputs: &'a Property,
+    config: Value,
+    /// Whether all write-only values are at hand, as they are after a Check.
+    is_complete: bool,
+}
+
+async fn planned(
+    call: &mut Call,
+    resource: &Resource<'_>,
+    prior: &Prior,
+    old: &Existing,
+    desired: &Desired<'_>,
+    ignore: &[String],
+) -> Outcome<Diffed> {
+    let mut plan = plan(call, resource, prior, &desired.config, ignore).await?;
+    if !desired.is_complete {
+        // The provider has compared with null, which is not what the program says.
+        plan.forcing.retain(|path| !is_write_only(&call.entity, path));
     }
+    let root = Place {
+        shape: &call.entity.shape,
+        prior: &plan.prior.state,
+        planned: &plan.planned.state,
+        old_output: &old.outputs,
+        input: desired.inputs,
+    };
+    Ok(Diffed { changes: changes(root, &old.inputs, &plan.forcing), ..Diffed::default() })
 }
 
 /// A change that belongs to no property. The CLI lists it by its label.
@@ -244,46 +232,4 @@ fn is_write_only(entity: &Entity, path: &[Step]) -> bool {
         .first()
         .and_then(|step| if let Step::Key(name) = step { entity.object().attribute(name) } else { None });
     field.is_some_and(|field| field.write_only || field.shape.any_field(&|inner| inner.write_only))
-}
-
-/// Whether a program would miss an output that is stored under another name or in another shape.
-fn is_outdated(stored: &Property, current: &Property) -> bool {
-    match (stored.plain(), current.plain()) {
-        (Property::Object(old), Property::Object(new)) => {
-            let is_container =
-                |part: &Property| matches!(part.plain(), Property::Array(_) | Property::Object(_));
-            // One attribute that goes and another that comes are no rename, unless they hold the same.
-            let is_renamed = |gone: &Property| {
-                only_in(new, old)
-                    .any(|come| come.plain() == gone.plain() || (is_container(come) && is_container(gone)))
-            };
-            only_in(old, new).any(is_renamed)
-                || old.iter().any(|(key, member)| is_outdated(member, current.get(key)))
-        }
-        (Property::Array(old), Property::Array(new)) => {
-            old.iter().zip(new).any(|(old, new)| is_outdated(old, new))
-        }
-        (Property::Null | Property::Asset(_) | Property::Archive(_), _) | (_, Property::Null) => false,
-        (old, new) => discriminant(old) != discriminant(new),
-    }
-}
-
-/// `id` aside, which gets its own name back when a resource moves from SDKv2 to the framework.
-fn only_in<'a>(members: &'a Properties, others: &'a Properties) -> impl Iterator<Item = &'a Property> {
-    let counts = |key: &String| key != "id" && !key.starts_with("__") && !others.contains_key(key);
-    members.iter().filter(move |(key, member)| counts(key) && !member.is_null()).map(|(_, member)| member)
-}
-
-/// The inputs that have become secret while their outputs are not, or that are secret no more.
-fn remarked<'a>(old: &'a Existing, inputs: &'a Property) -> impl Iterator<Item = &'a str> {
-    let is_remarked = |key: &str, input: &Property| {
-        let (old_input, old_output) = (old.inputs.get(key), old.outputs.get(key));
-        if hidden(input) > hidden(old_input) {
-            let mut marked = old_output.clone();
-            carry(input, &mut marked);
-            return hidden(&marked) > hidden(old_output);
-        }
-        old_input.has_secret() && old_output.has_secret() && !input.has_secret()
-    };
-    inputs.members().iter().filter(move |(key, input)| is_remarked(key, input)).map(|(key, _)| key.as_str())
 }

@@ -1,12 +1,15 @@
 //! The provider's own configuration.
 
+use std::sync::Arc;
+
 use super::{Bridge, Call};
 use crate::shim::diagnostics::OrFail;
 use crate::shim::mask::conceal_sensitive;
 use crate::shim::provider::Outcome;
+use crate::shim::schema::Presence;
 use crate::shim::value::{Value, json};
 use crate::tfbridge::convert::secrets::{conceal, mark_sensitive};
-use crate::tfbridge::convert::{Reading, to_property, to_value};
+use crate::tfbridge::convert::{MISSING, Reading, to_property, to_value};
 use crate::tfbridge::diff::{Change, ChangeKind};
 use crate::tfbridge::inputs::{apply_defaults, settings};
 use crate::tfbridge::mapping::Shape;
@@ -14,7 +17,19 @@ use crate::tfbridge::property::{Property, PropertyPath, Segment};
 
 impl Bridge {
     pub async fn check_config(&self, call: &mut Call, given: &Property) -> Outcome<Property> {
-        let (decoded, config) = read_settings(call, given, Reading::Strict)?;
+        let (decoded, completed) = read_settings(call, given);
+        if let Err(mut faults) = to_value(&call.entity.shape, &completed, Reading::Strict) {
+            // SDKv2 shows a required setting as optional once it has a default, which a cached schema may not know.
+            if faults.iter().any(|fault| fault.message == MISSING) {
+                let current = self.loaded.mux.current_config_schema(&mut call.log).await?;
+                faults.retain(|fault| {
+                    let field = current.block.fields_along(&fault.path).last();
+                    fault.message != MISSING || field.is_none_or(|field| field.presence == Presence::Required)
+                });
+            }
+            call.log.absorb(faults)?;
+        }
+        let config = call.convert(&completed, Reading::Lenient)?;
         // Hooks take known values only, and without their changes the settings may not be valid.
         if config.is_known() || self.loaded.hooks.config.is_empty() {
             let config = self.adjusted(call, config)?;
@@ -24,7 +39,9 @@ impl Bridge {
     }
 
     pub async fn configure(&self, call: &mut Call, given: &Property) -> Outcome<()> {
-        let (_, config) = read_settings(call, given, Reading::Lenient)?;
+        let (decoded, completed) = read_settings(call, given);
+        self.memory().marked_settings = Arc::new(decoded);
+        let config = call.convert(&completed, Reading::Lenient)?;
         let config = self.adjusted(call, config)?;
         self.loaded.mux.configure(&config, &mut call.log).await?;
         self.memory().settings = config;
@@ -86,9 +103,9 @@ impl Bridge {
     }
 }
 
-/// The settings as the program gave them, and the configuration that they make with the manifest's defaults.
-/// Defaults are never stored: they may come from the environment.
-fn read_settings(call: &mut Call, given: &Property, reading: Reading) -> Outcome<(Property, Value)> {
+/// The settings as the program gave them, and with the manifest's defaults. Those are never stored: they may
+/// come from the environment.
+fn read_settings(call: &Call, given: &Property) -> (Property, Property) {
     let shape = &call.entity.shape;
     let mut decoded = settings::decode(&call.entity, given);
     mark_sensitive(shape, &mut decoded);
@@ -96,5 +113,5 @@ fn read_settings(call: &mut Call, given: &Property, reading: Reading) -> Outcome
     apply_defaults(shape, &mut completed, &|name| std::env::var(name).ok());
     mark_sensitive(shape, &mut completed);
     conceal(&completed);
-    Ok((decoded, call.convert(&completed, reading)?))
+    (decoded, completed)
 }

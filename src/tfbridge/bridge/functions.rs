@@ -11,7 +11,7 @@ use crate::tfbridge::convert::secrets::conceal;
 use crate::tfbridge::convert::{Reading, is_rounded, to_property};
 use crate::tfbridge::mapping::{Shape, Signature};
 use crate::tfbridge::property::Property;
-use crate::tfbridge::state::{self, Marks};
+use crate::tfbridge::state;
 
 impl Bridge {
     /// The arguments as a configuration that the provider has accepted.
@@ -50,9 +50,8 @@ impl Bridge {
             };
             require_known(call, &object, false)?;
             warn_of_rounding(call, &object);
-            state::visible(&entity, &object, &Marks::of_inputs(arguments)).0
+            state::visible(&entity, &object, &call.marks(arguments)).0
         };
-        call.hide_settings(arguments, &mut results);
         conceal(&results);
         if entity.kind == Kind::DataSource && !hidden && wants_unmarked_results() {
             return Ok(Property::from_json(&results.to_plain_json()));

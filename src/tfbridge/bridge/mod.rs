@@ -10,29 +10,26 @@ mod functions;
 mod import;
 mod leases;
 mod listing;
+mod memory;
 mod read;
 mod report;
 mod write;
 
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use announce::Diffed;
 pub use change::Existing;
-pub use check::Checking;
 pub use import::blamed_settings;
 pub use report::{Notice, Notify, describe, failure_property};
 pub use write::{Wanted, Written};
 
-use super::convert::secrets::Echoes;
+use self::memory::Memory;
 use super::convert::{Reading, to_value};
-use super::inputs::dependents::Replaced;
-use super::inputs::settings;
 use super::mapping::names::closest;
 use super::mapping::{Entity, Shape};
 use super::package::Loaded;
 use super::property::Property;
-use super::state::RESERVED;
+use super::state::Marks;
 use crate::shim::diagnostics::{Diagnostics, OrFail};
 use crate::shim::lifecycle::Resource;
 use crate::shim::provider::{Origin, Outcome, Provider};
@@ -46,21 +43,6 @@ pub struct Bridge {
     leases: leases::Leases,
 }
 
-/// What one call leaves for a later one in the same run, because the engine would store it if it carried it.
-#[derive(Default)]
-struct Memory {
-    /// The provider's configuration.
-    settings: Value,
-    /// The same as properties, with their secret marks.
-    marked_settings: Arc<Property>,
-    /// By URN, the inputs that have write-only values.
-    write_only: HashMap<String, Property>,
-    /// By URN, what led up to the next Diff.
-    occasions: HashMap<String, announce::Occasion>,
-    replaced: Replaced,
-    listing: Option<listing::Kept>,
-}
-
 /// One of the engine's calls: what it is about, and what there is to say about it.
 pub struct Call {
     /// Empty for a function.
@@ -71,13 +53,9 @@ pub struct Call {
 }
 
 impl Call {
-    /// Marks the outputs into which the provider has copied a secret setting, as AWS does its default tags.
-    fn hide_settings(&self, inputs: &Property, outputs: &mut Property) {
-        if let (true, Property::Object(members)) = (self.settings.has_secret(), outputs) {
-            let echoes = Echoes::of(&[&self.settings], inputs);
-            let attributes = members.iter_mut().filter(|(key, _)| !RESERVED.contains(&key.as_str()));
-            attributes.for_each(|(_, member)| echoes.mark(member));
-        }
+    /// Where the secret marks of new outputs come from, before any old outputs.
+    fn marks<'a>(&self, inputs: &'a Property) -> Marks<'a> {
+        Marks { settings: self.settings.clone(), ..Marks::of_inputs(inputs) }
     }
 
     fn convert(&mut self, inputs: &Property, reading: Reading) -> Outcome<Value> {
@@ -115,11 +93,6 @@ impl Bridge {
     fn call_about(&self, urn: &str, entity: Arc<Entity>) -> Call {
         let settings = self.memory().marked_settings.clone();
         Call { urn: urn.to_owned(), entity, log: Diagnostics::default(), settings }
-    }
-
-    /// Remembers which settings are secret, to find their copies in outputs.
-    pub fn note_settings(&self, given: &Property) {
-        self.memory().marked_settings = Arc::new(settings::decode(&self.loaded.package.settings, given));
     }
 
     /// Asks the providers to end what they are doing. Their answers are still awaited and saved.

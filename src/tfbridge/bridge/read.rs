@@ -1,12 +1,12 @@
 //! Read, which is a refresh, an import or a `get`.
 
-use super::announce::Occasion;
 use super::change::{Existing, load};
+use super::memory::Occasion;
 use super::write::{id_of, store};
 use super::{Bridge, Call, import};
 use crate::shim::provider::Outcome;
 use crate::shim::schema::Kind;
-use crate::tfbridge::convert::secrets::{Echoes, carry};
+use crate::tfbridge::convert::secrets::carry;
 use crate::tfbridge::inputs::{derive, reshape, write_only};
 use crate::tfbridge::property::Property;
 use crate::tfbridge::state::{self, Marks, Record};
@@ -37,7 +37,7 @@ impl Bridge {
             reshape(&entity.shape, &mut old.inputs);
             reshape(&entity.shape, &mut old.outputs);
             let inputs = derive::refreshed(&entity.shape, &old.inputs, &prior.instance.state, &read.state);
-            self.memory().occasions.insert(call.urn.clone(), Occasion::Read);
+            self.memory().occasions.note(&call.urn, Occasion::Read);
             (read, prior.tainted, inputs)
         } else {
             let Some(read) = import::find(call, &resource, &old).await? else { return Ok(None) };
@@ -49,17 +49,12 @@ impl Bridge {
         write_only::withhold(&entity.shape, &mut inputs);
 
         let record = Record { stored: resource.store(&read), origin: Some(origin), tainted };
-        let (outputs, echoes) = store(
-            call,
-            &read.state,
-            &record,
-            &Marks { inputs: &old.inputs, old_outputs: &old.outputs, keep_old: true },
-        );
+        let marks = Marks { old_outputs: &old.outputs, keep_old: true, ..call.marks(&old.inputs) };
+        let (outputs, echoes) = store(call, &read.state, &record, &marks);
         if let Property::Object(members) = &mut inputs {
             // What the provider has read may hold a copy of a secret, as the outputs may.
             for (_, read) in members.iter_mut().filter(|(key, read)| *read != old.inputs.get(key)) {
                 echoes.mark(read);
-                Echoes::of(&[&call.settings], &old.inputs).mark(read);
             }
         }
         let id =

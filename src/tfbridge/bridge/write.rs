@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use super::change::{Existing, load, plan};
-use super::check::require_write_only;
 use super::{Bridge, Call};
 use crate::shim::diagnostics::{Diagnostic, Failed};
 use crate::shim::lifecycle::{Action, Aftermath, Resource};
@@ -33,15 +32,15 @@ pub struct Written {
 }
 
 impl Bridge {
-    pub async fn create(&self, call: &mut Call, wanted: &Wanted) -> Outcome<Written> {
+    pub async fn create(&self, call: &mut Call, wanted: &mut Wanted) -> Outcome<Written> {
         let entity = call.entity.clone();
         if entity.kind == Kind::Action {
             return self.run_action(call, None, wanted).await;
         }
         let (resource, origin) = self.resource(&entity, &mut call.log)?;
-        let (inputs, config, timed) = self.configure_change(call, wanted, "create")?;
+        let (config, timed) = self.configure_change(call, wanted, "create")?;
         let plan = resource.plan(Instance::default(), &timed, &[], &mut call.log).await?;
-        let marks = Marks::of_inputs(&inputs);
+        let marks = call.marks(&wanted.inputs);
         if wanted.preview {
             return Ok(previewed(call, &own_timeouts(&plan.planned.state, &config, &timed), &marks));
         }
@@ -68,7 +67,7 @@ impl Bridge {
         &self,
         call: &mut Call,
         old: &Existing,
-        wanted: &Wanted,
+        wanted: &mut Wanted,
         ignore: &[String],
     ) -> Outcome<Written> {
         let entity = call.entity.clone();
@@ -76,7 +75,7 @@ impl Bridge {
             return self.run_action(call, Some(old), wanted).await;
         }
         let (resource, origin) = self.resource(&entity, &mut call.log)?;
-        let (inputs, config, timed) = self.configure_change(call, wanted, "update")?;
+        let (config, timed) = self.configure_change(call, wanted, "update")?;
         let prior = load(call, &resource, old).await?;
         let mut planned = plan(call, &resource, &prior, &config, ignore).await?;
         // A timeout alone is no reason to apply.
@@ -95,7 +94,7 @@ impl Bridge {
                 .fail(error.detail("Nothing was changed. Run `pulumi refresh`, then preview again.")));
         }
 
-        let marks = Marks { inputs: &inputs, old_outputs: &old.outputs, keep_old: false };
+        let marks = Marks { old_outputs: &old.outputs, ..call.marks(&wanted.inputs) };
         let Aftermath { mut instance, failure } = match planned.action {
             _ if wanted.preview => {
                 return Ok(previewed(call, &own_timeouts(&planned.planned.state, &config, &timed), &marks));
@@ -135,21 +134,20 @@ impl Bridge {
         resource.destroy(&prior, &mut call.log).await
     }
 
-    /// The complete inputs, the configuration that they make, and that with the custom timeout in it.
+    /// Completes the inputs. Gives the configuration that they make, and that with the custom timeout in it.
     fn configure_change(
         &self,
         call: &mut Call,
-        wanted: &Wanted,
+        wanted: &mut Wanted,
         operation: &'static str,
-    ) -> Outcome<(Property, Value, Value)> {
-        let mut inputs = self.with_write_only(call, &wanted.inputs);
-        require_write_only(call, &mut inputs)?;
-        let config = call.convert(&inputs, Reading::Lenient)?;
+    ) -> Outcome<(Value, Value)> {
+        self.require_write_only(call, &mut wanted.inputs)?;
+        let config = call.convert(&wanted.inputs, Reading::Lenient)?;
         let timed = match timeout_entry(call, operation, wanted.timeout) {
             Some((entry, timeout)) => timeouts::fill(&call.entity.schema.block, &config, entry, timeout),
             None => config.clone(),
         };
-        Ok((inputs, config, timed))
+        Ok((config, timed))
     }
 }
 
@@ -173,7 +171,6 @@ fn own_timeouts(state: &Value, config: &Value, timed: &Value) -> Value {
 
 fn previewed(call: &Call, planned: &Value, marks: &Marks<'_>) -> Written {
     let (mut outputs, _) = state::visible(&call.entity, planned, marks);
-    call.hide_settings(marks.inputs, &mut outputs);
     keep_unknown(marks.inputs, &mut outputs);
     Written { id: String::new(), outputs, failure: None }
 }
@@ -210,9 +207,7 @@ pub(super) fn store(
     marks: &Marks<'_>,
 ) -> (Property, Echoes) {
     warn_of_rounding(call, state);
-    let (mut outputs, echoes) = state::encode(&call.entity, state, record, marks);
-    call.hide_settings(marks.inputs, &mut outputs);
-    (outputs, echoes)
+    state::encode(&call.entity, state, record, marks)
 }
 
 pub(super) fn warn_of_rounding(call: &mut Call, object: &Value) {

@@ -7,7 +7,7 @@ mod to_value;
 
 pub use dynamic::adopt_prior_types;
 pub use to_property::{is_rounded, rounded_paths, to_property};
-pub use to_value::{Reading, WITHHELD, to_value};
+pub use to_value::{MISSING, Reading, WITHHELD, to_value};
 
 #[cfg(test)]
 pub mod tests {

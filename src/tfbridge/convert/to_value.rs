@@ -9,6 +9,8 @@ use crate::tfbridge::property::{Properties, Property};
 
 /// Stands for a write-only value in the inputs that the engine stores.
 pub const WITHHELD: &str = "[write-only]";
+/// The fault of a required property that is not given.
+pub const MISSING: &str = "is required, but the program does not set it";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reading {
@@ -154,7 +156,7 @@ impl Converter {
                 && field.presence == Presence::Required
                 && !strays.any(|name| meant(object, name) == Some(&field.name))
             {
-                self.fault(PathError::new("is required, but the program does not set it"));
+                self.fault(PathError::new(MISSING));
             }
             return field.absent.clone();
         }

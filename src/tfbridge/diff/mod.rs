@@ -5,6 +5,7 @@
 //! computes is named only when nothing else explains the change.
 
 mod align;
+pub mod stale;
 #[cfg(test)]
 mod tests;
 

@@ -4,7 +4,8 @@
 //! wholly unknown. Terraform makes unknown only the values that will change. Taken at its word, the
 //! question would destroy resources that Terraform leaves alone, and old SDKs fail on an unknown block.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
+use std::ops::Bound;
 
 use crate::tfbridge::property::Property;
 
@@ -14,14 +15,14 @@ const SHORTEST_PART: usize = 4;
 /// The strings of the resources that are being replaced.
 #[derive(Default)]
 pub struct Replaced {
-    changing: HashSet<String>,
-    staying: HashSet<String>,
+    changing: BTreeSet<String>,
+    staying: BTreeSet<String>,
 }
 
 impl Replaced {
     /// What the new inputs repeat will stay; the provider may choose all else anew.
     pub fn add(&mut self, old_outputs: &Property, inputs: &Property) {
-        let mut staying = HashSet::new();
+        let mut staying = BTreeSet::new();
         each_string(inputs, &mut |text| _ = staying.insert(text.to_owned()));
         each_string(old_outputs, &mut |text| {
             if !staying.contains(text) {
@@ -33,11 +34,9 @@ impl Replaced {
 
     fn changes(&self, text: &str) -> bool {
         // `prod` is in `prod-db`, which stays all the same.
-        let is_in_what_stays =
-            |part: &str| self.staying.iter().any(|kept| kept.contains(part) && text.contains(kept));
-        let is_part =
-            |part: &String| part.len() >= SHORTEST_PART && text.contains(part) && !is_in_what_stays(part);
-        self.changing.contains(text) || self.changing.iter().any(is_part)
+        let kept = parts_of(text, &self.staying);
+        let counts = |part: &&str| !kept.iter().any(|kept| kept.contains(part));
+        self.changing.contains(text) || parts_of(text, &self.changing).iter().any(counts)
     }
 
     /// Each unknown input as it was before, less the values that will change. Where nothing in it can be
@@ -57,6 +56,27 @@ impl Replaced {
         };
         Property::Object(inputs.members().iter().map(narrow).collect())
     }
+}
+
+/// Those of `known` that are part of the text. They are looked up, since a run may replace thousands of resources.
+fn parts_of<'a>(text: &str, known: &'a BTreeSet<String>) -> BTreeSet<&'a str> {
+    let mut parts = BTreeSet::new();
+    for (start, _) in text.char_indices() {
+        // Whatever `rest` starts with sorts before it, and is a head of all that sorts in between.
+        let mut rest = &text[start..];
+        while rest.len() >= SHORTEST_PART
+            && let Some(before) = known.range::<str, _>((Bound::Unbounded, Bound::Included(rest))).next_back()
+        {
+            let shared = rest.chars().zip(before.chars()).take_while(|(ours, theirs)| ours == theirs);
+            let is_head = rest.starts_with(before.as_str());
+            rest = &rest[..shared.map(|(letter, _)| letter.len_utf8()).sum()];
+            if is_head && rest.len() >= SHORTEST_PART {
+                parts.insert(before.as_str());
+                rest = &rest[..rest.char_indices().next_back().map_or(0, |(last, _)| last)];
+            }
+        }
+    }
+    parts
 }
 
 fn each_string(property: &Property, look: &mut impl FnMut(&str)) {
@@ -82,9 +102,11 @@ fn blur(property: &Property, changes: &impl Fn(&str) -> bool) -> Property {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
     use serde_json::{Value as Json, json};
 
     use super::*;
+    use crate::shim::value::strategies::seeded;
     use crate::tfbridge::convert::tests::property;
 
     #[track_caller]
@@ -93,6 +115,20 @@ mod tests {
         replaced.add(&property(&json!({"id": "sg-1234", "name": "web"})), &property(&json!({"name": "web"})));
         let narrowed = replaced.narrow(&property(&json!({"input": "?"})), &property(&json!({"input": old})));
         assert_eq!(narrowed, property(&json!({"input": want})));
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+        #[test]
+        fn parts_are_found_as_a_plain_search_finds_them(
+            text in prop::collection::vec(prop::sample::select(vec!['a', 'b', 'é']), 0..30),
+            known in prop::collection::vec(prop::collection::vec(prop::sample::select(vec!['a', 'b', 'é']), 1..7), 0..40),
+        ) {
+            let (text, known): (String, BTreeSet<String>) =
+                (text.into_iter().collect(), known.into_iter().map(String::from_iter).collect());
+            let searched = known.iter().filter(|part| part.len() >= SHORTEST_PART && text.contains(*part));
+            prop_assert_eq!(parts_of(&text, &known), searched.map(String::as_str).collect::<BTreeSet<_>>());
+        }
     }
 
     #[test]

@@ -5,17 +5,21 @@ use crate::tfbridge::convert::secrets::each_field;
 use crate::tfbridge::mapping::Shape;
 use crate::tfbridge::property::Property;
 
-/// Puts a constant in the place of each write-only value, and tells whether there was one.
-pub fn withhold(shape: &Shape, inputs: &mut Property) -> bool {
+/// Whether the inputs have a write-only value.
+pub fn is_given(shape: &Shape, inputs: &mut Property) -> bool {
     let mut found = false;
+    each_field(shape, inputs, &mut |field, given| found |= field.write_only && !given.is_null());
+    found
+}
+
+/// Puts a constant in the place of each write-only value.
+pub fn withhold(shape: &Shape, inputs: &mut Property) {
     each_field(shape, inputs, &mut |field, given| {
         if field.write_only && !given.is_null() {
             // Secret, as the SDK marks it, so that an empty preview has nothing to show.
             *given = Property::from(WITHHELD).secret();
-            found = true;
         }
     });
-    found
 }
 
 /// The inputs with each constant replaced by what `original` has in its place.
@@ -64,7 +68,8 @@ mod tests {
         );
         let original = property(&json!({"pin": 1234, "backups": [{"user": "a"}, {"pin": "5678"}]}));
         let mut inputs = original.clone();
-        assert!(withhold(&login.shape, &mut inputs));
+        assert!(is_given(&login.shape, &mut inputs));
+        withhold(&login.shape, &mut inputs);
         assert_eq!(
             inputs.to_plain_json(),
             json!({"pin": WITHHELD, "backups": [{"user": "a"}, {"pin": WITHHELD}]})

@@ -251,7 +251,7 @@ async fn adopt<'a>(object: &'a Object, package: &Package) -> Migrated<Adopted<'a
     }
     let origin = provider::Origin { provider: object.provider.source.clone(), type_name: type_name.clone() };
     let record = Record { stored, origin: Some(origin), tainted: object.tainted };
-    let marks = Marks { inputs: &derived.inputs, old_outputs: &marked, keep_old: true };
+    let marks = Marks { old_outputs: &marked, keep_old: true, ..Marks::of_inputs(&derived.inputs) };
     let (outputs, echoes) = state::encode(&entity, &value, &record, &marks);
     let stand_in = || deployment::digest(&format!("{}{:?}", object.address, object.deposed), 16);
     let id = state::id_of(&entity, &value).unwrap_or_else(stand_in);

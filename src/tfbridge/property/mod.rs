@@ -2,6 +2,7 @@
 //! happen on Terraform's values.
 
 mod path;
+pub mod urn;
 pub mod wire;
 
 use std::collections::BTreeMap;

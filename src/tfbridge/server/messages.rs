@@ -33,13 +33,6 @@ pub(super) fn existing(id: String, outputs: Bytes, inputs: Option<Bytes>) -> Res
     })
 }
 
-/// The type's token and the name, from `urn:pulumi:STACK::PROJECT::PARENT$TYPE::NAME`.
-pub(super) fn split_urn(urn: &str) -> (&str, &str) {
-    let mut parts = urn.splitn(4, "::").skip(2);
-    let token = parts.next().and_then(|types| types.rsplit('$').next());
-    (token.unwrap_or_default(), parts.next().unwrap_or_default())
-}
-
 /// Zero means that the program set none.
 pub(super) fn timeout(seconds: f64) -> Option<Duration> {
     Duration::try_from_secs_f64(seconds).ok().filter(|timeout| !timeout.is_zero())

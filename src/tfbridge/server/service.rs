@@ -5,15 +5,15 @@ use std::sync::Arc;
 use tonic::{Request, Response, Status};
 
 use super::messages::{
-    check_failures, decode, diff_response, encode, existing, failure, naming_policy, partial_failure,
-    split_urn, timeout,
+    check_failures, decode, diff_response, encode, existing, failure, naming_policy, partial_failure, timeout,
 };
 use super::package::{Plugin, Slot, write};
 use super::rpc::list_response::{Computed, Continuation, Response as Listed, Result as ListResult};
 use super::{Engine, rpc};
 use crate::shim::plugin::protocol::wellknown::Empty;
-use crate::tfbridge::bridge::{Bridge, Call, Checking, Diffed, Notice, Wanted, Written, describe};
+use crate::tfbridge::bridge::{Bridge, Call, Diffed, Notice, Wanted, Written, describe};
 use crate::tfbridge::inputs::auto_name::Naming;
+use crate::tfbridge::property::urn;
 use crate::tfbridge::schemagen::write_mapping;
 
 type Reply<T> = Result<Response<T>, Status>;
@@ -56,7 +56,7 @@ impl Service {
         let bridge = self.slot.bridge().await?;
         let call = match subject {
             Subject::Provider { urn } => Ok(bridge.settings_call(&urn)),
-            Subject::Resource { urn } => bridge.call(&urn, split_urn(&urn).0),
+            Subject::Resource { urn } => bridge.call(&urn, urn::token(&urn)),
             Subject::Token(token) => bridge.call("", &token),
         };
         let running = tokio::spawn(operation(bridge, call.map_err(Status::not_found)?));
@@ -172,7 +172,6 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
     async fn configure(&self, request: Request<rpc::ConfigureRequest>) -> Reply<rpc::ConfigureResponse> {
         let given = decode(request.into_inner().args)?;
         self.run(Subject::Provider { urn: String::new() }, async move |bridge, mut call| {
-            bridge.note_settings(&given);
             let features = rpc::ConfigureResponse {
                 accept_secrets: true,
                 supports_preview: true,
@@ -188,19 +187,19 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
     async fn check(&self, request: Request<rpc::CheckRequest>) -> Reply<rpc::CheckResponse> {
         let request = request.into_inner();
         let exists = !request.olds.is_empty() || !request.old_outputs.is_empty();
-        let (inputs, olds, policy) =
+        let (mut inputs, olds, policy) =
             (decode(request.news)?, decode(request.olds)?, naming_policy(request.autonaming));
         self.run(Subject::Resource { urn: request.urn.clone() }, async move |bridge, mut call| {
             let naming = Naming {
-                resource: split_urn(&request.urn).1,
+                resource: urn::name(&request.urn),
                 seed: &request.random_seed,
                 policy: &policy,
                 old_inputs: &olds,
                 exists,
             };
-            let checked = bridge.check(&mut call, Checking { inputs: inputs.clone(), naming }).await;
+            let checked = bridge.check(&mut call, &mut inputs, &naming).await;
             let response = rpc::CheckResponse {
-                inputs: checked.ok().map(|inputs| encode(&inputs)),
+                inputs: checked.ok().map(|()| encode(&inputs)),
                 failures: check_failures(&call, &inputs),
             };
             (call, Ok(response))
@@ -213,7 +212,7 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
         let (old, inputs) = (existing(request.id, request.olds, request.old_inputs)?, decode(request.news)?);
         self.run(Subject::Resource { urn: request.urn }, async move |bridge, mut call| {
             let diffed = bridge
-                .diff(&mut call, &old, &inputs, &request.ignore_changes)
+                .diff(&mut call, &old, inputs, &request.ignore_changes)
                 .await
                 .map_err(|_| failure(&call));
             (call, diffed.map(|diffed| diff_response(&diffed)))
@@ -223,13 +222,13 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
 
     async fn create(&self, request: Request<rpc::CreateRequest>) -> Reply<rpc::CreateResponse> {
         let request = request.into_inner();
-        let wanted = Wanted {
+        let mut wanted = Wanted {
             inputs: decode(request.properties)?,
             preview: request.preview,
             timeout: timeout(request.timeout),
         };
         self.run(Subject::Resource { urn: request.urn }, async move |bridge, mut call| {
-            let created = bridge.create(&mut call, &wanted).await.ok();
+            let created = bridge.create(&mut call, &mut wanted).await.ok();
             let result = written(&bridge, &call, created, None);
             (call, result)
         })
@@ -239,13 +238,13 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
     async fn update(&self, request: Request<rpc::UpdateRequest>) -> Reply<rpc::UpdateResponse> {
         let request = request.into_inner();
         let old = existing(request.id, request.olds, request.old_inputs)?;
-        let wanted = Wanted {
+        let mut wanted = Wanted {
             inputs: decode(request.news)?,
             preview: request.preview,
             timeout: timeout(request.timeout),
         };
         self.run(Subject::Resource { urn: request.urn }, async move |bridge, mut call| {
-            let updated = bridge.update(&mut call, &old, &wanted, &request.ignore_changes).await.ok();
+            let updated = bridge.update(&mut call, &old, &mut wanted, &request.ignore_changes).await.ok();
             let result = written(&bridge, &call, updated, Some(old.id));
             (
                 call,

@@ -9,6 +9,7 @@ use super::RESERVED;
 use crate::shim::value::{Type, json};
 use crate::tfbridge::convert::{Reading, to_value};
 use crate::tfbridge::mapping::Shape;
+use crate::tfbridge::mapping::inflect::plural;
 use crate::tfbridge::mapping::names::snake_case;
 use crate::tfbridge::property::Property;
 
@@ -45,10 +46,7 @@ pub(super) fn guess(shape: &Shape, ty: &Type, output: &Property) -> Json {
             for (key, member) in strangers {
                 // A block's name changes with the number of blocks that it allows.
                 let name = snake_case(key);
-                let singular = object
-                    .fields()
-                    .iter()
-                    .find(|field| crate::tfbridge::mapping::inflect::plural(&field.tf_name) == name);
+                let singular = object.fields().iter().find(|field| plural(&field.tf_name) == name);
                 let entry = match object.attribute(&name).or(singular) {
                     Some(field) if !output.get(&field.name).is_null() => continue,
                     Some(field) => (

@@ -9,6 +9,8 @@ mod id;
 mod meta;
 mod recover;
 
+use std::sync::Arc;
+
 pub use id::{id_of, is_id_stable};
 pub use recover::restore_digits;
 
@@ -37,6 +39,8 @@ pub struct Record {
 /// Where the secret marks of new outputs come from, beside the schema.
 pub struct Marks<'a> {
     pub inputs: &'a Property,
+    /// The provider's, which it may copy into a resource, as AWS does its default tags.
+    pub settings: Arc<Property>,
     pub old_outputs: &'a Property,
     /// Whether what was secret in the old outputs stays so. In an update the new inputs decide.
     pub keep_old: bool,
@@ -44,7 +48,7 @@ pub struct Marks<'a> {
 
 impl<'a> Marks<'a> {
     pub fn of_inputs(inputs: &'a Property) -> Self {
-        Self { inputs, old_outputs: &Property::Null, keep_old: false }
+        Self { inputs, settings: Arc::default(), old_outputs: &Property::Null, keep_old: false }
     }
 }
 
@@ -54,8 +58,10 @@ pub fn visible(entity: &Entity, state: &Value, marks: &Marks<'_>) -> (Property, 
     let old = without_reserved(marks.old_outputs);
     // Before marks spread over whole arrays, whose other elements are no secrets.
     let sources = if marks.keep_old { &Property::Null } else { &old };
-    let echoes = Echoes::of(&[marks.inputs, &outputs, sources], marks.inputs);
-    carry(&Property::Object(marks.inputs.members().clone()), &mut outputs);
+    let echoes = Echoes::of(&[marks.inputs, &marks.settings, &outputs, sources], marks.inputs);
+    if marks.inputs.has_secret() {
+        carry(marks.inputs.plain(), &mut outputs);
+    }
     if marks.keep_old {
         carry(&without_sensitive_marks(&entity.shape, &old), &mut outputs);
     }

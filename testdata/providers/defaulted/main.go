@@ -15,22 +15,24 @@ func main() {
 
 func provider() *schema.Provider {
 	login := map[string]*schema.Schema{
-		"user":  {Type: schema.TypeString, Required: true, DefaultFunc: schema.EnvDefaultFunc("FIXTURE_USER", nil)},
+		"user":  {Type: schema.TypeString, Required: true, DefaultFunc: savedIn("user")},
 		"realm": {Type: schema.TypeString, Optional: true},
 	}
 	return &schema.Provider{
 		Schema: map[string]*schema.Schema{
-			"endpoint": {Type: schema.TypeString, Required: true, DefaultFunc: savedEndpoint},
+			"endpoint": {Type: schema.TypeString, Required: true, DefaultFunc: savedIn("endpoint")},
 			"login":    {Type: schema.TypeList, Optional: true, MaxItems: 1, Elem: &schema.Resource{Schema: login}},
 		},
 	}
 }
 
-// savedEndpoint reads the file "endpoint" in the working directory.
-func savedEndpoint() (any, error) {
-	text, err := os.ReadFile("endpoint")
-	if os.IsNotExist(err) {
-		return nil, nil
+// savedIn reads a default from a file in the working directory.
+func savedIn(file string) schema.SchemaDefaultFunc {
+	return func() (any, error) {
+		text, err := os.ReadFile(file)
+		if os.IsNotExist(err) {
+			return nil, nil
+		}
+		return string(text), err
 	}
-	return string(text), err
 }

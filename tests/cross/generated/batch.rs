@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use pulumi_tfbridge::shim::schema::Kind;
 use pulumi_tfbridge::tfbridge::cross::compare::Comparison;
@@ -118,7 +119,7 @@ impl Batch<'_> {
                 let done = if let Some(input) = self.samples[index].inputs.get(step) {
                     let forms = [resolve(input, &mut |_| UNKNOWN.into()), resolve(input, &mut Json::clone)];
                     match forms.map(|form| translate::property(shape, &form, &|text| Ok(text.to_owned()))) {
-                        [Ok(early), Ok(known)] => engine.up(stored, [encode(&early), encode(&known)]).await,
+                        [Ok(early), Ok(known)] => engine.up(stored, [early, known].map(unnamed)).await,
                         _ => panic!("the input does not fit its schema"),
                     }
                 } else {
@@ -179,6 +180,12 @@ impl Batch<'_> {
         };
         (0..self.samples.len()).map(type_name).map(outcome).collect()
     }
+}
+
+/// Auto-naming keeps a name that the program stops giving, unless an explicit null asks for none.
+fn unnamed(mut inputs: Json) -> Bytes {
+    inputs.as_object_mut().unwrap().entry("name").or_insert(Json::Null);
+    encode(&inputs)
 }
 
 /// The object with a `dynamic` block, over a late list, in the place of each late block.
