@@ -34,7 +34,7 @@ pub fn block_on<T>(future: impl Future<Output = T>) -> T {
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(future)
 }
 
-/// Keys are `TYPE.NAME`, that with `data.` or the like in front, `provider.NAME` and `import`.
+/// Keys are `TYPE.NAME`, that with `data.` or the like in front, `provider.NAME`, `import` and `moved`.
 pub fn config(by_address: &Json) -> Json {
     let mut config = json!({});
     for (address, body) in by_address.as_object().unwrap() {

@@ -28,19 +28,23 @@ pub struct Call {
 }
 
 /// The calls that say something about a configuration or a resource, and the kind that their subject is of.
-const DECODED: [(Method, Option<Kind>); 18] = [
+const DECODED: [(Method, Option<Kind>); 22] = [
     (Method::ValidateProvider, None),
     (Method::Configure, None),
     (Method::ValidateResource, Some(Kind::Resource)),
     (Method::Upgrade, Some(Kind::Resource)),
+    (Method::UpgradeIdentity, Some(Kind::Resource)),
+    (Method::Move, Some(Kind::Resource)),
     (Method::Read, Some(Kind::Resource)),
     (Method::Import, Some(Kind::Resource)),
     (Method::Plan, Some(Kind::Resource)),
     (Method::Apply, Some(Kind::Resource)),
     (Method::ValidateData, Some(Kind::DataSource)),
     (Method::ReadData, Some(Kind::DataSource)),
+    (Method::CallFunction, Some(Kind::Function)),
     (Method::ValidateEphemeral, Some(Kind::Ephemeral)),
     (Method::Open, Some(Kind::Ephemeral)),
+    (Method::Renew, Some(Kind::Ephemeral)),
     (Method::Close, Some(Kind::Ephemeral)),
     (Method::ValidateList, Some(Kind::List)),
     (Method::List, Some(Kind::List)),
@@ -55,7 +59,7 @@ pub(super) fn decoded(path: &str) -> Option<(Method, Option<Kind>)> {
         .find(|(method, _)| [Protocol::V5, Protocol::V6].iter().any(|it| method.path(*it) == path))
 }
 
-/// How every request about a type begins.
+/// How every request about a type begins, but for a move.
 #[derive(Message)]
 struct Subject {
     #[prost(string, tag = "1")]
@@ -74,16 +78,25 @@ impl Call {
 
     pub(super) fn decode(exchange: &Exchange, provider: &ProviderSchema) -> io::Result<Option<Self>> {
         let Some((method, kind)) = decoded(&exchange.path) else { return Ok(None) };
-        let mut call = Self { name: method.name(), schema: provider.config.clone(), ..Self::default() };
-        if let Some(kind) = kind {
-            call.subject = Subject::decode(exchange.request.clone())?.type_name;
-            call.schema = provider.get(kind, &call.subject).map_err(io::Error::other)?;
-        }
-        let identity = provider.identities.get(&call.subject).and_then(Result::ok).unwrap_or_default();
-        let mut reader = Reader { call, identity };
         let (request, reply) = (exchange.request.clone(), exchange.reply.clone());
-        match kind {
-            Some(Kind::Resource) => reader.resource(method, request, reply)?,
+        let subject = match (method, kind) {
+            (_, None) => String::new(),
+            (Method::Move, _) => {
+                wire::move_resource_state::Request::decode(request.clone())?.target_type_name
+            }
+            _ => Subject::decode(request.clone())?.type_name,
+        };
+        let schema = match kind {
+            None => provider.config.clone(),
+            Some(Kind::Function) => Arc::default(),
+            Some(kind) => provider.get(kind, &subject).map_err(io::Error::other)?,
+        };
+        let identity = provider.identities.get(&subject).and_then(Result::ok).unwrap_or_default();
+        let mut reader =
+            Reader { call: Self { name: method.name(), subject, schema, ..Self::default() }, identity };
+        match (method, kind) {
+            (Method::Move, _) => reader.moved(provider, request, reply)?,
+            (_, Some(Kind::Resource)) => reader.resource(method, request, reply)?,
             _ => reader.stateless(method, request, reply)?,
         }
         Ok(Some(reader.call))
@@ -100,17 +113,19 @@ impl Reader {
         match method {
             Method::Upgrade => {
                 let request = wire::upgrade_resource_state::Request::decode(request)?;
-                let state = wire::DynamicValue {
-                    json: request.raw_state.unwrap_or_default().json,
-                    msgpack: Bytes::new(),
-                };
-                self.object("state", Some(state));
+                self.stored_state(request.raw_state);
                 self.plain("version", request.version);
                 self.answered(
                     wire::upgrade_resource_state::Response::decode(reply)?.upgraded_state,
                     &[],
                     None,
                 );
+            }
+            Method::UpgradeIdentity => {
+                let request = wire::upgrade_resource_identity::Request::decode(request)?;
+                self.stored_identity(request.raw_identity, request.version);
+                let reply = wire::upgrade_resource_identity::Response::decode(reply)?;
+                self.answered(None, &[], reply.upgraded_identity);
             }
             Method::Read => {
                 let request = wire::read_resource::Request::decode(request)?;
@@ -153,6 +168,22 @@ impl Reader {
         Ok(())
     }
 
+    /// The answer is of the new type. The request is of the old one, whose schema the call keeps.
+    fn moved(&mut self, provider: &ProviderSchema, request: Bytes, reply: Bytes) -> io::Result<()> {
+        let reply = wire::move_resource_state::Response::decode(reply)?;
+        self.answered(reply.target_state, &reply.target_private, reply.target_identity);
+        let request = wire::move_resource_state::Request::decode(request)?;
+        self.call.schema =
+            provider.get(Kind::Resource, &request.source_type_name).map_err(io::Error::other)?;
+        self.plain("provider", request.source_provider_address.as_str());
+        self.plain("type", request.source_type_name.as_str());
+        self.plain("version", request.source_schema_version);
+        self.plain("private", text(&request.source_private));
+        self.stored_state(request.source_state);
+        self.stored_identity(request.source_identity, request.source_identity_schema_version);
+        Ok(())
+    }
+
     fn stateless(&mut self, method: Method, request: Bytes, reply: Bytes) -> io::Result<()> {
         match method {
             Method::ValidateProvider => {
@@ -170,6 +201,19 @@ impl Reader {
                 self.carried(&[], None, request.provider_meta);
                 self.capabilities(request.client_capabilities);
                 self.answered(wire::read_data_source::Response::decode(reply)?.state, &[], None);
+            }
+            Method::CallFunction => {
+                let arguments = wire::call_function::Request::decode(request)?.arguments;
+                self.plain(
+                    "arguments",
+                    Value::list(arguments.iter().map(|argument| text(&argument.msgpack))),
+                );
+            }
+            Method::Renew => {
+                let request = wire::renew_ephemeral_resource::Request::decode(request)?;
+                self.carried(&request.private.unwrap_or_default(), None, None);
+                let reply = wire::renew_ephemeral_resource::Response::decode(reply)?;
+                self.answered(None, &reply.private.unwrap_or_default(), None);
             }
             Method::Close => {
                 let request = wire::close_ephemeral_resource::Request::decode(request)?;
@@ -215,6 +259,22 @@ impl Reader {
         }
         conceal_sensitive(&self.call.schema.block, &object);
         self.plain(part, object);
+    }
+
+    fn stored_state(&mut self, raw: Option<wire::RawState>) {
+        let json = raw.unwrap_or_default().json;
+        self.object("state", Some(wire::DynamicValue { json, msgpack: Bytes::new() }));
+    }
+
+    /// Its schema may be one that the provider no longer gives, so it stays JSON, with its keys in order.
+    fn stored_identity(&mut self, raw: Option<wire::RawState>, version: i64) {
+        let raw = raw.unwrap_or_default().json;
+        let sorted = json::parse(&raw).map(|mut identity| {
+            identity.sort_all_objects();
+            identity.to_string().as_str().into()
+        });
+        self.plain("identity", sorted.unwrap_or_else(|_| text(&raw)));
+        self.plain("identity_version", version);
     }
 
     fn carried(

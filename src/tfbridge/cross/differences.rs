@@ -239,6 +239,27 @@ pub const DIFFERENCES: &[Difference] = &[
         reason: "The same, where Pulumi asks more.",
         rule: Rule::Only(Side::Pulumi, asked_before_failing),
     },
+    Difference {
+        name: "how often Terraform renews",
+        reason: "That depends on how long a run lasts. Each renewal must still carry what the provider gave that tool.",
+        rule: Rule::Only(Side::Terraform, |scene, call| continues_a_lease(scene.terraform, call)),
+    },
+    Difference {
+        name: "how often Pulumi renews",
+        reason: "The same, where Pulumi's run lasts longer.",
+        rule: Rule::Only(Side::Pulumi, |scene, call| continues_a_lease(scene.pulumi, call)),
+    },
+    Difference {
+        name: "a move is an update",
+        reason: "Pulumi stores nothing for a resource that does not change, so a move to another type shows as an \
+                 update. The provider applies nothing.",
+        rule: Rule::Only(Side::Pulumi, |scene, call| {
+            let is_its_move = |it: &Call| it.is(Method::Move) && it.subject == type_in(&call.subject);
+            call.name == ACTION
+                && *call.part(ACTION) == "update".into()
+                && scene.terraform.calls.iter().any(is_its_move)
+        }),
+    },
 ];
 
 impl Scene<'_> {
@@ -307,6 +328,13 @@ fn asked_before_failing(scene: &Scene<'_>, call: &Call) -> bool {
     let changes =
         call.is(Method::Apply) || call.is(Method::InvokeAction) || [ACTION, STATE].contains(&call.name);
     scene.terraform.error.is_some() && scene.pulumi.error.is_some() && !changes
+}
+
+/// Whether the call is a renewal with private bytes from one of the tool's own answers.
+fn continues_a_lease(seen: &Observation, call: &Call) -> bool {
+    let mut grants = seen.calls.iter().filter(|it| it.is(Method::Open) || it.is(Method::Renew));
+    call.is(Method::Renew)
+        && grants.any(|it| it.subject == call.subject && it.answer[1] == *call.part("private"))
 }
 
 /// Whether both are upgrades, and the second starts from what the first gave.

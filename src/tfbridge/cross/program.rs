@@ -10,6 +10,8 @@ use crate::shim::schema::Kind;
 use crate::shim::value::Step;
 use crate::tfbridge::mapping::{Entity, Package};
 
+/// The name of the project and of its stack.
+pub(super) const PROJECT: &str = "cross";
 const PROVIDER: &str = "${provider}";
 
 /// The top-level blocks that declare something, and the word that a reference to it starts with.
@@ -29,11 +31,12 @@ pub(super) fn address(name: &str) -> String {
 
 pub(super) fn translate(package: &Package, config: &Json) -> Translated<Json> {
     let blocks = config.as_object().ok_or("expected an object of Terraform JSON")?;
-    let known =
-        ["//", "terraform", "provider", "import"].into_iter().chain(DECLARATIONS.map(|(block, ..)| block));
+    let known = ["//", "terraform", "provider", "import", "moved"]
+        .into_iter()
+        .chain(DECLARATIONS.map(|(block, ..)| block));
     if let Some(block) = blocks.keys().find(|block| !known.clone().any(|known| known == *block)) {
         return Err(format!(
-            "`{block}` blocks are not supported; use provider, resource, data, ephemeral, action and import"
+            "`{block}` blocks are not supported; use provider, resource, data, ephemeral, action, import and moved"
         ));
     }
     let mut program = Program { package, resources: Map::new(), variables: Map::new(), unnamed: false };
@@ -51,6 +54,9 @@ pub(super) fn translate(package: &Package, config: &Json) -> Translated<Json> {
     for import in each(&config["import"]) {
         program.import(import).map_err(|reason| format!("import: {reason}"))?;
     }
+    for moved in each(&config["moved"]) {
+        program.moved(moved).map_err(|reason| format!("moved: {reason}"))?;
+    }
     // Terraform runs an action only when a resource sets it off.
     program.resources.retain(|_, resource| {
         resource["options"].get("provider").is_some() || resource.get("options").is_none()
@@ -58,7 +64,7 @@ pub(super) fn translate(package: &Package, config: &Json) -> Translated<Json> {
     // Terraform makes up no names. But without them the engine always deletes first, so they go only if need be.
     let naming = if program.unnamed { "disabled" } else { "default" };
     Ok(json!({
-        "name": "cross",
+        "name": PROJECT,
         "runtime": "yaml",
         "config": { "pulumi:autonaming": { "value": { "mode": naming } } },
         "variables": program.variables,
@@ -188,9 +194,25 @@ impl Program<'_> {
             (_, identity @ Json::Object(_)) => self.template(&identity.to_string())?,
             _ => return Err("give an `id` or an `identity`".into()),
         };
-        let resource = self.resources.get_mut(&bare(&import["to"]).replace('.', "/"));
-        resource.ok_or("`to` must name a resource of this step")?["options"]["import"] = id.into();
+        self.options_of_target(import)?["import"] = id.into();
         Ok(())
+    }
+
+    fn moved(&mut self, moved: &Json) -> Translated<()> {
+        let from = template::path(bare(&moved["from"])).unwrap_or_default();
+        let [Step::Key(tf_name), Step::Key(label)] = from.as_slice() else {
+            return Err("`from` must be a type and a name".into());
+        };
+        let token = &self.entity(Kind::Resource, tf_name)?.token;
+        let urn = format!("urn:pulumi:{PROJECT}::{PROJECT}::{token}::{tf_name}/{label}");
+        push(&mut self.options_of_target(moved)?["aliases"], urn);
+        Ok(())
+    }
+
+    /// Those of the resource that an `import` or a `moved` block leads to.
+    fn options_of_target(&mut self, block: &Json) -> Translated<&mut Json> {
+        let resource = self.resources.get_mut(&bare(&block["to"]).replace('.', "/"));
+        Ok(&mut resource.ok_or("`to` must name a resource of this step")?["options"])
     }
 
     /// Errors do not quote the text, which may be secret.

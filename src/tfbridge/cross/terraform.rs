@@ -12,26 +12,23 @@ use crate::shim::value::{self, Value};
 
 pub struct Terraform<'a> {
     workspace: &'a Workspace,
-    source: String,
 }
 
 impl<'a> Terraform<'a> {
     pub fn new(workspace: &'a Workspace) -> io::Result<Self> {
-        let source = format!("cross.invalid/tfbridge/{}", workspace.setup.name);
-        workspace.proxy("terraform", &[])?;
+        let (source, proxy) = (workspace.source(), workspace.proxy("terraform", &[])?);
         // An override needs no `init`, and so no registry.
-        let folder = json!(workspace.path("terraform").to_string_lossy());
+        let folder = json!(proxy.parent().unwrap_or(&proxy).to_string_lossy());
         let settings =
             format!("provider_installation {{\ndev_overrides {{\n\"{source}\" = {folder}\n}}\n}}\n");
         workspace.write("terraformrc", settings)?;
-        Ok(Self { workspace, source })
+        Ok(Self { workspace })
     }
 
     /// The step's own `terraform` block is replaced, since it could name a backend with real state.
     pub fn configure(&self, config: &Json) -> io::Result<()> {
         let mut config = config.clone();
-        config["terraform"] =
-            json!({ "required_providers": { &self.workspace.package.prefix: { "source": self.source } } });
+        config["terraform"] = json!({ "required_providers": { &self.workspace.package.prefix: { "source": self.workspace.source() } } });
         self.workspace.write("project/main.tf.json", format!("{config:#}")).map(drop)
     }
 

@@ -11,6 +11,7 @@ use tokio::process::Command;
 
 use super::CrossError;
 use crate::shim::diagnostics::Diagnostics;
+use crate::shim::install::{EXECUTABLE_PREFIX, Platform};
 use crate::shim::plugin::{Launch, Plugin, Target};
 use crate::shim::provider::Provider;
 use crate::shim::record::{Call, take_calls};
@@ -87,7 +88,12 @@ impl Workspace {
         fs_err::write(&path, contents).map(|()| path)
     }
 
-    /// Puts a stand-in for the provider's binary into `folder`. It needs a script, as it is given no arguments.
+    /// The address under which both tools know the provider.
+    pub fn source(&self) -> String {
+        format!("cross.invalid/tfbridge/{}", self.setup.name)
+    }
+
+    /// Puts a stand-in for the provider's binary below `folder`. It needs a script, as it is given no arguments.
     pub fn proxy(&self, folder: &str, flags: &[&str]) -> io::Result<PathBuf> {
         let (program, transcript) = (self.path("bin/tfbridge"), self.path("transcript"));
         let words = [program.as_os_str(), "record".as_ref(), self.setup.name.as_ref()].into_iter();
@@ -98,7 +104,9 @@ impl Workspace {
             script.extend([b" '", pieces.join(&br"'\''"[..]).as_slice(), b"'"].concat());
         }
         script.push(b'\n');
-        let path = self.write(&format!("{folder}/terraform-provider-{}", self.setup.name), script)?;
+        // In a mirror's layout, from which the bridge takes a local binary's address.
+        let folder = format!("{folder}/{}/0.0.0/{}", self.source(), Platform::current());
+        let path = self.write(&format!("{folder}/{EXECUTABLE_PREFIX}{}", self.setup.name), script)?;
         restrict(&path).map(|()| path)
     }
 
