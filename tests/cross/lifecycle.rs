@@ -4,17 +4,14 @@ use serde_json::{Value as Json, json};
 
 use crate::case::{Case, sent};
 
-fn state_func() -> Case {
+#[test]
+fn a_state_func_gets_its_raw_text_through_the_private_bytes() {
     let script = |body: &str| json!({ "sdk_script.a": { "body": body }, "sdk_faulty.b": { "timeouts": { "delete": "3m" } } });
-    Case::fixture("sdk")
+    let report = Case::fixture("sdk")
         .apply(script("echo one"), "a create, b create")
         .again("")
         .apply(script("echo two"), "a update")
-}
-
-#[test]
-fn a_state_func_gets_its_raw_text_through_the_private_bytes() {
-    let report = state_func().agrees();
+        .agrees();
     assert!(sent(&report, 2, "ApplyResourceChange", "private")[0].contains("echo two"));
     assert!(sent(&report, 3, "ApplyResourceChange", "private").concat().contains("180000000000"));
 }

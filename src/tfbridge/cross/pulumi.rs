@@ -7,8 +7,9 @@ use std::io;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value as Json, json};
 
+use super::program::{self, PROJECT};
 use super::workspace::{finish, json_lines};
-use super::{Observation, Step, Tool, Workspace, program, translate};
+use super::{Observation, Step, Tool, Workspace, translate};
 use crate::shim::schema::Kind;
 use crate::shim::value::{self, Value};
 use crate::tfbridge::package::VERSION;
@@ -32,7 +33,7 @@ impl<'a> Pulumi<'a> {
         workspace.write("project/sdks/provider/provider.yaml", declaration.to_string())?;
         let pulumi = Self(workspace);
         pulumi.configure(&json!({}))?;
-        pulumi.must(&["stack", "init", "cross"]).await?;
+        pulumi.must(&["stack", "init", PROJECT]).await?;
         Ok(pulumi)
     }
 
@@ -74,10 +75,21 @@ impl<'a> Pulumi<'a> {
         Some(program::address(urn.as_str()?.rsplit("::").next()?))
     }
 
-    async fn states(&self) -> io::Result<BTreeMap<String, Value>> {
+    /// The stack's resources. An export starts the CLI and derives a key, which only secrets are worth.
+    async fn deployment(&self) -> io::Result<Json> {
+        let file = self.0.project().join(format!(".pulumi/stacks/{PROJECT}/{PROJECT}.json"));
+        let plain = fs_err::read_to_string(file).ok().filter(|text| !text.contains(SIGNATURE));
+        let checkpoint = plain.and_then(|text| value::json::parse(text.as_bytes()).ok()).unwrap_or_default();
+        if let latest @ Json::Object(_) = &checkpoint["checkpoint"]["latest"] {
+            return Ok(latest.clone());
+        }
         let export = self.must(&["stack", "export", "--show-secrets"]).await?;
-        let export = value::json::parse(export.as_bytes()).map_err(io::Error::other)?;
-        let resources = export["deployment"]["resources"].as_array().into_iter().flatten();
+        Ok(value::json::parse(export.as_bytes()).map_err(io::Error::other)?["deployment"].clone())
+    }
+
+    async fn states(&self) -> io::Result<BTreeMap<String, Value>> {
+        let deployment = self.deployment().await?;
+        let resources = deployment["resources"].as_array().into_iter().flatten();
         let state = |resource: &Json| {
             let address = self.address(&resource["urn"], &resource["type"])?;
             let entity = self.0.package.entity(self.0.package.by_token(resource["type"].as_str()?)?).ok()?;
