@@ -13,7 +13,7 @@ use super::{Observation, Step, Tool, Workspace, translate};
 use crate::shim::schema::Kind;
 use crate::shim::value::{self, Value};
 use crate::tfbridge::package::VERSION;
-use crate::tfbridge::property::{SECRET, SIGNATURE};
+use crate::tfbridge::property::{SIGNATURE, exported, urn};
 
 pub(super) struct Pulumi<'a>(&'a Workspace);
 
@@ -70,9 +70,9 @@ impl<'a> Pulumi<'a> {
     }
 
     /// The address of a resource that Terraform has too, which the provider and actions are not.
-    fn address(&self, urn: &Json, token: &Json) -> Option<String> {
-        self.0.package.by_token(token.as_str()?).filter(|entry| entry.kind == Kind::Resource)?;
-        Some(program::address(urn.as_str()?.rsplit("::").next()?))
+    fn address(&self, resource: &Json) -> Option<String> {
+        self.0.package.by_token(resource["type"].as_str()?).filter(|entry| entry.kind == Kind::Resource)?;
+        Some(program::address(urn::name(resource["urn"].as_str()?)))
     }
 
     /// The stack's resources. An export starts the CLI and derives a key, which only secrets are worth.
@@ -91,9 +91,10 @@ impl<'a> Pulumi<'a> {
         let deployment = self.deployment().await?;
         let resources = deployment["resources"].as_array().into_iter().flatten();
         let state = |resource: &Json| {
-            let address = self.address(&resource["urn"], &resource["type"])?;
+            let address = self.address(resource)?;
             let entity = self.0.package.entity(self.0.package.by_token(resource["type"].as_str()?)?).ok()?;
-            Some((address, translate::attributes(&entity.shape, &reveal(&resource["outputs"]))))
+            let outputs = exported::read(&resource["outputs"]).unwrap_or_default().to_plain_json();
+            Some((address, translate::attributes(&entity.shape, &outputs)))
         };
         Ok(resources.filter_map(state).collect())
     }
@@ -123,7 +124,7 @@ impl Tool for Pulumi<'_> {
             let change = &begun["metadata"];
             let action = change["op"].as_str().and_then(|op| op.split('-').next());
             if let (Some(address), Some(action @ ("create" | "update" | "delete"))) =
-                (self.address(&change["urn"], &change["type"]), action)
+                (self.address(change), action)
             {
                 actions.entry(address).or_default().push(action.to_owned());
             }
@@ -137,18 +138,5 @@ impl Tool for Pulumi<'_> {
         let calls = self.0.take_calls()?;
         let states = if let Step::Plan(_) = step { BTreeMap::new() } else { self.states().await? };
         Ok(Observation { calls, actions, states, error })
-    }
-}
-
-/// An export holds each secret as JSON in a string.
-fn reveal(json: &Json) -> Json {
-    match json {
-        Json::Object(_) if json[SIGNATURE] == SECRET => {
-            let plain = json["plaintext"].as_str().unwrap_or_default();
-            reveal(&value::json::parse(plain.as_bytes()).unwrap_or_default())
-        }
-        Json::Object(members) => members.iter().map(|(key, member)| (key, reveal(member))).collect(),
-        Json::Array(items) => items.iter().map(reveal).collect(),
-        other => other.clone(),
     }
 }

@@ -5,9 +5,8 @@ use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
 
 use super::packages::Declared;
-use crate::shim::value::json;
 use crate::tfbridge::package::Parameter;
-use crate::tfbridge::property::{Property, SECRET, SIGNATURE};
+use crate::tfbridge::property::{Property, exported, urn};
 
 pub(super) const STACK_TYPE: &str = "pulumi:pulumi:Stack";
 
@@ -24,9 +23,8 @@ pub(super) fn text<'a>(resource: &'a Json, key: &str) -> &'a str {
     resource[key].as_str().unwrap_or_default()
 }
 
-/// The last part of the URN, which may itself hold `::`.
 pub(super) fn name(resource: &Json) -> &str {
-    text(resource, "urn").splitn(4, "::").last().unwrap_or_default()
+    urn::name(text(resource, "urn"))
 }
 
 /// How resources refer to this provider.
@@ -54,7 +52,7 @@ pub(super) fn provider(
     version: &str,
     settings: &Property,
 ) -> Json {
-    let mut outputs = write(settings);
+    let mut outputs = exported::write(settings);
     outputs["version"] = version.into();
     let mut inputs = outputs.clone();
     inputs["__internal"] = json!({
@@ -68,30 +66,4 @@ pub(super) fn provider(
 /// Hex digits that stand for a text, where an ID only has to differ from the others.
 pub(super) fn digest(text: &str, length: usize) -> String {
     hex::encode(Sha256::digest(text))[..length].to_owned()
-}
-
-/// Secrets stand in the clear, marked. `pulumi stack import` encrypts them.
-pub(super) fn write(property: &Property) -> Json {
-    match property {
-        Property::Secret(inner) => {
-            json!({ SIGNATURE: SECRET, "plaintext": inner.to_plain_json().to_string() })
-        }
-        Property::Array(items) => items.iter().map(write).collect(),
-        Property::Object(members) => members.iter().map(|(key, member)| (key, write(member))).collect(),
-        scalar => scalar.to_plain_json(),
-    }
-}
-
-/// `None` if a secret is not in the clear.
-pub(super) fn read(stored: &Json) -> Option<Property> {
-    Some(match stored {
-        Json::Object(_) if stored[SIGNATURE] == SECRET => {
-            read(&json::parse(stored["plaintext"].as_str()?.as_bytes()).ok()?)?.secret()
-        }
-        Json::Object(members) => Property::Object(
-            members.iter().map(|(key, member)| Some((key.clone(), read(member)?))).collect::<Option<_>>()?,
-        ),
-        Json::Array(items) => Property::Array(items.iter().map(read).collect::<Option<_>>()?),
-        scalar => Property::from_json(scalar),
-    })
 }

@@ -13,7 +13,7 @@ use crate::shim::tfstate::{Address, Object, Output, State};
 use crate::shim::value::{Type, Value, json};
 use crate::tfbridge::mapping::Entity;
 use crate::tfbridge::package::Loaded;
-use crate::tfbridge::property::Property;
+use crate::tfbridge::property::{Property, exported};
 use crate::tfbridge::source::Report;
 use crate::tfbridge::state;
 
@@ -116,7 +116,7 @@ fn label(resource: &Json) -> String {
 }
 
 fn decrypted(resource: &Json, key: &str) -> Migrated<Property> {
-    deployment::read(&resource[key])
+    exported::read(&resource[key])
         .map_or_else(|| refuse(format!("{}: `pulumi` did not decrypt its {key}", label(resource))), Ok)
 }
 

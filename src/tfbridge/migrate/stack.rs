@@ -11,7 +11,7 @@ use super::project::Project;
 use super::{Migrated, names, refuse};
 use crate::shim::tfstate::Object;
 use crate::tfbridge::convert::secrets::mark_sensitive;
-use crate::tfbridge::property::Property;
+use crate::tfbridge::property::{Property, exported};
 
 pub(super) struct Stack<'a> {
     project: &'a Project,
@@ -110,8 +110,8 @@ impl<'a> Stack<'a> {
             "delete": adopted.object.deposed.is_some(),
             "id": adopted.id,
             "type": adopted.entity.token,
-            "inputs": deployment::write(&adopted.derived.inputs),
-            "outputs": deployment::write(&adopted.outputs),
+            "inputs": exported::write(&adopted.derived.inputs),
+            "outputs": exported::write(&adopted.outputs),
             "parent": self.root_urn(),
             "dependencies": adopted.dependencies,
             "provider": self.providers.get(&adopted.provider_urn).map(deployment::reference),
@@ -162,7 +162,7 @@ impl<'a> Stack<'a> {
         for stack in resources.iter_mut().filter(|resource| resource["urn"] == root) {
             for (name, value) in outputs.members() {
                 if stack["outputs"][name].is_null() {
-                    stack["outputs"][name] = deployment::write(value);
+                    stack["outputs"][name] = exported::write(value);
                 }
             }
         }

@@ -1,6 +1,7 @@
 //! Pulumi's values, as the engine sends them. They are only carried and marked here; comparing and planning
 //! happen on Terraform's values.
 
+pub mod exported;
 mod path;
 pub mod urn;
 pub mod wire;
