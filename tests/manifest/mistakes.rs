@@ -87,6 +87,7 @@ replace = "create-first"
 regoin.name = "x"
 port.name = "version"
 token.default.value = "t"
+retry.default.value = { password = "p" }
 [resource.sdk_thing.fields]
 oldLabel.omit = true
 label = { integer = true, flatten = true, name = "my label" }
@@ -97,6 +98,7 @@ colour.default.value = 2020-01-01
 enabled.default = {}
 zone.default.env = ["$ZONE"]
 serial.default.value = "s"
+key.name = "thingId"
 notes.fields.a.secret = true
 [resource.sdk_script.fields]
 body.omit = true

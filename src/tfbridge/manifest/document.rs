@@ -2,7 +2,6 @@
 
 use std::fmt::Write;
 
-use serde_json::Value as Json;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -22,7 +21,7 @@ pub struct Document {
 /// One mistake or several, a line each.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct ManifestError(String);
+pub struct ManifestError(pub(super) String);
 
 /// What is wrong at one key.
 #[derive(Debug)]
@@ -39,7 +38,7 @@ impl Mistake {
 }
 
 /// Finds the candidate that a word is a slip for.
-pub type Suggest = for<'a> fn(&str, Vec<&'a str>) -> Option<&'a str>;
+type Suggest = for<'a> fn(&str, Vec<&'a str>) -> Option<&'a str>;
 
 impl Document {
     pub fn parse(file: &str, bytes: &[u8], suggest: Suggest) -> Result<Self, ManifestError> {
@@ -86,25 +85,6 @@ impl Document {
             let _ = write!(report, "and {} more", mistakes.len() - MOST_SHOWN);
         }
         Err(ManifestError(report.trim_end().to_owned()))
-    }
-}
-
-impl Manifest {
-    /// The form in which a package carries its manifest. Comments and the order of keys do not reach it.
-    pub fn to_stored(table: &toml::Table) -> Json {
-        let mut stored = serde_json::to_value(table).unwrap_or_default();
-        stored.sort_all_objects();
-        stored
-    }
-
-    /// A key that is unknown here is refused: to ignore it would be to serve another package.
-    pub fn from_stored(stored: &Json) -> Result<Self, ManifestError> {
-        serde::Deserialize::deserialize(stored).map_err(|error| {
-            let advice = "if a later release of tfbridge added the package, install that release";
-            ManifestError(format!(
-                "the manifest in the package's parameter cannot be read ({error}); {advice}"
-            ))
-        })
     }
 }
 

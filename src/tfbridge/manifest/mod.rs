@@ -4,6 +4,7 @@ mod document;
 mod format;
 mod hooks;
 mod overrides;
+mod stored;
 
 pub use document::{Document, MAX_SIZE, ManifestError, Mistake};
 pub use format::{About, Manifest, ProviderEntry, section};

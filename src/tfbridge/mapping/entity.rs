@@ -5,15 +5,17 @@ use std::sync::Arc;
 
 use super::names::camel_case;
 use super::{Entry, Field, Object, Package, Shape, tokens};
-use crate::shim::schema::{self, Block, Function, Kind, Presence, ProviderSchema, Schema, SchemaError};
+use crate::shim::schema::{
+    self, Block, Catalog, Function, Kind, Presence, ProviderSchema, Schema, SchemaError,
+};
 use crate::shim::value::{Text, Type};
 use crate::tfbridge::manifest::{AutoName, AutoNameRule, EntityRules, FieldRules, Overrides};
 
-/// The engine and the SDKs use these on every resource.
-const RESERVED_BY_RESOURCES: [&str; 5] =
+/// The engine and the SDKs use these on every resource. They use `id` too, which an attribute may supply.
+pub const RESERVED_BY_RESOURCES: [&str; 5] =
     ["urn", "pulumi", "__meta", "__defaults", "__pulumi_raw_state_delta"];
 /// The engine puts these among a provider's settings.
-const RESERVED_BY_PROVIDERS: [&str; 5] = ["urn", "pulumi", "id", "version", "pluginDownloadURL"];
+pub const RESERVED_BY_PROVIDERS: [&str; 5] = ["urn", "pulumi", "id", "version", "pluginDownloadURL"];
 
 pub struct Entity {
     pub kind: Kind,
@@ -43,15 +45,37 @@ pub struct Signature {
     pub result: Shape,
 }
 
+/// Whether the provider's catalog keeps the schemas that are decoded for an entity.
+#[derive(Clone, Copy)]
+pub(super) enum Decoding {
+    /// The calls to the provider will need them too.
+    Kept,
+    Once,
+}
+
+impl Decoding {
+    fn get<T>(self, catalog: &Catalog<T>, name: &str) -> Result<Option<Arc<T>>, SchemaError> {
+        match self {
+            Self::Kept => catalog.get(name).transpose(),
+            Self::Once => catalog.get_once(name).transpose(),
+        }
+    }
+}
+
 impl Entity {
-    pub(super) fn new(package: &Package, entry: &Entry, mut rules: EntityRules) -> Result<Self, SchemaError> {
+    pub(super) fn new(
+        package: &Package,
+        entry: &Entry,
+        mut rules: EntityRules,
+        decoding: Decoding,
+    ) -> Result<Self, SchemaError> {
         let (kind, tf_name, provider) = (entry.kind, entry.tf_name.as_str(), &package.schema);
         let missing = || SchemaError(format!("it has no {kind} {tf_name}"));
         let (mut triggers, mut signature) = (None, None);
         let mut schema = if let Some(catalog) = provider.catalog(kind) {
-            catalog.get_once(tf_name).ok_or_else(missing)??
+            decoding.get(catalog, tf_name)?.ok_or_else(missing)?
         } else {
-            let function = provider.functions.get_once(tf_name).ok_or_else(missing)??;
+            let function = decoding.get(&provider.functions, tf_name)?.ok_or_else(missing)?;
             let (block, found) = parameters(&function, &mut rules);
             signature = Some(found);
             Arc::new(Schema { version: 0, block })
@@ -75,8 +99,8 @@ impl Entity {
             &rules.fields,
             if is_resource { &RESERVED_BY_RESOURCES } else { &[] },
         );
-        let side_shape = |catalog: &schema::Catalog<Schema>| {
-            let schema = catalog.get_once(tf_name).filter(|_| kind == Kind::Resource).transpose()?;
+        let side_shape = |catalog: &Catalog<Schema>| {
+            let schema = if kind == Kind::Resource { decoding.get(catalog, tf_name)? } else { None };
             Ok::<_, SchemaError>(
                 schema.map(|schema| Shape::Object(Object::of_block(&schema.block, &BTreeMap::new(), &[]))),
             )

@@ -13,12 +13,13 @@ pub mod tokens;
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-pub use entity::{Entity, Signature};
+use entity::Decoding;
+pub use entity::{Entity, RESERVED_BY_PROVIDERS, RESERVED_BY_RESOURCES, Signature};
 pub use filter::{Filter, FilterError};
-pub use shape::{Field, Object, Shape};
+pub use shape::{Field, Object, Shape, usual_name};
 pub use spelling::respell;
 
-use super::manifest::{About, EntityRules, Overrides};
+use super::manifest::{About, Overrides};
 use crate::shim::schema::{Kind, ProviderSchema, SchemaError};
 
 /// A Pulumi package. Entities are mapped when first used, so memory follows the types in use.
@@ -91,15 +92,19 @@ impl Package {
         found.ok().map(|index| &self.entries[index])
     }
 
-    /// Maps the entry once and keeps the result.
+    /// Maps the entry once, and keeps the result and its schema.
     pub fn entity(&self, entry: &Entry) -> Result<Arc<Entity>, SchemaError> {
-        entry.entity.get_or_init(|| self.entity_once(entry).map(Arc::new)).clone()
+        entry.entity.get_or_init(|| self.map(entry, Decoding::Kept).map(Arc::new)).clone()
     }
 
     /// Maps the entry without keeping anything, for a pass over all entries.
     pub fn entity_once(&self, entry: &Entry) -> Result<Entity, SchemaError> {
+        self.map(entry, Decoding::Once)
+    }
+
+    fn map(&self, entry: &Entry, decoding: Decoding) -> Result<Entity, SchemaError> {
         let rules = self.overrides.entities.get(&(entry.kind, entry.tf_name.clone()));
-        Entity::new(self, entry, rules.cloned().unwrap_or_else(EntityRules::default))
+        Entity::new(self, entry, rules.cloned().unwrap_or_default(), decoding)
     }
 }
 
@@ -110,14 +115,27 @@ pub mod tests {
     use super::*;
     use crate::shim::schema::{Catalog, Schema, sketch};
 
-    /// The resource `zoo_pen`, with a schema in the notation of [`sketch`].
-    pub fn resource(block: &Json) -> Arc<Entity> {
+    fn package(block: &Json) -> Package {
         let block = sketch::block(block);
         let decode = move |_| Ok(Schema { version: 0, block: block.clone() });
         let resources = Catalog::new([("zoo_pen".to_owned(), bytes::Bytes::new())], decode);
         let schema = Arc::new(ProviderSchema { resources, ..ProviderSchema::default() });
         let naming = Naming { name: "zoo", version: "1.0.0", provider: "zoo", filter: &Filter::default() };
-        let package = Package::new(&naming, schema, Overrides::default());
+        Package::new(&naming, schema, Overrides::default())
+    }
+
+    /// The resource `zoo_pen`, with a schema in the notation of [`sketch`].
+    pub fn resource(block: &Json) -> Arc<Entity> {
+        let package = package(block);
         package.entity(&package.entries()[0]).unwrap()
+    }
+
+    #[test]
+    fn only_a_kept_entity_shares_its_schema_with_the_provider() {
+        let package = package(&serde_json::json!({"label": "string"}));
+        let entry = &package.entries()[0];
+        let (once, kept) = (package.entity_once(entry).unwrap(), package.entity(entry).unwrap());
+        let providers = package.schema.get(Kind::Resource, "zoo_pen").unwrap();
+        assert!(Arc::ptr_eq(&kept.schema, &providers) && !Arc::ptr_eq(&once.schema, &providers));
     }
 }

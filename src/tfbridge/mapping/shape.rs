@@ -172,15 +172,8 @@ impl Object {
             .map(|(tf_name, field)| {
                 let rules = rules.get(&**tf_name).unwrap_or(&NO_RULES);
                 let shape = Shape::of_field(field, rules);
-                let name = rules.name.clone().unwrap_or_else(|| {
-                    let many = matches!(shape, Shape::List(_) | Shape::Set(_)).then(|| plural(tf_name));
-                    let many = many.filter(|many| !many.is_empty() && !schema.contains_key(many.as_str()));
-                    match many.as_deref().unwrap_or(tf_name) {
-                        // Pulumi's schemas refuse this name at any depth.
-                        "pulumi" => "pulumiInfo".to_owned(),
-                        name => camel_case(name),
-                    }
-                });
+                let usual = || usual_name(tf_name, &shape, |name| schema.contains_key(name));
+                let name = rules.name.clone().unwrap_or_else(usual);
                 Field::new(tf_name, name, shape, field, rules)
             })
             .collect();
@@ -236,6 +229,21 @@ impl Field {
             description: rules.description.as_ref().unwrap_or(&field.description).clone(),
             deprecation: field.deprecation.clone(),
         }
+    }
+
+    /// Whether a program must give it: the provider requires it, and no default stands in.
+    pub fn is_required_input(&self) -> bool {
+        self.presence == Presence::Required && self.default.is_none()
+    }
+}
+
+/// The property name that an attribute wants where no rule gives it one. `is_sibling` takes Terraform names.
+pub fn usual_name(tf_name: &str, shape: &Shape, is_sibling: impl Fn(&str) -> bool) -> String {
+    let many = matches!(shape, Shape::List(_) | Shape::Set(_)).then(|| plural(tf_name));
+    match many.as_deref().filter(|many| !many.is_empty() && !is_sibling(many)).unwrap_or(tf_name) {
+        // Pulumi's schemas refuse this name at any depth.
+        "pulumi" => "pulumiInfo".to_owned(),
+        name => camel_case(name),
     }
 }
 

@@ -6,6 +6,7 @@ mod named;
 mod parameter;
 mod providers;
 mod review;
+mod schema_cache;
 mod starter;
 
 use std::io;
@@ -17,11 +18,10 @@ pub use providers::open;
 pub use starter::starter;
 
 use super::manifest::{Hooks, Manifest, ManifestError, Overrides};
-use super::mapping::{Filter, FilterError, Naming, Package, names};
+use super::mapping::{Filter, FilterError, Naming, Package};
 use super::schemagen::{self, Parameterization};
 use super::source::{Report, Source, SourceError};
 use crate::shim::mux::{Mux, MuxError, Picks};
-use crate::shim::schema::Kind;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -55,9 +55,12 @@ pub enum LoadError {
 
 impl Loaded {
     pub async fn load(parameter: Parameter, report: Report) -> Result<Self, LoadError> {
+        Self::load_with(parameter, Hooks::default(), report).await
+    }
+
+    async fn load_with(parameter: Parameter, hooks: Hooks, report: Report) -> Result<Self, LoadError> {
         if let Some(stored) = &parameter.manifest {
-            return assemble::load(&Manifest::from_stored(stored)?, parameter, Hooks::default(), report)
-                .await;
+            return assemble::load(&Manifest::from_stored(stored)?, parameter, hooks, report).await;
         }
         let source = parameter.source.as_ref().ok_or(LoadError::Parameter("it names no provider".into()))?;
         let (provider, filter) = (source.name(), Filter::new(&parameter.includes, &parameter.excludes)?);
@@ -73,7 +76,7 @@ impl Loaded {
         let mux = Mux::new(vec![open(source, report).await?], Picks::new())?;
         let naming = Naming { name, version: source.version(), provider: &provider, filter: &filter };
         let package = Package::new(&naming, mux.schema().clone(), Overrides::default());
-        Ok(Self { addresses: vec![source.address()], parameter, package, mux, hooks: Hooks::default() })
+        Ok(Self { addresses: vec![source.address()], parameter, package, mux, hooks })
     }
 
     /// The Pulumi schema, for an SDK that will ask the engine for the base plugin of this name.
@@ -100,17 +103,8 @@ impl Loaded {
 
     /// A sentence for each `--include` or `--exclude` that names nothing, which is usually a slip.
     pub fn idle_patterns(&self) -> Vec<String> {
-        let all: Vec<&str> = Kind::ALL.iter().flat_map(|&kind| self.package.schema.names(kind)).collect();
+        let offered = review::offered(&self.package);
         let patterns = self.parameter.includes.iter().chain(&self.parameter.excludes);
-        let is_idle = |pattern: &&String| {
-            Filter::new(std::slice::from_ref(pattern), &[])
-                .is_ok_and(|filter| !all.iter().any(|name| filter.takes(name)))
-        };
-        let complain = |pattern: &String| {
-            let hint =
-                names::closest(pattern, all.iter().copied()).map(|name| format!("; did you mean {name}?"));
-            format!("{pattern} matches nothing that the provider offers{}", hint.unwrap_or_default())
-        };
-        patterns.filter(is_idle).map(complain).collect()
+        patterns.filter_map(|pattern| review::idle_pattern(pattern, &offered)).collect()
     }
 }

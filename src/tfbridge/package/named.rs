@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Draft, LoadError, Loaded, Parameter, assemble};
+use super::{Draft, LoadError, Loaded, Parameter};
 use crate::tfbridge::manifest::{Hooks, Manifest};
 use crate::tfbridge::source::Report;
 
@@ -39,8 +39,7 @@ impl Named {
     pub async fn load(&self, report: Report) -> Result<Loaded, LoadError> {
         let sources = self.draft.resolve(false, &report).await?;
         let parameter = Parameter::default().with_manifest(&self.draft, &sources);
-        let manifest = Manifest::from_stored(&parameter.manifest.clone().unwrap_or_default())?;
-        assemble::load(&manifest, parameter, self.hooks.clone(), report).await
+        Loaded::load_with(parameter, self.hooks.clone(), report).await
     }
 }
 

@@ -6,23 +6,24 @@ use std::ops::Not;
 
 use serde::Serialize;
 
-use super::stream::Members;
-use crate::shim::schema::{Kind, Presence};
+use super::stream::ObjectWriter;
+use crate::shim::schema::{Function, Kind, Parameter, Presence};
 use crate::tfbridge::mapping::names::camel_case;
 use crate::tfbridge::mapping::{Field, Object, Package, Shape};
 
 /// The answer to `GetMapping`.
 pub fn write_mapping(package: &Package, out: &mut dyn Write) -> io::Result<()> {
-    let mut root = Members::open(BufWriter::new(out))?;
+    let mut root = ObjectWriter::open(BufWriter::new(out))?;
     root.add("name", &package.name)?;
     root.add("version", &package.version)?;
     root.add("config", &namings(package.settings.object()))?;
 
     let mut gathered = Vec::new();
-    let mut provider = Members::open(root.key("provider")?)?;
+    let mut provider = ObjectWriter::open(root.key("provider")?)?;
     provider.add("schema", &layouts(package.settings.object()))?;
     for (kind, key) in [(Kind::Resource, "resources"), (Kind::DataSource, "dataSources")] {
-        let (mut schemas, mut names) = (Members::open(provider.key(key)?)?, Members::open(Vec::new())?);
+        let (mut schemas, mut names) =
+            (ObjectWriter::open(provider.key(key)?)?, ObjectWriter::open(Vec::new())?);
         for entry in package.entries().iter().filter(|entry| entry.kind == kind) {
             let entity = package.entity_once(entry).map_err(io::Error::other)?;
             schemas.add(&entry.tf_name, &layouts(entity.object()))?;
@@ -32,7 +33,7 @@ pub fn write_mapping(package: &Package, out: &mut dyn Write) -> io::Result<()> {
         gathered.push((key, names));
     }
     let functions = || package.entries().iter().filter(|entry| entry.kind == Kind::Function);
-    let mut signatures = Members::open(provider.key("functions")?)?;
+    let mut signatures = ObjectWriter::open(provider.key("functions")?)?;
     for entry in functions() {
         if let Some(function) = package.schema.functions.get_once(&entry.tf_name) {
             signatures.add(&entry.tf_name, &signature(&*function.map_err(io::Error::other)?))?;
@@ -49,8 +50,8 @@ pub fn write_mapping(package: &Package, out: &mut dyn Write) -> io::Result<()> {
     root.close()?.flush()
 }
 
-fn signature(function: &crate::shim::schema::Function) -> serde_json::Value {
-    let parameter = |parameter: &crate::shim::schema::Parameter| {
+fn signature(function: &Function) -> serde_json::Value {
+    let parameter = |parameter: &Parameter| {
         serde_json::json!({
             "name": parameter.name, "type": parameter.ty.to_json(), "allowNullValue": parameter.nullable,
         })
@@ -73,6 +74,7 @@ struct Member<'a> {
 #[serde(rename_all = "camelCase")]
 #[expect(clippy::struct_excessive_bools, reason = "the converter's format")]
 struct Layout<'a> {
+    /// The converter's number for the kind of value.
     #[serde(rename = "type")]
     code: u8,
     #[serde(skip_serializing_if = "Not::not")]

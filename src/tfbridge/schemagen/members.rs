@@ -5,7 +5,7 @@ use std::io;
 use serde_json::{Value as Json, json};
 
 use super::spec::{self, Properties, Returns};
-use super::types::{Describer, Types, Usage, inner_name, is_required_input, is_required_output, names};
+use super::types::{Describer, Types, Usage, inner_name, is_required_output, names_where};
 use crate::shim::schema::Kind;
 use crate::tfbridge::mapping::{Entity, Field, Object, Shape, Signature, tokens};
 
@@ -26,11 +26,11 @@ pub fn resource<'a>(entity: &'a Entity, types: &mut Types<'_, '_>) -> io::Result
     }
     Ok(spec::Resource {
         docs: describer.prose.of_entity(),
-        required: names(object, |field| {
+        required: names_where(object, |field| {
             field.name != "id" && (is_required_output(field) || is_auto_named(field))
         }),
         input_properties: inputs(object, &all),
-        required_inputs: names(object, |field| is_required_input(field) && !is_auto_named(field)),
+        required_inputs: names_where(object, |field| field.is_required_input() && !is_auto_named(field)),
         // An action cannot be looked up.
         state_inputs: (entity.kind == Kind::Resource)
             .then(|| spec::Object { properties: as_outputs(all.clone()), ..spec::Object::default() }),
@@ -56,7 +56,8 @@ pub fn lookup<'a>(entity: &'a Entity, types: &mut Types<'_, '_>) -> io::Result<s
             property.secret = true;
         }
     }
-    let outputs = spec::Object { properties, required: names(object, is_required_output), language: None };
+    let outputs =
+        spec::Object { properties, required: names_where(object, is_required_output), language: None };
     Ok(spec::Function {
         docs: describer.prose.of_entity(),
         inputs: unless_empty(inputs),
@@ -82,7 +83,7 @@ pub fn function<'a>(
         .collect();
     let order: Vec<&str> = parameters.iter().map(|field| field.name.as_str()).collect();
     // Arguments go by position, so only the last ones can be left out.
-    let needed = parameters.iter().rposition(|field| is_required_input(field)).map_or(0, |last| last + 1);
+    let needed = parameters.iter().rposition(|field| field.is_required_input()).map_or(0, |last| last + 1);
     let result = format!("{name}Result");
     let outputs = match &signature.result {
         Shape::Object(members) => Returns::Object(describer.object(members, &result, Usage::Function)?),
@@ -131,7 +132,7 @@ pub fn config<'a>(
     let (object, mut describer) = (settings.object(), Describer::new(settings, module, types));
     Ok(spec::Config {
         variables: describer.top_level(object, |field| (field.name.clone(), Usage::Output))?,
-        required: names(object, is_required_input),
+        required: names_where(object, Field::is_required_input),
     })
 }
 
@@ -156,14 +157,14 @@ pub fn terraform_config() -> Json {
 }
 
 fn inputs<'a>(object: &'a Object, all: &Properties<'a>) -> Properties<'a> {
-    let settable = names(object, |field| field.presence.is_configurable());
+    let settable = names_where(object, |field| field.presence.is_configurable());
     settable.into_iter().filter_map(|name| Some((name, all.get(name)?.clone()))).collect()
 }
 
 fn arguments<'a>(object: &'a Object, all: &Properties<'a>) -> spec::Object<'a> {
     spec::Object {
         properties: inputs(object, all),
-        required: names(object, is_required_input),
+        required: names_where(object, Field::is_required_input),
         language: None,
     }
 }

@@ -4,12 +4,12 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-pub struct Members<W> {
+pub struct ObjectWriter<W> {
     out: W,
     is_empty: bool,
 }
 
-impl<W: Write> Members<W> {
+impl<W: Write> ObjectWriter<W> {
     pub fn open(mut out: W) -> io::Result<Self> {
         out.write_all(b"{")?;
         Ok(Self { out, is_empty: true })
@@ -30,7 +30,7 @@ impl<W: Write> Members<W> {
     }
 
     /// Adds an object that was gathered on the side.
-    pub fn append(&mut self, key: &str, gathered: Members<Vec<u8>>) -> io::Result<()> {
+    pub fn append(&mut self, key: &str, gathered: ObjectWriter<Vec<u8>>) -> io::Result<()> {
         self.key(key)?.write_all(&gathered.close()?)
     }
 

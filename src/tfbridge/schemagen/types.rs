@@ -5,10 +5,10 @@ use std::io::{self, BufWriter, Write};
 
 use serde_json::Value as Json;
 
-use super::names::{Claims, Sharing, type_suffix};
 use super::prose::Prose;
 use super::spec::{self, Properties, Property, Type};
-use super::stream::Members;
+use super::stream::ObjectWriter;
+use super::type_names::{Claims, Sharing, type_suffix};
 use crate::shim::schema::Presence;
 use crate::tfbridge::mapping::names::upper_first;
 use crate::tfbridge::mapping::{Entity, Field, Object, Shape};
@@ -17,7 +17,7 @@ pub type Out<'o> = BufWriter<&'o mut dyn Write>;
 
 /// The schema's `types`, written as they are met.
 pub struct Types<'w, 'o> {
-    pub members: Members<&'w mut Out<'o>>,
+    pub writer: ObjectWriter<&'w mut Out<'o>>,
     pub claims: Claims,
     pub share: bool,
 }
@@ -129,14 +129,15 @@ impl<'a, 't, 'w, 'o> Describer<'a, 't, 'w, 'o> {
         let spec = self.object(object, name, usage)?;
         let (token, is_new) = self.types.claims.claim(self.module, name, &spec);
         if is_new {
-            self.types.members.add(&token, &spec)?;
+            self.types.writer.add(&token, &spec)?;
         }
         Ok(Type::Named(token))
     }
 
     pub fn object(&mut self, object: &'a Object, name: &str, usage: Usage) -> io::Result<spec::Object<'a>> {
         let properties = self.properties(object, &|field| (inner_name(name, field, usage), usage))?;
-        let (inputs, outputs) = (names(object, is_required_input), names(object, is_required_output));
+        let (inputs, outputs) =
+            (names_where(object, Field::is_required_input), names_where(object, is_required_output));
         let (required, as_input, as_output) = match usage {
             Usage::Resource => (inputs.clone(), inputs, outputs),
             Usage::Input => (inputs.clone(), inputs, Vec::new()),
@@ -144,7 +145,7 @@ impl<'a, 't, 'w, 'o> Describer<'a, 't, 'w, 'o> {
             Usage::Output => (outputs.clone(), Vec::new(), outputs),
             // The mapping takes members for optional where the type marks none, but a function wants all.
             Usage::Function => {
-                let required = if inputs.is_empty() { names(object, |_| true) } else { inputs };
+                let required = if inputs.is_empty() { names_where(object, |_| true) } else { inputs };
                 return Ok(spec::Object { properties, required, language: None });
             }
         };
@@ -166,12 +167,9 @@ pub fn inner_name(parent: &str, field: &Field, usage: Usage) -> String {
     [parent, &suffix].concat()
 }
 
-pub fn names(object: &Object, keep: impl Fn(&Field) -> bool) -> Vec<&str> {
+/// The Pulumi names of the fields that `keep` accepts, sorted.
+pub fn names_where(object: &Object, keep: impl Fn(&Field) -> bool) -> Vec<&str> {
     object.visible().filter(|field| keep(field)).map(|field| field.name.as_str()).collect()
-}
-
-pub fn is_required_input(field: &Field) -> bool {
-    field.presence == Presence::Required && field.default.is_none()
 }
 
 pub fn is_required_output(field: &Field) -> bool {

@@ -1,10 +1,10 @@
 //! The rules and hooks for a resource, a data source or the like as a whole.
 
-use super::fields::{RESERVED_BY_RESOURCES, no_attribute};
+use super::fields::no_attribute;
 use super::{Review, hint, is_identifier};
 use crate::shim::schema::Kind;
 use crate::tfbridge::manifest::{AutoNameRule, EntityRules, Hooks, section};
-use crate::tfbridge::mapping::{Entity, Package, Shape, tokens};
+use crate::tfbridge::mapping::{Entity, Package, RESERVED_BY_RESOURCES, Shape, tokens};
 
 /// The digits come from one SHA-256.
 const MOST_DIGITS: usize = 64;
@@ -18,9 +18,10 @@ impl Review {
             let example = tokens::token(&package.name, "index", given.unwrap_or(&usual));
             self.refuse(&["token"], format!("a token of this package looks like {example:?}"));
         }
-        let reserved =
-            if matches!(kind, Kind::Resource | Kind::Action) { RESERVED_BY_RESOURCES } else { &[] };
-        self.under(&["fields"], |review| review.fields(&rules.fields, entity.object(), reserved));
+        let is_resource = matches!(kind, Kind::Resource | Kind::Action);
+        let reserved: Vec<_> =
+            RESERVED_BY_RESOURCES.into_iter().chain(["id"]).filter(|_| is_resource).collect();
+        self.under(&["fields"], |review| review.fields(&rules.fields, entity.object(), &reserved));
         if kind == Kind::Resource {
             self.auto_name(&entity);
             self.id(&entity);

@@ -4,16 +4,13 @@ use std::collections::BTreeMap;
 
 use super::{Review, hint, is_identifier};
 use crate::shim::schema::Presence;
+use crate::tfbridge::convert::secrets::mark_sensitive;
 use crate::tfbridge::convert::{Reading, to_value};
 use crate::tfbridge::inputs::apply_defaults;
 use crate::tfbridge::manifest::{DefaultRule, FieldRules};
-use crate::tfbridge::mapping::inflect::plural;
 use crate::tfbridge::mapping::names::camel_case;
-use crate::tfbridge::mapping::{Field, Object, Shape};
+use crate::tfbridge::mapping::{Field, Object, Shape, usual_name};
 use crate::tfbridge::property::Property;
-
-pub(super) const RESERVED_BY_RESOURCES: &[&str] = &["urn", "id"];
-pub(super) const RESERVED_BY_PROVIDERS: &[&str] = &["urn", "id", "version", "pluginDownloadURL"];
 
 type Rules = BTreeMap<String, FieldRules>;
 
@@ -71,9 +68,8 @@ impl Review {
             "flatten",
             "the provider demands several elements here; remove the rule",
         );
-        let is_needed = field.presence == Presence::Required && field.default.is_none();
         self.refuse_if(
-            rules.omit && is_needed,
+            rules.omit && field.is_required_input(),
             "omit",
             "the provider requires this attribute; give it a `default`",
         );
@@ -98,11 +94,19 @@ impl Review {
         let Some(value) = &default.value else {
             return self.refuse_if(default.env.is_empty(), "value", "a default needs `value`, `env` or both");
         };
-        let is_public =
-            "SDKs and stacks hold the manifest in the clear, and this attribute is secret; use `env`";
-        self.refuse_if(field.secret, "value", is_public);
-        // TOML's dates and infinities have no counterpart.
         let value = Property::from_json(value);
+        let mut marked = value.clone().secret_if(field.secret);
+        mark_sensitive(&field.shape, &mut marked);
+        if marked.has_secret() {
+            let (what, advice) = if field.secret {
+                ("this attribute is secret", "use `env`")
+            } else {
+                ("this value sets a secret attribute", "give that one a `default` with `env`")
+            };
+            let message = format!("SDKs and stacks hold the manifest in the clear, and {what}; {advice}");
+            self.refuse(&["value"], message);
+        }
+        // TOML's dates and infinities have no counterpart.
         let is_foreign =
             |part: &Property| part.is_null() || part.members().keys().any(|key| key.starts_with("$__toml"));
         if value.any(&is_foreign) {
@@ -138,11 +142,10 @@ fn bad_name(name: &str, field: &Field, object: &Object, all: &Rules, reserved: &
     // The mapping would settle a clash by giving the other attribute a name that nobody chose.
     let wants_it = |other: &&Field| match all.get(&*other.tf_name).and_then(|rules| rules.name.as_ref()) {
         Some(given) => given == name,
-        None if matches!(other.shape, Shape::List(_) | Shape::Set(_)) => {
-            let many = plural(&other.tf_name);
-            name == camel_case(if object.attribute(&many).is_some() { &other.tf_name } else { &many })
+        None => {
+            let usual = usual_name(&other.tf_name, &other.shape, |name| object.attribute(name).is_some());
+            other.name == name || (usual == name && !reserved.contains(&name))
         }
-        None => name == camel_case(&other.tf_name) && !reserved.contains(&name),
     };
     let rival = object.fields().iter().filter(|other| other.tf_name != field.tf_name).find(wants_it)?;
     Some(format!("the attribute {} is called {name} too; give one of them another name", rival.tf_name))

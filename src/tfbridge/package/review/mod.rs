@@ -2,16 +2,15 @@
 
 mod entities;
 mod fields;
+mod names;
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
+pub(super) use names::{idle_pattern, offered};
 
 use super::assemble::Server;
 use crate::shim::install::Constraint;
-use crate::shim::schema::Kind;
-use crate::tfbridge::manifest::{EntityRules, Hooks, Manifest, Mistake, section};
+use crate::tfbridge::manifest::{Hooks, Manifest, Mistake, section};
 use crate::tfbridge::mapping::names::closest;
-use crate::tfbridge::mapping::{Filter, Package};
+use crate::tfbridge::mapping::{Package, RESERVED_BY_PROVIDERS};
 
 /// The mistakes so far, and the table that is being looked at.
 #[derive(Default)]
@@ -37,30 +36,6 @@ impl Review {
     fn refuse_if(&mut self, wrong: bool, key: &str, message: &str) {
         if wrong {
             self.refuse(&[key], message);
-        }
-    }
-
-    /// Each pattern must be a glob and, if the provider's `names` are known, match one.
-    fn patterns(&mut self, key: &str, patterns: &[String], names: Option<&[&str]>) {
-        for (position, pattern) in patterns.iter().enumerate() {
-            let message = match (Filter::new(std::slice::from_ref(pattern), &[]), names) {
-                (Err(_), _) => format!("{pattern:?} is neither a Terraform name nor a glob such as aws_s3_*"),
-                (Ok(filter), Some(names)) if !names.iter().any(|name| filter.takes(name)) => {
-                    format!("{pattern} matches nothing that the provider offers{}", hint(pattern, names))
-                }
-                _ => continue,
-            };
-            self.refuse(&[key, &position.to_string()], message);
-        }
-    }
-
-    fn all_patterns(&mut self, manifest: &Manifest, names: Option<&[&str]>) {
-        self.patterns("include", &manifest.include, names);
-        self.patterns("exclude", &manifest.exclude, names);
-        for (position, module) in manifest.modules.iter().enumerate() {
-            self.under(&["module", &position.to_string()], |review| {
-                review.patterns("match", &module.patterns, names);
-            });
         }
     }
 }
@@ -116,6 +91,7 @@ pub(super) fn alone(manifest: &Manifest) -> Vec<Mistake> {
     review.mistakes
 }
 
+/// The picks that do not name exactly one of the servers that have the type.
 pub(super) fn picks(manifest: &Manifest, servers: &[Server]) -> Vec<Mistake> {
     let mut review = Review::default();
     for (kind, name, rules) in manifest.entities() {
@@ -137,11 +113,11 @@ pub(super) fn picks(manifest: &Manifest, servers: &[Server]) -> Vec<Mistake> {
 /// What does not fit the providers. `package` is what the manifest and the hooks make of them.
 pub(super) fn against(manifest: &Manifest, hooks: &Hooks, package: &Package) -> Vec<Mistake> {
     let mut review = Review::default();
-    let names: Vec<&str> = Kind::ALL.iter().flat_map(|&kind| package.schema.names(kind)).collect();
+    let names = offered(package);
     review.all_patterns(manifest, Some(&names));
     review.strips(manifest, &names);
     review.under(&["settings"], |review| {
-        review.fields(&manifest.settings, package.settings.object(), fields::RESERVED_BY_PROVIDERS);
+        review.fields(&manifest.settings, package.settings.object(), &RESERVED_BY_PROVIDERS);
     });
     for (kind, name, rules) in manifest.entities() {
         review.under(&[section(kind), name], |review| review.entity(package, kind, name, rules));
@@ -149,45 +125,4 @@ pub(super) fn against(manifest: &Manifest, hooks: &Hooks, package: &Package) -> 
     review.hooks(hooks, package);
     review.shared_tokens(manifest, package);
     review.mistakes
-}
-
-impl Review {
-    fn strips(&mut self, manifest: &Manifest, names: &[&str]) {
-        for (position, module) in manifest.modules.iter().enumerate() {
-            let (Some(strip), Ok(filter)) = (&module.strip, Filter::new(&module.patterns, &[])) else {
-                continue;
-            };
-            let mut matched = names.iter().filter(|name| filter.takes(name)).peekable();
-            if let Some(&&example) = matched.peek()
-                && !matched.any(|name| name.starts_with(strip))
-            {
-                let message = format!("none of the matched names, such as {example}, starts with {strip}");
-                self.refuse(&["module", &position.to_string(), "strip"], message);
-            }
-        }
-    }
-
-    /// Tokens that differ only in case would be one file in an SDK.
-    fn shared_tokens(&mut self, manifest: &Manifest, package: &Package) {
-        let mut owners = HashMap::new();
-        for entry in package.entries() {
-            let first = match owners.entry(entry.token.to_lowercase()) {
-                Entry::Occupied(taken) => *taken.get(),
-                Entry::Vacant(free) => {
-                    free.insert(entry);
-                    continue;
-                }
-            };
-            let is_written = |(kind, name, rules): (Kind, &String, &EntityRules)| {
-                (kind, name) == (first.kind, &first.tf_name) && rules.token.is_some()
-            };
-            let (blamed, other) =
-                if manifest.entities().any(is_written) { (first, entry) } else { (entry, first) };
-            let message = format!(
-                "{} is also the token of {}; give one of them another `token`",
-                blamed.token, other.tf_name
-            );
-            self.refuse(&[section(blamed.kind), &blamed.tf_name, "token"], message);
-        }
-    }
 }

@@ -1,0 +1,55 @@
+//! Where providers' schemas are cached, and which variables tell one entry from another.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use crate::shim::plugin::SchemaCache;
+
+/// In `$TFBRIDGE_SCHEMA_CACHE`, which may be `off`, or else under Pulumi's home.
+pub(super) fn schema_cache() -> Option<SchemaCache> {
+    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+    let folder = match variable("TFBRIDGE_SCHEMA_CACHE") {
+        Some(setting) if setting.eq_ignore_ascii_case("off") => return None,
+        Some(folder) => PathBuf::from(folder),
+        None => {
+            let home = variable("PULUMI_HOME")
+                .map(PathBuf::from)
+                .or_else(|| Some(std::env::home_dir()?.join(".pulumi")));
+            home?.join("tfbridge").join("schemas")
+        }
+    };
+    Some(SchemaCache::new(folder, std::env::vars_os().filter(|(name, _)| may_shape_a_schema(name))))
+}
+
+/// All variables but those that Pulumi, shells and terminals change from one run to the next.
+fn may_shape_a_schema(name: &OsString) -> bool {
+    const PREFIXES: [&str; 10] = [
+        "PULUMI_",
+        "TF_LOG",
+        "OTEL_",
+        "SSH_AUTH_",
+        "SSH_AGENT_",
+        "TERM_",
+        "TMUX",
+        "ITERM_",
+        "XDG_SESSION_",
+        "VSCODE_",
+    ];
+    const NAMES: [&str; 13] = [
+        "_",
+        "PWD",
+        "OLDPWD",
+        "SHLVL",
+        "COLUMNS",
+        "LINES",
+        "WINDOWID",
+        "TRACEPARENT",
+        "TMPDIR",
+        "TERM",
+        "SSH_CLIENT",
+        "SSH_CONNECTION",
+        "SSH_TTY",
+    ];
+    name.to_str()
+        .is_none_or(|name| !NAMES.contains(&name) && !PREFIXES.iter().any(|prefix| name.starts_with(prefix)))
+}
