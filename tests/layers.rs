@@ -86,22 +86,35 @@ fn sources(half: &str) -> Vec<Source> {
     found
 }
 
+/// The name that follows each `prefix`, or all the names of a group that does.
+fn names_after<'a>(prefix: &str, code: &'a str) -> Vec<&'a str> {
+    let words = |text: &'a str| text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    let names = code.split(prefix).skip(1).flat_map(|rest| match rest.strip_prefix('{') {
+        Some(group) => words(group.split(';').next().unwrap_or(group)).take(usize::MAX),
+        None => words(rest).take(1),
+    });
+    names.filter(|name| !name.is_empty()).collect()
+}
+
 fn upward_imports(half: &str, layers: &[&[&str]]) -> Vec<String> {
     let layer = |module: &str| layers.iter().position(|group| group.contains(&module));
     let mut faults = Vec::new();
     for source in sources(half) {
         let own = layer(&source.module).unwrap_or_else(|| panic!("give {half}::{} a layer", source.module));
-        for other in layers[own..].concat().into_iter().filter(|other| *other != source.module) {
-            let paths = [
-                format!("crate::{half}::{other}::"),
-                format!(" {}{other}::", "super::".repeat(source.depth)),
-            ];
-            if paths.iter().any(|path| source.code.contains(path)) {
+        let prefixes = [format!("crate::{half}::"), format!(" {}", "super::".repeat(source.depth))];
+        for other in prefixes.iter().flat_map(|prefix| names_after(prefix, &source.code)) {
+            if other != source.module && layer(other).is_some_and(|used| used >= own) {
                 faults.push(format!("{} uses {other}", source.path.display()));
             }
         }
     }
     faults
+}
+
+#[test]
+fn each_form_of_import_is_seen() {
+    let code = "use super::a::B; use super::c; use super::{d, e::F}; super::g::h();";
+    assert_eq!(names_after(" super::", code), ["a", "c", "d", "e", "F", "g"]);
 }
 
 #[test]
