@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "a failed set-up should fail the test")]
 
 mod edited;
+mod features;
 #[expect(dead_code, reason = "only packages are needed here")]
 #[path = "../schema/invented.rs"]
 mod invented;

@@ -23,11 +23,7 @@ impl Postgres {
     pub const PASSWORD: &str = "postgres-test";
 
     pub fn start() -> Self {
-        Self::start_on(free_port())
-    }
-
-    pub fn start_on(port: u16) -> Self {
-        let sandbox = Sandbox::new();
+        let (port, sandbox) = (free_port(), Sandbox::new());
         let password = sandbox.write("password", Self::PASSWORD);
         // PostgreSQL refuses to run as root.
         let nobody = rustix::process::geteuid().is_root().then(|| {

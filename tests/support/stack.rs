@@ -107,11 +107,14 @@ impl Stack {
         self.plugin = plugin;
     }
 
+    /// The plugin's binary under its name. Given only the name, the CLI would look for a release online.
+    pub fn plugin_path(&self) -> PathBuf {
+        self.link(self.path(format!("bin/pulumi-resource-{}", self.plugin.name)), &self.plugin.binary)
+    }
+
     /// Asks the plugin for the schema of the package that these parameters describe.
     pub fn get_schema(&self, parameters: &[&str]) -> Run {
-        // Given a name and not a path, the CLI would look for the latest release online.
-        let file = self.path(format!("bin/pulumi-resource-{}", self.plugin.name));
-        let plugin = self.link(file, &self.plugin.binary);
+        let plugin = self.plugin_path();
         self.pulumi(&[&["package", "get-schema", plugin.to_str().unwrap(), "--"], parameters].concat())
     }
 
