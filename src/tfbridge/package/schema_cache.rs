@@ -3,20 +3,17 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use crate::shim::install::Environment;
 use crate::shim::plugin::SchemaCache;
+use crate::tfbridge::source::pulumi_home;
 
 /// In `$TFBRIDGE_SCHEMA_CACHE`, which may be `off`, or else under Pulumi's home.
 pub(super) fn schema_cache() -> Option<SchemaCache> {
-    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
-    let folder = match variable("TFBRIDGE_SCHEMA_CACHE") {
+    let environment = Environment::of_process().ok()?;
+    let folder = match environment.get("TFBRIDGE_SCHEMA_CACHE") {
         Some(setting) if setting.eq_ignore_ascii_case("off") => return None,
         Some(folder) => PathBuf::from(folder),
-        None => {
-            let home = variable("PULUMI_HOME")
-                .map(PathBuf::from)
-                .or_else(|| Some(std::env::home_dir()?.join(".pulumi")));
-            home?.join("tfbridge").join("schemas")
-        }
+        None => pulumi_home(&environment)?.join("tfbridge").join("schemas"),
     };
     Some(SchemaCache::new(folder, std::env::vars_os().filter(|(name, _)| may_shape_a_schema(name))))
 }

@@ -140,12 +140,12 @@ fn bad_name(name: &str, field: &Field, object: &Object, all: &Rules, reserved: &
         return Some(format!("Pulumi keeps {name} for itself; choose another name"));
     }
     // The mapping would settle a clash by giving the other attribute a name that nobody chose.
-    let wants_it = |other: &&Field| match all.get(&*other.tf_name).and_then(|rules| rules.name.as_ref()) {
-        Some(given) => given == name,
-        None => {
-            let usual = usual_name(&other.tf_name, &other.shape, |name| object.attribute(name).is_some());
-            other.name == name || (usual == name && !reserved.contains(&name))
+    let wants_it = |other: &&Field| {
+        if let Some(given) = all.get(&*other.tf_name).and_then(|rules| rules.name.as_ref()) {
+            return given == name;
         }
+        let usual = usual_name(&other.tf_name, &other.shape, |name| object.attribute(name).is_some());
+        other.name == name || (usual == name && !reserved.contains(&name))
     };
     let rival = object.fields().iter().filter(|other| other.tf_name != field.tf_name).find(wants_it)?;
     Some(format!("the attribute {} is called {name} too; give one of them another name", rival.tf_name))
