@@ -28,7 +28,7 @@ fn declare(stack: &Stack, kind: &str, properties: &Value, options: &Value) {
         properties["key"] = sdk.into();
         (sdk, json!({"type": format!("{sdk}:{kind}"), "properties": properties, "options": options}))
     });
-    stack.program(json!({"resources": Value::from_iter(resources)}));
+    stack.program(json!({"resources": resources.into_iter().collect::<Value>()}));
 }
 
 fn up_despite_errors(stack: &Stack) -> Run {
@@ -266,5 +266,5 @@ fn peer_takes_no_globs_and_gives_no_advice_on_deprecation() {
     assert_eq!(thing("sdk_th*").map(|found| found.is_object()), [true, false]);
     let [ours, peers] =
         thing("sdk_thing").map(|mut found| found["properties"]["oldLabel"]["deprecationMessage"].take());
-    assert!(ours.as_str().unwrap().contains("label") && peers == "Deprecated", "{ours} {peers}");
+    assert_eq!([ours, peers], ["Use label instead.", "Deprecated"]);
 }

@@ -20,9 +20,9 @@ fn project(language: &str, generator: &str, flags: &[&str]) -> Stack {
     {
         stack.write(file.file_name(), fs_err::read(file.path()).unwrap());
     }
-    for (name, schema) in
-        [("fw", stack.add_provider("fw", &tools::fixture("fw"), flags)), ("odd", odd::schema())]
-    {
+    // An SDK holds its provider's path, and with this one it is the same in each run.
+    let fw = stack.add_package(&[&[tools::fixture("fw").to_str().unwrap()], flags].concat());
+    for (name, schema) in [("fw", fw), ("odd", odd::schema())] {
         let file = stack.write(stack.path("schema.json"), schema.to_string());
         // Only the Go SDK of a parameterized package comes with the folder of its module.
         let folder = if (generator, name) == ("go", "odd") { "odd/odd" } else { name };
@@ -104,17 +104,20 @@ fn go() {
     );
     stack.write("go.sum", fs_err::read(checkout("tools/pulumi/go.sum")).unwrap());
     fs_err::remove_file(stack.project().join("fw/go.mod")).unwrap();
-    // With the caller's environment, which has Go's caches.
-    for words in [&["build", "./odd/...", "./fw/..."][..], &["build", "-ldflags=-s -w", "-o", "program", "."]]
-    {
+    // Go's cache goes by the folder's path too, so under constant paths it builds only what has changed.
+    let folder = stack.link(concat!(env!("CARGO_TARGET_TMPDIR"), "/go-project"), &stack.project());
+    let program = concat!(env!("CARGO_TARGET_TMPDIR"), "/go-program");
+    for words in [&["build", "./odd/...", "./fw/..."][..], &["build", "-ldflags=-s -w", "-o", program, "."]] {
+        // With the caller's environment, which has Go's caches.
         let mut command = Command::new("go");
-        command.args(words).env("GOFLAGS", "-buildvcs=false").current_dir(stack.project());
-        Running::start(&mut command).wait().success();
+        command.args(words).env("GOFLAGS", "-buildvcs=false").env("PWD", &folder).current_dir(&folder);
+        let build = Running::start(&mut command).wait().success();
+        assert!(!build.mentions("matched no packages"), "{}", build.text());
     }
-    let outputs = check_and_destroy(&stack, stack.run(stack.project().join("program"), &[]));
+    let outputs = check_and_destroy(&stack, stack.run(program, &[]));
     assert!(outputs["plainForm"].as_str().unwrap().contains("consider using the output-versioned variant"));
 
     stack.env("TFBRIDGE_UNMARKED_RESULTS", "true");
-    stack.run(stack.project().join("program"), &[]).success();
+    stack.run(program, &[]).success();
     assert_eq!(stack.outputs()["plainForm"], "result-plain password-plain");
 }
