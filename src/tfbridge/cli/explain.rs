@@ -6,7 +6,7 @@ use serde_norway::{Mapping, Value as Yaml};
 use super::printer::out;
 use super::schema::load;
 use crate::shim::schema::{Kind, Presence};
-use crate::tfbridge::mapping::{Entity, Entry, Field, Object, Package, Shape, names, tokens};
+use crate::tfbridge::mapping::{Entity, Entry, Object, Package, Shape, names, tokens};
 use crate::tfbridge::package::{Arguments, Options};
 
 /// Stands for the provider's settings, as a type and as a kind.
@@ -194,10 +194,9 @@ fn yaml<const N: usize>(members: [(&str, Yaml); N]) -> Yaml {
 }
 
 fn required_inputs(object: &Object) -> Mapping {
-    let is_needed = |field: &&Field| field.presence == Presence::Required && field.default.is_none();
     object
         .visible()
-        .filter(is_needed)
+        .filter(|field| field.is_required_input())
         .map(|field| (field.name.as_str().into(), sample(&field.shape)))
         .collect()
 }
