@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::shim::value::{Step, Text, Type, Value};
+use crate::shim::value::{Step, Text, Type, Value, by_name};
 
 #[derive(Clone, Debug)]
 pub struct Block {
@@ -73,7 +73,7 @@ impl Default for Block {
 
 impl Block {
     pub fn new(fields: impl IntoIterator<Item = (Text, Field)>) -> Self {
-        let fields: BTreeMap<_, _> = fields.into_iter().collect();
+        let fields = by_name(fields.into_iter().collect());
         let ty = Type::object(fields.iter().map(|(name, field)| (name.clone(), field.ty.clone())));
         Self { fields, description: String::new(), deprecation: None, ty }
     }

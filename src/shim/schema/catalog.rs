@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use bytes::Bytes;
 
 use super::SchemaError;
+use crate::shim::value::by_name;
 
 type Decoder<T> = Arc<dyn Fn(Bytes) -> Result<T, SchemaError> + Send + Sync>;
 
@@ -40,7 +41,7 @@ impl<T> Catalog<T> {
     ) -> Self {
         let decode: Decoder<T> = Arc::new(decode);
         let entry = |encoded| Entry { encoded, decode: decode.clone(), decoded: OnceLock::new() };
-        Self(encoded.into_iter().map(|(name, encoded)| (name, entry(encoded))).collect())
+        Self(by_name(encoded.into_iter().map(|(name, encoded)| (name, entry(encoded))).collect()))
     }
 
     /// In sorted order.

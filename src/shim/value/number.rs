@@ -29,18 +29,25 @@ pub enum NumberError {
 impl Number {
     /// The shortest decimal that reads back as this double: 0.1 is one tenth. `None` for NaN.
     pub fn from_f64(double: f64) -> Option<Self> {
-        double.to_string().parse().ok()
+        let whole = double.to_i32().filter(|&whole| f64::from(whole).total_cmp(&double).is_eq());
+        whole.map_or_else(|| double.to_string().parse().ok(), |whole| Some(i64::from(whole).into()))
     }
 
     /// The nearest double; an infinity past its range.
     pub fn to_f64(&self) -> f64 {
         // Through text, because only that way is correctly rounded.
-        self.to_string().parse().unwrap_or(f64::NAN)
+        self.to_small().map_or_else(|| self.to_string().parse().unwrap_or(f64::NAN), f64::from)
+    }
+
+    /// Nearly all numbers are counts and ports, which need no detour through text.
+    fn to_small(&self) -> Option<i32> {
+        self.to_i64()?.try_into().ok()
     }
 
     /// Whether the number comes back from a double with the same digits.
     pub fn survives_f64(&self) -> bool {
-        matches!(self, Self::Finite(_)) && Self::from_f64(self.to_f64()).as_ref() == Some(self)
+        self.to_small().is_some()
+            || (matches!(self, Self::Finite(_)) && Self::from_f64(self.to_f64()).as_ref() == Some(self))
     }
 
     /// The double that is this very number, such as 0.5 but not 0.1.
@@ -58,7 +65,10 @@ impl Number {
 
     pub fn to_i64(&self) -> Option<i64> {
         match self {
-            Self::Finite(decimal) if self.is_whole() => decimal.to_i64(),
+            // Converting writes the zeros out first.
+            Self::Finite(decimal) if (-18..=0).contains(&decimal.fractional_digit_count()) => {
+                decimal.to_i64()
+            }
             _ => None,
         }
     }

@@ -10,6 +10,14 @@ use super::{Number, Type, Value};
 pub struct Set(Arc<[Value]>);
 
 impl Set {
+    pub(super) fn new(mut items: Vec<Value>) -> Self {
+        if items.len() > 1 {
+            items.sort_by_cached_key(|item| (rank(item, &Type::Dynamic), item.clone()));
+            items.dedup_by(|next, kept| next == kept && next.is_known());
+        }
+        Self(items.into())
+    }
+
     pub fn items(&self) -> &[Value] {
         &self.0
     }
@@ -21,15 +29,6 @@ impl Set {
             items.sort_by_cached_key(|item| rank(item, element));
         }
         items
-    }
-}
-
-impl FromIterator<Value> for Set {
-    fn from_iter<I: IntoIterator<Item = Value>>(items: I) -> Self {
-        let mut items: Vec<Value> = items.into_iter().collect();
-        items.sort_by_cached_key(|item| (rank(item, &Type::Dynamic), item.clone()));
-        items.dedup_by(|next, kept| next == kept && next.is_known());
-        Self(items.into())
     }
 }
 
@@ -81,6 +80,9 @@ fn render(value: &Value, ty: &Type, text: &mut String) {
 
 /// As Go's `%.10g` prints it.
 fn ten_digits(number: &Number) -> String {
+    if let Some(whole) = number.to_i64().filter(|whole| whole.unsigned_abs() < 10_000_000_000) {
+        return whole.to_string();
+    }
     let rounded = format!("{:.9e}", number.to_f64());
     match rounded.split_once('e').map(|(digits, exponent)| (digits, exponent.parse().unwrap_or(0_i32))) {
         Some((digits, exponent)) if !(-4..10).contains(&exponent) => {
@@ -112,7 +114,7 @@ mod tests {
     #[test]
     fn an_empty_list_sorts_after_one_of_objects_and_before_one_of_maps() {
         let (empty, filled) = (Value::list([]), Value::list([Value::map([("a".into(), 1.into())])]));
-        let set: Set = [empty.clone(), filled.clone()].into_iter().collect();
+        let set = Set::new(vec![empty.clone(), filled.clone()]);
         assert_eq!(set.items(), [filled.clone(), empty.clone()]);
         assert_eq!(set.in_order_for(&Type::List(Type::Map(Type::Number.into()).into())), [&empty, &filled]);
     }

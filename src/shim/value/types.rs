@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Value as Json, json};
 
-use super::{MAX_DEPTH, PathError, Text};
+use super::{MAX_DEPTH, PathError, Text, by_name};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Type {
@@ -32,7 +32,7 @@ pub struct ObjectType {
 impl Type {
     pub fn object(members: impl IntoIterator<Item = (Text, Type)>) -> Self {
         Self::Object(Arc::new(ObjectType {
-            members: members.into_iter().collect(),
+            members: by_name(members.into_iter().collect()),
             optional: BTreeSet::new(),
         }))
     }

@@ -99,7 +99,7 @@ impl Bridge {
         }
         let hide = |value| Property::Secret(Box::new(to_property(&Shape::Dynamic, value)));
         let settings = config.fields().iter().map(|(name, value)| (name.to_string(), hide(value)));
-        Ok([("result", Property::Object(settings.collect()))].into())
+        Ok([("result", Property::object(settings))].into())
     }
 }
 

@@ -49,7 +49,7 @@ fn import_key(call: &mut Call, id: &str) -> Outcome<ImportKey> {
             json.as_number().map_or_else(|| Property::from_json(json), |number| number.as_str().into());
         (object.attribute(key).map_or(key, |field| &field.name).clone(), value)
     };
-    let given = Property::Object(parsed.as_object().into_iter().flatten().map(member).collect());
+    let given = Property::object(parsed.as_object().into_iter().flatten().map(member));
     let mut faults = Diagnostics::default();
     convert(shape, &given, Reading::Strict, &mut faults).map(ImportKey::Identity).inspect_err(|_| {
         for fault in faults {

@@ -118,8 +118,11 @@ where
     Program: Future<Output = anyhow::Result<ExitCode>>,
 {
     let run = || {
-        let runtime =
-            tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(STACK_SIZE).build()?;
+        // A call is mostly waiting, and handing it from thread to thread costs more than the rest of it.
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .thread_stack_size(STACK_SIZE)
+            .build()?;
         let result = runtime.block_on(program());
         runtime.shutdown_timeout(std::time::Duration::from_millis(200));
         result

@@ -22,7 +22,7 @@ pub mod tests {
             Json::Array(items) => Property::Array(items.iter().map(property).collect()),
             Json::Object(members) if members.contains_key("secret") => property(&members["secret"]).secret(),
             Json::Object(members) => {
-                Property::Object(members.iter().map(|(key, json)| (key.clone(), property(json))).collect())
+                Property::object(members.iter().map(|(key, json)| (key.clone(), property(json))))
             }
             scalar => Property::from_json(scalar),
         }

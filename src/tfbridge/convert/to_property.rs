@@ -33,10 +33,10 @@ pub fn to_property(shape: &Shape, value: &Value) -> Property {
                     known => Some((field.name.clone(), known.secret_if(field.secret))),
                 }
             });
-            Property::Object(members.collect())
+            Property::object(members)
         }
-        (_, Value::Map(entries)) => Property::Object(
-            entries.iter().map(|(key, entry)| (key.to_string(), to_property(shape.item(0), entry))).collect(),
+        (_, Value::Map(entries)) => Property::object(
+            entries.iter().map(|(key, entry)| (key.to_string(), to_property(shape.item(0), entry))),
         ),
     }
 }

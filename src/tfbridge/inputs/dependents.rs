@@ -54,7 +54,7 @@ impl Replaced {
             };
             (key.clone(), narrowed)
         };
-        Property::Object(inputs.members().iter().map(narrow).collect())
+        Property::object(inputs.members().iter().map(narrow))
     }
 }
 
@@ -93,9 +93,9 @@ fn blur(property: &Property, changes: &impl Fn(&str) -> bool) -> Property {
         Property::String(text) if changes(text) => Property::Unknown,
         Property::Secret(inner) => blur(inner, changes).secret(),
         Property::Array(items) => Property::Array(items.iter().map(|item| blur(item, changes)).collect()),
-        Property::Object(members) => Property::Object(
-            members.iter().map(|(key, member)| (key.clone(), blur(member, changes))).collect(),
-        ),
+        Property::Object(members) => {
+            Property::object(members.iter().map(|(key, member)| (key.clone(), blur(member, changes))))
+        }
         other => other.clone(),
     }
 }

@@ -133,7 +133,7 @@ pub fn refreshed(shape: &Shape, input: &Property, before: &Value, after: &Value)
                     refreshed(&field.shape, given, before.get(&field.tf_name), after.get(&field.tf_name));
                 (!now.is_null()).then(|| (name.clone(), now.secret_if(field.secret)))
             };
-            Property::Object(members.iter().filter_map(member).collect())
+            Property::object(members.iter().filter_map(member))
         }
         (Shape::OneOfList(element) | Shape::OneOfSet(element), Property::Object(_), _) => {
             let [before, after] = [before, after].map(|value| value.items().first().unwrap_or(&Value::Null));

@@ -22,7 +22,7 @@ pub fn decode(settings: &Entity, given: &Property) -> Property {
             .map(|(field, text)| from_text(&field.shape, text));
         (key.clone(), decoded.map_or_else(|| given.clone(), |value| value.secret_if(given.is_secret())))
     };
-    Property::Object(members.map(decode).collect())
+    Property::object(members.map(decode))
 }
 
 pub(super) fn from_text(shape: &Shape, text: &str) -> Property {
@@ -53,7 +53,7 @@ pub fn encode(given: &Property, decoded: &Property) -> Property {
         };
         (key.clone(), text.secret_if(decoded.has_secret()))
     };
-    Property::Object(given.members().iter().map(encode).collect())
+    Property::object(given.members().iter().map(encode))
 }
 
 #[cfg(test)]

@@ -12,6 +12,8 @@ use serde_json::Value as Json;
 
 pub use path::{PropertyPath, Segment};
 
+use crate::shim::value::by_name;
+
 /// The key whose value says that an object is a secret, an asset or the like.
 pub const SIGNATURE: &str = "4dabf18193072939515e22adb298388d";
 pub const SECRET: &str = "1b47061264138c4ac30d75fd1eb44270";
@@ -36,6 +38,10 @@ pub enum Property {
 }
 
 impl Property {
+    pub fn object(members: impl IntoIterator<Item = (String, Property)>) -> Self {
+        Self::Object(by_name(members.into_iter().collect()))
+    }
+
     /// The same value as a secret. Null has nothing to hide.
     pub fn secret(self) -> Self {
         match self {
@@ -149,7 +155,7 @@ impl Property {
             Json::Array(items) => Self::Array(items.iter().map(Self::from_json).collect()),
             Json::Object(_) if json[SIGNATURE] == SECRET => Self::from_json(&json["value"]).secret(),
             Json::Object(members) => {
-                Self::Object(members.iter().map(|(key, json)| (key.clone(), Self::from_json(json))).collect())
+                Self::object(members.iter().map(|(key, json)| (key.clone(), Self::from_json(json))))
             }
         }
     }
@@ -178,7 +184,7 @@ impl From<&str> for Property {
 
 impl<const N: usize> From<[(&str, Property); N]> for Property {
     fn from(members: [(&str, Property); N]) -> Self {
-        Self::Object(members.into_iter().map(|(key, member)| (key.to_owned(), member)).collect())
+        Self::object(members.into_iter().map(|(key, member)| (key.to_owned(), member)))
     }
 }
 

@@ -87,8 +87,7 @@ fn of_object(
 /// Empty parts are left out.
 fn node<const N: usize>(kind: &str, parts: [(&str, Properties); N]) -> Property {
     let parts = parts.into_iter().filter(|(_, part)| !part.is_empty());
-    [(kind, Property::Object(parts.map(|(name, part)| (name.to_owned(), Property::Object(part))).collect()))]
-        .into()
+    [(kind, Property::object(parts.map(|(name, part)| (name.to_owned(), Property::Object(part)))))].into()
 }
 
 /// The JSON itself, always as a secret. Where doubles would round it, its text stands beside it.

@@ -95,7 +95,7 @@ pub fn decode(entity: &Entity, id: &str, outputs: &Property) -> Result<(Record, 
 
 pub fn without_reserved(outputs: &Property) -> Property {
     let members = outputs.members().iter().filter(|(key, _)| !RESERVED.contains(&key.as_str()));
-    Property::Object(members.map(|(key, member)| (key.clone(), member.clone())).collect())
+    Property::object(members.map(|(key, member)| (key.clone(), member.clone())))
 }
 
 #[cfg(test)]
