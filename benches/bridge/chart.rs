@@ -10,7 +10,7 @@ const LONGEST_BAR: f64 = 210.0;
 const BARS: [(Who, &str, &str); 3] = [
     (Who::Bridge, "pulumi-tfbridge", "#1a66d2"),
     (Who::Terraform, "Terraform", "#9aa3ad"),
-    (Who::Peer, "existing bridge", "#9aa3ad"),
+    (Who::Peer, "the peer", "#9aa3ad"),
 ];
 
 pub fn draw(rows: &[Row]) -> String {

@@ -139,17 +139,5 @@ impl Drop for Session {
 
 /// A JSON object as a property map on the wire.
 pub fn properties(object: &Json) -> Bytes {
-    fn property(json: &Json) -> Property {
-        match json {
-            Json::Null => Property::Null,
-            Json::Bool(flag) => Property::Bool(*flag),
-            Json::Number(number) => Property::Number(number.as_f64().unwrap()),
-            Json::String(text) => Property::String(text.clone()),
-            Json::Array(items) => Property::Array(items.iter().map(property).collect()),
-            Json::Object(members) => {
-                Property::Object(members.iter().map(|(key, json)| (key.clone(), property(json))).collect())
-            }
-        }
-    }
-    wire::encode(property(object).members())
+    wire::encode(Property::from_json(object).members())
 }

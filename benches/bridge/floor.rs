@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use prost::Message;
+use pulumi_tfbridge::shim::TERRAFORM_VERSION;
 use pulumi_tfbridge::shim::diagnostics::Diagnostics;
 use pulumi_tfbridge::shim::plan::propose;
 use pulumi_tfbridge::shim::plugin::handshake::Address;
@@ -60,7 +61,7 @@ impl Floor {
         let schema = plugin.schema().clone();
         let config = Some(encode(&config(&subject.settings, &schema.config.block), &schema.config.block));
         let validate = wire::validate_provider_config::Request { config: config.clone() };
-        let terraform_version = "1.15.5".to_owned();
+        let terraform_version = TERRAFORM_VERSION.to_owned();
         let configure = wire::configure_provider::Request { terraform_version, config, ..Default::default() };
         let configure = vec![step(Method::ValidateProvider, &validate), step(Method::Configure, &configure)];
         Self { launch, schema, kind: subject.kind, configure }

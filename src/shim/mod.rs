@@ -12,3 +12,6 @@ pub mod record;
 pub mod schema;
 pub mod tfstate;
 pub mod value;
+
+/// The release whose behaviour the cross-tests compare with. Providers and registries tailor their answers to it.
+pub const TERRAFORM_VERSION: &str = "1.15.5";

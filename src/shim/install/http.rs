@@ -21,6 +21,7 @@ use super::credentials::{Credentials, Token};
 use super::error::{InstallError, printable};
 use super::netrc::Login;
 use super::progress::{Progress, Report};
+use crate::shim::TERRAFORM_VERSION;
 
 const MAX_DOCUMENT_BYTES: u64 = 16 << 20;
 const MAX_REDIRECTS: usize = 10;
@@ -32,8 +33,6 @@ const MAX_DELAY: Duration = Duration::from_secs(30);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const STALL_TIMEOUT: Duration = Duration::from_secs(60);
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
-/// Registries may tailor their answers to this header.
-const TERRAFORM_VERSION: &str = "1.15.0";
 
 /// A URL without its password and query, where signed download links keep their secrets.
 pub(super) fn shown(url: &Url) -> String {

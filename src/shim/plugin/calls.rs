@@ -16,6 +16,7 @@ use super::values::{
     decode, decode_identity, decode_object, encode, encode_identity, encode_object, path, raw_state,
     undecodable,
 };
+use crate::shim::TERRAFORM_VERSION;
 use crate::shim::diagnostics::{Diagnostics, OrFail};
 use crate::shim::mask::{conceal_sensitive, conceal_value};
 use crate::shim::provider::{
@@ -24,9 +25,6 @@ use crate::shim::provider::{
 };
 use crate::shim::schema::{Kind, ProviderSchema, Schema};
 use crate::shim::value::{Type, Value, msgpack};
-
-/// The release whose behaviour the cross-tests compare with. Providers parse this, and some gate features on it.
-const TERRAFORM_VERSION: &str = "1.15.5";
 
 const CAPABILITIES: Option<wire::ClientCapabilities> =
     Some(wire::ClientCapabilities { deferral_allowed: false, write_only_attributes_allowed: true });
