@@ -16,7 +16,7 @@ const MASK: &str = "[secret]";
 /// A shorter secret is masked only as a whole word: `1` or `on` are part of much innocent text.
 const DISTINCTIVE: usize = 6;
 
-/// Of a longer secret, its head and its lines are masked, which keeps the list small.
+/// Of a longer secret only the head is listed, which keeps the list small. All of it is sought in longer text.
 const LONGEST: usize = 16 * 1024;
 
 #[derive(Default)]
@@ -61,26 +61,39 @@ fn spellings(secret: &str) -> Vec<String> {
         let json = serde_json::Value::from(text).to_string();
         json[1..json.len() - 1].to_owned()
     };
-    let head =
-        &secret[..(0..=LONGEST.min(secret.len())).rfind(|&end| secret.is_char_boundary(end)).unwrap_or(0)];
     // Go's JSON encoder escapes these three as well.
-    let go_json = quoted(head).replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026");
-    let mut forms = vec![head.to_owned(), quoted(head), quoted(&quoted(head)), quoted(&go_json), go_json];
-    if head.len() >= DISTINCTIVE {
-        forms.push(BASE64_STANDARD.encode(head));
-        forms.push(url::form_urlencoded::byte_serialize(head.as_bytes()).collect());
+    let go_json = quoted(secret).replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026");
+    let mut forms =
+        vec![secret.to_owned(), quoted(secret), quoted(&quoted(secret)), quoted(&go_json), go_json];
+    if secret.len() >= DISTINCTIVE {
+        forms.push(BASE64_STANDARD.encode(secret));
+        forms.push(url::form_urlencoded::byte_serialize(secret.as_bytes()).collect());
     }
-    forms.extend(head.lines().map(str::trim).filter(|line| line.len() >= 2 * DISTINCTIVE).map(str::to_owned));
+    forms.extend(
+        secret.lines().map(str::trim).filter(|line| line.len() >= 2 * DISTINCTIVE).map(str::to_owned),
+    );
     forms
+}
+
+fn head(secret: &str) -> &str {
+    &secret[..(0..=LONGEST.min(secret.len())).rfind(|&end| secret.is_char_boundary(end)).unwrap_or(0)]
 }
 
 /// The text with every known secret replaced.
 pub fn mask(text: &str) -> String {
+    let mut long_spans = Vec::new();
     let finder = {
         let mut secrets = SECRETS.lock().unwrap_or_else(PoisonError::into_inner);
         if secrets.finder.is_none() {
-            let forms: HashSet<String> = secrets.known.iter().flat_map(|secret| spellings(secret)).collect();
+            let forms: HashSet<String> =
+                secrets.known.iter().flat_map(|secret| spellings(head(secret))).collect();
             secrets.finder = AhoCorasick::new(forms).ok().map(Arc::new);
+        }
+        if text.len() > LONGEST {
+            let long = secrets.known.iter().filter(|secret| (LONGEST..=text.len()).contains(&secret.len()));
+            for form in long.flat_map(|secret| spellings(secret)).filter(|form| form.len() > LONGEST) {
+                long_spans.extend(text.match_indices(&form).map(|(start, _)| start..start + form.len()));
+            }
         }
         secrets.finder.clone()
     };
@@ -95,6 +108,7 @@ pub fn mask(text: &str) -> String {
                 || !(is_word(text[..span.start].chars().next_back())
                     || is_word(text[span.end..].chars().next()))
         })
+        .chain(long_spans)
         .collect();
     spans.sort_by_key(|span| span.start);
 
@@ -127,6 +141,13 @@ mod tests {
     fn one_line_of_a_key_is_masked() {
         conceal("MIIEvQIBADANBgkqhkiG9w0\nBAQEFAASCBKcwggSjAgEAAo\n");
         assert_eq!(mask("near BAQEFAASCBKcwggSjAgEAAo."), "near [secret].");
+    }
+
+    #[test]
+    fn a_very_long_secret_is_masked_to_its_end() {
+        let secret = (0..LONGEST).map(|count| count.to_string()).collect::<Vec<_>>().join("\"");
+        conceal(&secret);
+        assert_eq!(mask(&format!("bad {secret:?} given")), r#"bad "[secret]" given"#);
     }
 
     #[test]

@@ -120,13 +120,13 @@ pub(super) async fn spawn(
             format!("it ended without a handshake ({})", child.end().await.unwrap_or_default())
         }
         (_, Err(error @ HandshakeError::NotAHandshake)) => {
-            format!("{error}: {:?}", line.trim().chars().take(80).collect::<String>())
+            format!("{error}: {:?}", mask(line.trim()).chars().take(80).collect::<String>())
         }
         (Ok(Err(error)), _) => error.to_string(),
         (_, Err(error)) => error.to_string(),
     };
     let words = output.last_words();
-    let output = if words.is_empty() { words } else { format!(". It printed:\n{}", mask(&words)) };
+    let output = if words.is_empty() { words } else { format!(". It printed:\n{words}") };
     Err(StartError::NotAProvider { path: shown(), reason, output })
 }
 
@@ -172,7 +172,7 @@ fn command(
     command
 }
 
-/// The signal follows the thread that spawns, which is one of the runtime's and lives as long as the process.
+/// The signal follows the thread that spawns, which is the runtime's and lives as long as the process.
 #[cfg(target_os = "linux")]
 #[expect(unsafe_code, reason = "only the child itself can ask to be killed with its parent")]
 fn die_with_parent(command: &mut Command) {

@@ -17,6 +17,7 @@ pub(super) const LONGEST_HOLD: Duration = Duration::from_secs(30);
 const LONGEST_LINE: u64 = 1 << 20;
 const TRACE_LINES: usize = 100;
 const TAIL_LINES: usize = 10;
+const TAIL_WIDTH: usize = 500;
 
 /// The level that a variable such as `TF_LOG_PROVIDER` asks for, or else `TF_LOG`.
 pub fn log_level(variable: &str) -> Option<Level> {
@@ -114,7 +115,7 @@ impl Output {
         if state.tail.len() == TAIL_LINES {
             state.tail.pop_front();
         }
-        state.tail.push_back(line.chars().take(500).collect());
+        state.tail.push_back(line.to_owned());
         drop(state);
         self.log(line);
     }
@@ -148,10 +149,16 @@ impl Output {
         }
     }
 
-    /// The panic's trace if there was one, or else the last lines.
+    /// The panic's trace if there was one, or else the last lines; with secrets masked.
     pub(super) fn last_words(&self) -> String {
         let mut state = self.lock();
-        if state.trace.is_empty() { state.tail.make_contiguous().join("\n") } else { state.trace.join("\n") }
+        if !state.trace.is_empty() {
+            return mask(&state.trace.join("\n"));
+        }
+        // Masked before it is cut: half a secret would not be found.
+        let tail = mask(&state.tail.make_contiguous().join("\n"));
+        let lines: Vec<String> = tail.lines().map(|line| line.chars().take(TAIL_WIDTH).collect()).collect();
+        lines.join("\n")
     }
 }
 
@@ -178,6 +185,14 @@ mod tests {
         assert_eq!(interpret(json), (Level::WARN, "slow tries=3".to_owned()));
         assert_eq!(interpret("2026/01/02 [INFO] ready").0, Level::INFO);
         assert_eq!(interpret("stray [1] text").0, Level::DEBUG);
+    }
+
+    #[test]
+    fn a_long_line_is_masked_before_it_is_cut() {
+        let (output, secret) = (Output::new("zoo"), "long-token-".repeat(TAIL_WIDTH / 10));
+        output.note(&format!("using {secret} now"));
+        crate::shim::mask::conceal(&secret);
+        assert_eq!(output.last_words(), "using [secret] now");
     }
 
     #[test]
