@@ -58,6 +58,23 @@ fn three_unknown_ids_stay_three_elements() {
 }
 
 #[test]
+fn a_dependent_goes_with_an_id_that_repeats_a_name_and_stays_with_what_stays() {
+    let config = |site: &str| {
+        json!({
+            "sdk_named.db": { "name": "orders", "site": site },
+            "sdk_cage.attached": { "key": "${sdk_named.db.id}" },
+            "sdk_tank.namesake": { "key": "${sdk_named.db.name}-logs" },
+            "sdk_thing.pen": { "key": site, "site": site },
+            "sdk_shared.by_default": { "key": "${sdk_thing.pen.depth}" },
+        })
+    };
+    Case::fixture("sdk")
+        .apply(config("east"), "attached create, by_default create, db create, namesake create, pen create")
+        .apply(config("west"), "attached delete create, db delete create, pen delete create")
+        .agrees();
+}
+
+#[test]
 fn replacements_in_both_orders_and_their_dependents() {
     for provider in ["sdk", "fw"] {
         let config = |site: &str| {

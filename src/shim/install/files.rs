@@ -107,7 +107,7 @@ impl Guard {
     }
 }
 
-/// Runs slow file work off the async threads.
+/// Runs slow file work away from the thread that serves calls.
 pub(super) async fn blocking<T, E>(work: impl FnOnce() -> Result<T, E> + Send + 'static) -> Result<T, E>
 where
     T: Send + 'static,

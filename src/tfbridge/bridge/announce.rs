@@ -139,16 +139,15 @@ impl Bridge {
         diffed.delete_first =
             entity.rules.replace.map_or(!renamed, |order| order == ReplaceOrder::DeleteFirst);
         if diffed.all().any(|change| change.replaces) {
-            // Terraform plans the new object before it deletes the old one. Without a preview, the engine
-            // would delete first and only then learn that the provider refuses the successor.
-            if matches!(occasion, Some(Occasion::Check { .. })) && !is_question && desired.is_complete {
-                resource.plan(Instance::default(), &desired.config, &[], &mut call.log).await?;
+            let is_deployment = matches!(occasion, Some(Occasion::Check { .. })) && !is_question;
+            let mut successor = successor(call, &resource, &desired, is_deployment).await?;
+            if let (Some(name), Property::Object(members), true) =
+                (entity.auto_named(), &mut successor, renamed)
+            {
+                members.remove(&name.name);
             }
-            let mut staying = inputs.members().clone();
-            if let Some(name) = entity.auto_named().filter(|_| renamed) {
-                staying.remove(&name.name);
-            }
-            self.memory().replaced.add(&without_reserved(&old.outputs), &Property::Object(staying));
+            let chosen_id = desired.config.get("id").is_null().then_some(old.id.as_str());
+            self.memory().replaced.add(chosen_id, &without_reserved(&old.outputs), &successor);
             diffed.explain_replacement();
         }
         if !is_question {
@@ -175,6 +174,23 @@ struct Desired<'a> {
     config: Value,
     /// Whether all write-only values are at hand, as they are after a Check.
     is_complete: bool,
+}
+
+/// What is known of the object that is to replace the old one.
+///
+/// Terraform plans it before it deletes the old one. Without a preview, the engine would delete first and only
+/// then learn that the provider refuses the successor.
+async fn successor(
+    call: &mut Call,
+    resource: &Resource<'_>,
+    desired: &Desired<'_>,
+    is_deployment: bool,
+) -> Outcome<Property> {
+    if !(is_deployment && desired.is_complete) {
+        return Ok(desired.inputs.clone());
+    }
+    let plan = resource.plan(Instance::default(), &desired.config, &[], &mut call.log).await?;
+    Ok(to_property(&call.entity.shape, &plan.planned.state))
 }
 
 async fn planned(

@@ -144,7 +144,7 @@ impl Slot {
     }
 }
 
-/// Runs a writer of megabytes away from the threads that serve calls.
+/// Runs a writer of megabytes away from the thread that serves calls.
 pub(super) async fn write(
     writer: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()> + Send + 'static,
 ) -> Result<Vec<u8>, Status> {
