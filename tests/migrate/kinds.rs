@@ -158,3 +158,17 @@ fn a_stack_that_began_in_pulumi_leaves_too() {
     assert_eq!((&second["lineage"], &second["serial"]), (&first["lineage"], &Value::from(2)));
     assert_eq!(second["resources"][0]["provider"], r#"provider["registry.terraform.io/acme/fw"]"#);
 }
+
+#[test]
+fn the_first_replacement_deletes_its_dependents_first() {
+    let (terraform, stack) = pair();
+    let things =
+        json!({ "net": { "key": "net" }, "subnet": { "key": "subnet", "site": "${sdk_thing.net.serial}" } });
+    terraform.config(&json!({ "resource": { "sdk_thing": things } }));
+    terraform.apply().success();
+    terraform.terraform(&["taint", "sdk_thing.net"]).success();
+    import(&stack, &terraform, &WITH_BINARIES[..2]).success();
+    stack.up().success();
+    let deleted: Vec<_> = terraform.store().calls("delete").iter().map(|call| call["key"].clone()).collect();
+    assert_eq!(deleted, ["subnet", "net"]);
+}

@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 
 use super::inputs::{self, Derived};
 use super::packages::{Origin, Package, Packages};
-use super::program::Program;
+use super::program::{Program, references};
 use super::project::{Project, write_file};
 use super::stack::Stack;
 use super::yaml::to_yaml;
@@ -127,10 +127,11 @@ async fn run(
                 .push(format!("{}: generate its SDK with `{command}`", package.loaded.package.name));
         }
     }
-    let mut program = Program::default();
+    let (mut program, current) =
+        (Program::default(), || adopted.iter().filter(|it| it.object.deposed.is_none()));
     if importing.program {
         stack.explicit_providers().for_each(|provider| program.add_provider(provider));
-        adopted.iter().filter(|it| it.object.deposed.is_none()).for_each(|it| program.add_resource(it));
+        current().for_each(|it| program.add_resource(it));
         outputs.members().iter().for_each(|(name, value)| program.add_output(name, value));
         files.push((project.root.join(PROGRAM_FILE), to_yaml(&program.document())));
         let advice = |key| format!("set a write-only value with `pulumi config set --secret {key}`");
@@ -147,7 +148,7 @@ async fn run(
     if let Some((path, _)) = files.iter().find(|(path, _)| path.exists() && !importing.overwrite) {
         return refuse(format!("{} exists; move it away, or pass --force to replace it", path.display()));
     }
-    let merged = stack.merged(&outputs)?;
+    let merged = stack.merged(&outputs, &references(current()))?;
     if importing.dry_run {
         return Ok(());
     }

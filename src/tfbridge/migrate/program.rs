@@ -21,12 +21,16 @@ const FN: &str = "fn";
 /// Likewise, for the key under which a number keeps all its digits.
 const DIGITS: &str = "digits";
 
+/// By URN and input, the URNs of the resources that the input refers to.
+pub(super) type References = HashMap<String, BTreeMap<String, BTreeSet<String>>>;
+
 #[derive(Default)]
 pub(super) struct Program<'a> {
     /// By key, the secrets to put into the stack's configuration.
     pub secrets: BTreeMap<String, String>,
     /// The keys in the configuration that the user has to set.
     pub missing: Vec<String>,
+    references: References,
     config: Map<String, Json>,
     variables: Map<String, Json>,
     resources: Map<String, Json>,
@@ -42,6 +46,7 @@ pub(super) struct Program<'a> {
 
 struct Link<'a> {
     object: &'a Object,
+    urn: &'a str,
     key: String,
     property: &'a str,
     secret: bool,
@@ -53,6 +58,7 @@ struct Site<'a> {
     object: Option<&'a Object>,
     digits: &'a [String],
     label: String,
+    /// URNs.
     referred: BTreeSet<String>,
 }
 
@@ -67,6 +73,13 @@ fn stays_text_in_config(text: &str) -> bool {
         || text.chars().all(|letter| letter.is_ascii_hexdigit() || "+-._xXpP".contains(letter));
     let is_flag = ["t", "true", "false"].iter().any(|flag| text.eq_ignore_ascii_case(flag));
     !is_numeric && !is_flag && value::json::parse(text.as_bytes()).is_err()
+}
+
+/// The references that a program for these resources would have, whether or not one is written.
+pub(super) fn references<'a>(resources: impl Iterator<Item = &'a Adopted<'a>>) -> References {
+    let mut program = Program::default();
+    resources.for_each(|adopted| program.add_resource(adopted));
+    program.references
 }
 
 impl<'a> Program<'a> {
@@ -91,15 +104,20 @@ impl<'a> Program<'a> {
             label: String::new(),
             referred: BTreeSet::new(),
         };
-        let mut properties = Map::new();
+        let (mut properties, mut references) = (Map::new(), BTreeMap::new());
         for (name, input) in derived.inputs.members() {
             site.label = format!("{key}_{name}");
             properties.insert(name.clone(), self.expression(input, &mut site));
+            if !site.referred.is_empty() {
+                references.insert(name.clone(), std::mem::take(&mut site.referred));
+            }
         }
 
         let reference = |key: &String| format!("${{{key}}}");
-        let needs = adopted.dependencies.iter().filter_map(|urn| self.keys.get(urn));
-        let needs: Vec<_> = needs.filter(|key| !site.referred.contains(*key)).map(reference).collect();
+        let needs =
+            adopted.dependencies.iter().filter(|urn| !references.values().any(|urns| urns.contains(*urn)));
+        let needs: Vec<_> = needs.filter_map(|urn| self.keys.get(urn)).map(reference).collect();
+        self.references.insert(adopted.urn.clone(), references);
         let ignored: Vec<_> = derived.ignored.iter().map(|path| literal(path)).collect();
         let options = [
             ("provider", self.keys.get(&adopted.provider_urn).map(|key| reference(key).into())),
@@ -127,7 +145,8 @@ impl<'a> Program<'a> {
             outputs.filter_map(|(name, output)| Some((name.as_str(), output.as_str()?, output.is_secret())));
         let texts = texts.filter(|(_, text, _)| text.len() >= SHORTEST_LINK);
         for (property, text, secret) in [("id", adopted.id.as_str(), false)].into_iter().chain(texts) {
-            let link = Link { object: adopted.object, key: key.to_owned(), property, secret };
+            let link =
+                Link { object: adopted.object, urn: &adopted.urn, key: key.to_owned(), property, secret };
             self.links.entry(text).or_default().push(link);
         }
     }
@@ -149,7 +168,7 @@ impl<'a> Program<'a> {
             })
         };
         let link = self.links.get(text)?.iter().filter(|link| secret || !link.secret).find(is_upstream)?;
-        site.referred.insert(link.key.clone());
+        site.referred.insert(link.urn.to_owned());
         let reference = format!("${{{}.{}}}", link.key, link.property);
         Some(if secret && !link.secret { json!({ "fn::secret": reference }) } else { reference.into() })
     }

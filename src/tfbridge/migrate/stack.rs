@@ -7,6 +7,7 @@ use serde_json::{Value as Json, json};
 use super::deployment::{self, STACK_TYPE, text};
 use super::import::Adopted;
 use super::packages::Package;
+use super::program::References;
 use super::project::Project;
 use super::{Migrated, names, refuse};
 use crate::shim::tfstate::Object;
@@ -138,7 +139,7 @@ impl<'a> Stack<'a> {
     }
 
     /// The deployment with all that was added. A stack output that exists keeps its value.
-    pub(super) fn merged(&self, outputs: &Property) -> Migrated<Json> {
+    pub(super) fn merged(&self, outputs: &Property, references: &References) -> Migrated<Json> {
         let mut resources = deployment::resources(&self.export).to_vec();
         let urns: HashSet<&str> = resources.iter().map(|resource| text(resource, "urn")).collect();
         if let Some(taken) = self.added.iter().find(|added| urns.contains(text(added, "urn"))) {
@@ -166,7 +167,13 @@ impl<'a> Stack<'a> {
                 }
             }
         }
-        resources.extend(self.added.iter().cloned());
+        for mut added in self.added.iter().cloned() {
+            // By these the engine finds the dependents to delete before a replacement.
+            if let Some(by_input) = references.get(text(&added, "urn")).filter(|_| added["delete"] != true) {
+                added["propertyDependencies"] = json!(by_input);
+            }
+            resources.push(added);
+        }
         let mut merged = self.export.clone();
         merged["deployment"]["resources"] = resources.into();
         Ok(merged)
