@@ -27,6 +27,8 @@ pub fn setup(sandbox: &Sandbox, name: &str, binary: PathBuf) -> Setup {
         pulumi: tools::program("pulumi"),
         env: command.get_envs().filter_map(|(name, value)| Some((name.into(), value?.into()))).collect(),
         drop_planned_private: false,
+        interrupted: tokio::sync::watch::channel(false).1,
+        progress: |_| {},
     }
 }
 
@@ -97,7 +99,6 @@ impl Case {
         let before = |index, project: &Path| {
             let due = self.meddling.iter().filter(|(step, _)| *step == index);
             due.for_each(|(_, change)| change(&self.sandbox.store(), project));
-            true
         };
         block_on(cross::run(self.setup, &self.steps, &before)).unwrap_or_else(|error| panic!("{error}"))
     }

@@ -3,6 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value as Json, json};
 
 use crate::case::config;
@@ -108,17 +109,25 @@ fn a_failed_step_is_masked_and_what_it_made_is_destroyed() {
 }
 
 #[test]
-fn an_interrupt_destroys_what_was_made() {
-    let sandbox = Sandbox::new();
-    let mut running = Running::start(&mut cross(
-        &sandbox,
-        &json!({ "sdk_faulty.a": { "fault": "create-slow" } }),
-        &["--yes"],
-    ));
-    running.wait_for("the create", || !sandbox.store().calls("waiting").is_empty());
-    running.interrupt();
-    running.wait().failure("interrupted; what had been made is destroyed");
-    assert_eq!((sandbox.store().calls("create").len(), sandbox.store().keys("faulty").len()), (1, 0));
+fn a_signal_stops_the_step_and_a_later_one_does_not_stop_the_destroy() {
+    for signal in [Signal::INT, Signal::TERM, Signal::HUP] {
+        let (sandbox, step) =
+            (Sandbox::new(), json!({ "sdk_faulty.a": { "fault": "create-slow delete-slow" } }));
+        let (mut running, store) = (Running::start(&mut cross(&sandbox, &step, &["--yes"])), sandbox.store());
+        running.wait_for("the create", || store.calls("waiting").len() == 1);
+        kill_process(Pid::from_raw(running.id().try_into().unwrap()).unwrap(), signal).unwrap();
+        running.wait_for("the delete", || store.calls("waiting").len() == 2);
+        running.interrupt();
+        store.release();
+        let run = running.wait().failure("interrupted; what had been made is destroyed");
+        assert!(
+            run.mentions("Terraform: destroying what it made") && run.mentions("Stopping"),
+            "{}",
+            run.text()
+        );
+        assert_eq!([store.calls("create").len(), store.calls("interrupted").len()], [1, 1]);
+        assert_eq!(store.keys("faulty").len(), 0);
+    }
 }
 
 #[test]

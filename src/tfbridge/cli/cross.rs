@@ -3,11 +3,12 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, bail, ensure};
 use serde_json::Value as Json;
+#[cfg(unix)]
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::watch;
 
 use super::printer;
 use super::progress::terminal_report;
@@ -63,11 +64,18 @@ impl Cross {
             self.ask(&source.name())?;
         }
 
-        let interrupted = Arc::new(AtomicBool::new(false));
-        on_interrupt(interrupted.clone())?;
-        let (name, bridge, env) = (source.name(), std::env::current_exe()?, std::env::vars_os().collect());
-        let setup = Setup { name, binary, bridge, terraform, pulumi, env, drop_planned_private: false };
-        let report = cross::run(setup, &steps, &|_, _| !interrupted.load(Ordering::SeqCst)).await?;
+        let setup = Setup {
+            name: source.name(),
+            binary,
+            bridge: std::env::current_exe()?,
+            terraform,
+            pulumi,
+            env: std::env::vars_os().collect(),
+            drop_planned_private: false,
+            interrupted: watch_signals()?,
+            progress: |line| printer::note(line),
+        };
+        let report = cross::run(setup, &steps, &|_, _| {}).await?;
         printer::out(report.render(self.show_secrets))?;
         if !report.agrees() {
             return Ok(ExitCode::FAILURE);
@@ -143,17 +151,18 @@ fn find(program: &Path) -> anyhow::Result<PathBuf> {
     Ok(std::path::absolute(found.with_context(missing)?)?)
 }
 
-/// From now on a request to end only sets the flag, so that there is time to clean up.
-fn on_interrupt(flag: Arc<AtomicBool>) -> io::Result<()> {
+/// From now on Ctrl-C, a request to end and a closed terminal only set the flag, so that there is time to clean up.
+fn watch_signals() -> io::Result<watch::Receiver<bool>> {
+    let (flag, interrupted) = watch::channel(false);
     #[cfg(unix)]
-    {
-        use tokio::signal::unix::{SignalKind, signal};
-        let (mut interrupt, mut terminate) =
-            (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
+        let (mut signals, flag) = (signal(kind)?, flag.clone());
         tokio::spawn(async move {
-            tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
-            flag.store(true, Ordering::SeqCst);
+            while signals.recv().await.is_some() {
+                flag.send_replace(true);
+                printer::note("Stopping. Wait while what has been made is destroyed.");
+            }
         });
     }
-    Ok(())
+    Ok(interrupted)
 }

@@ -71,8 +71,8 @@ trait Tool {
     async fn take(&self, step: &Step) -> io::Result<Observation>;
 }
 
-/// Called before each step with its index and the provider's working directory. `false` ends the run early.
-pub type BeforeStep<'a> = &'a dyn Fn(usize, &Path) -> bool;
+/// Called before each step with its index and the provider's working directory.
+pub type BeforeStep<'a> = &'a dyn Fn(usize, &Path);
 
 /// Terraform takes every step and destroys what it made; only then does Pulumi, so that names cannot collide.
 pub async fn run(setup: Setup, steps: &[Step], before: BeforeStep<'_>) -> Result<Report, CrossError> {
@@ -108,12 +108,14 @@ async fn play<T: Tool>(
     before: BeforeStep<'_>,
 ) -> Result<Vec<(Step, Observation)>, CrossError> {
     let (mut seen, mut settings, mut stopped) = (Vec::new(), None, None);
+    let Setup { interrupted, progress, .. } = &workspace.setup;
     for (index, step) in steps.iter().enumerate() {
-        if !before(index, &workspace.project()) {
-            stopped = Some(CrossError::Interrupted);
+        if *interrupted.borrow() {
             break;
         }
-        let taken = tool.take(step).await;
+        progress(&format!("{}: step {} of {}", T::NAME, index + 1, steps.len()));
+        before(index, &workspace.project());
+        let taken = interruptible(tool.take(step), workspace).await;
         // Settings that the provider has refused would not do for the destroy.
         if let Step::Apply(config) = step
             && (settings.is_none()
@@ -130,6 +132,7 @@ async fn play<T: Tool>(
         }
     }
     if let Some(step) = settings.map(Step::Destroy) {
+        progress(&format!("{}: destroying what it made", T::NAME));
         let left = |error| CrossError::Left { tool: T::NAME, folder: workspace.path(""), error };
         let observation = tool.take(&step).await.map_err(|error| left(error.to_string()))?;
         if !observation.states.is_empty() {
@@ -137,8 +140,18 @@ async fn play<T: Tool>(
         }
         seen.push((step, observation));
     }
-    let interrupted = || (!before(steps.len(), &workspace.project())).then_some(CrossError::Interrupted);
-    stopped.or_else(interrupted).map_or(Ok(seen), Err)
+    interrupted.borrow().then_some(CrossError::Interrupted).or(stopped).map_or(Ok(seen), Err)
+}
+
+/// Passes an interrupt on to the tool, once, and still waits for it to save what it has made.
+async fn interruptible<T>(step: impl Future<Output = T>, workspace: &Workspace) -> T {
+    let (mut step, mut interrupted) = (std::pin::pin!(step), workspace.setup.interrupted.clone());
+    tokio::select! {
+        biased;
+        taken = &mut step => return taken,
+        Ok(_) = interrupted.wait_for(|is_set| *is_set) => workspace.interrupt_tool(),
+    }
+    step.await
 }
 
 /// The type in an address such as `random_pet.first`.

@@ -8,7 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value as Json, json};
 
 use super::program::{self, PROJECT};
-use super::workspace::{finish, json_lines};
+use super::workspace::json_lines;
 use super::{Observation, Step, Tool, Workspace, translate};
 use crate::shim::schema::Kind;
 use crate::shim::value::{self, Value};
@@ -57,7 +57,7 @@ impl<'a> Pulumi<'a> {
             // For --event-log.
             ("PULUMI_DEBUG_COMMANDS", "true"),
         ]);
-        finish(&mut command).await
+        self.0.finish(&mut command).await
     }
 
     async fn must(&self, arguments: &[&str]) -> io::Result<String> {

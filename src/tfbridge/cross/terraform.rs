@@ -5,7 +5,7 @@ use std::io;
 
 use serde_json::{Value as Json, json};
 
-use super::workspace::{finish, json_lines};
+use super::workspace::json_lines;
 use super::{Observation, Step, Tool, Workspace};
 use crate::shim::schema::Kind;
 use crate::shim::value::{self, Value};
@@ -36,7 +36,7 @@ impl<'a> Terraform<'a> {
     pub async fn run(&self, arguments: &[&str]) -> io::Result<(Vec<Json>, Option<String>)> {
         let mut command = self.workspace.command(&self.workspace.setup.terraform);
         command.args(arguments).arg("-json").env("TF_CLI_CONFIG_FILE", self.workspace.path("terraformrc"));
-        let (printed, failure) = finish(command.env("TF_INPUT", "0")).await?;
+        let (printed, failure) = self.workspace.finish(command.env("TF_INPUT", "0")).await?;
         let events: Vec<Json> = json_lines(&printed).collect();
         let diagnostics = events.iter().map(|event| &event["diagnostic"]);
         let errors = diagnostics.filter(|diagnostic| diagnostic["severity"] == "error").map(|error| {

@@ -5,9 +5,11 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde_json::Value as Json;
 use tokio::process::Command;
+use tokio::sync::watch;
 
 use super::CrossError;
 use crate::shim::diagnostics::Diagnostics;
@@ -42,12 +44,18 @@ pub struct Setup {
     pub env: BTreeMap<OsString, OsString>,
     /// Has the proxy spoil the bridge's applies, to show that the comparison notices.
     pub drop_planned_private: bool,
+    /// Becomes `true` when the user wants the run to end.
+    pub interrupted: watch::Receiver<bool>,
+    /// Gets a line as each step begins.
+    pub progress: fn(&str),
 }
 
 pub struct Workspace {
     pub setup: Setup,
     pub package: Package,
     folder: tempfile::TempDir,
+    /// The process of the tool that runs now, or zero.
+    running: AtomicU32,
 }
 
 impl Workspace {
@@ -60,7 +68,7 @@ impl Workspace {
         let package = describe(&setup).await?;
         let folder = tempfile::Builder::new().prefix("tfbridge-cross-").tempdir()?;
         restrict(folder.path())?;
-        let workspace = Self { setup, package, folder };
+        let workspace = Self { setup, package, folder, running: 0.into() };
         fs_err::create_dir(workspace.project())?;
         fs_err::create_dir(workspace.path("bin"))?;
         for name in ["tfbridge", "pulumi-resource-tfbridge"] {
@@ -121,16 +129,36 @@ impl Workspace {
         command.envs([("CHECKPOINT_DISABLE", "1"), ("TFBRIDGE_SCHEMA_CACHE", "off")]);
         command
     }
-}
 
-/// Runs a tool to its end. Gives its standard output, and if it failed, its standard error.
-pub(super) async fn finish(command: &mut Command) -> io::Result<(String, Option<String>)> {
-    let output = command.output().await.map_err(|error| {
-        let program = command.as_std().get_program().display();
-        io::Error::new(error.kind(), format!("cannot run {program}: {error}. Install it, or give its path"))
-    })?;
-    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-    Ok((text(&output.stdout), (!output.status.success()).then(|| text(&output.stderr))))
+    /// Runs a tool to its end. Gives its standard output, and if it failed, its standard error.
+    pub(super) async fn finish(&self, command: &mut Command) -> io::Result<(String, Option<String>)> {
+        // Out of the terminal's reach: a second Ctrl-C would end it without its state, and a first one its destroy.
+        #[cfg(unix)]
+        command.process_group(0);
+        let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(|error| {
+            let program = command.as_std().get_program().display();
+            io::Error::new(
+                error.kind(),
+                format!("cannot run {program}: {error}. Install it, or give its path"),
+            )
+        })?;
+        self.running.store(child.id().unwrap_or(0), Ordering::SeqCst);
+        let output = child.wait_with_output().await;
+        self.running.store(0, Ordering::SeqCst);
+        let (output, text) = (output?, |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned());
+        Ok((text(&output.stdout), (!output.status.success()).then(|| text(&output.stderr))))
+    }
+
+    /// Sends the running tool what Ctrl-C would.
+    pub(super) fn interrupt_tool(&self) {
+        #[cfg(unix)]
+        {
+            use rustix::process::{Pid, Signal, kill_process_group};
+            let group = self.running.load(Ordering::SeqCst).try_into().ok().and_then(Pid::from_raw);
+            // It may have ended just now.
+            let _ = group.map(|group| kill_process_group(group, Signal::INT));
+        }
+    }
 }
 
 pub(super) fn json_lines(text: &str) -> impl Iterator<Item = Json> {
