@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value as Json, json};
 
 use crate::engine::properties;
-use crate::figures::{Cost, Costs, Metric, Row, Who};
+use crate::figures::{Cost, Costs, Metric, Row, Who, settle};
 use crate::floor::{Floor, Script, play};
 use crate::support::{Sandbox, tools};
 use crate::work::{Provider, Subject, pulumi_type, sandbox, time_terraform};
@@ -75,6 +75,7 @@ pub async fn start(plan: &Plan) -> Vec<Row> {
             Who::Floor => floor.time(true).await,
             Who::Terraform => time_terraform(&terraform, &["plan"], Duration::MAX)?,
         };
+        settle().await;
         // The others keep nothing from one run to the next.
         let mut cost = match who {
             Who::Bridge => first_plan(who, &sandbox).await,
@@ -85,7 +86,7 @@ pub async fn start(plan: &Plan) -> Vec<Row> {
         cost.extend(first.get(&Metric::Peak).map(|&peak| (Metric::FirstPeak, peak)));
         Some(cost)
     };
-    let costs = Costs::interleaved(&plan.contenders, plan.rounds(5), round).await;
+    let costs = Costs::interleaved(&plan.contenders, plan.rounds(11), round).await;
     vec![
         costs
             .row("aws: start to first planned resource", Metric::Wall)

@@ -28,7 +28,7 @@ pub async fn measure(plan: &Plan) -> Vec<Row> {
     let batch = Batch { subject: &subject, count: 100, at_once: 1, configs: [config.clone(), config] };
     let floor = batch.floor().await;
     let round = async |who| batch.run(who, &floor, Duration::MAX).await;
-    let costs = Costs::interleaved(&plan.contenders, plan.rounds(7), round).await;
+    let costs = Costs::interleaved(&plan.contenders, plan.rounds(11), round).await;
     let each = |label: &str, metric| costs.row(label, metric).divided_by(batch.count);
     vec![
         each("Check, Create and Diff of a `random_string`", Metric::Wall)

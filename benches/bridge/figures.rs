@@ -53,6 +53,11 @@ impl Metric {
 /// One round of one contender. An infinite time is a round that was cut off.
 pub type Cost = BTreeMap<Metric, f64>;
 
+/// Lets the system finish clearing away the last processes, which would slow the next measurement.
+pub async fn settle() {
+    tokio::time::sleep(Duration::from_millis(100)).await;
+}
+
 #[derive(Default)]
 pub struct Costs(BTreeMap<Who, Vec<Cost>>);
 
@@ -68,8 +73,7 @@ impl Costs {
         for &who in contenders.iter().cycle().take(contenders.len() * rounds) {
             if let Some(cost) = measure(who).await {
                 costs.add(who, cost);
-                // Lets the system finish clearing away the round's processes.
-                tokio::time::sleep(Duration::from_millis(50)).await;
+                settle().await;
             }
         }
         costs

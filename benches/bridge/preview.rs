@@ -67,7 +67,7 @@ pub async fn measure(plan: &Plan) -> Vec<Row> {
         stack.pulumi(&["preview", "--non-interactive", "--expect-no-changes"]).success();
         Some([(Metric::Wall, provider + began.elapsed().as_secs_f64())].into())
     };
-    let costs = Costs::interleaved(&plan.contenders, plan.rounds(3), round).await;
+    let costs = Costs::interleaved(&plan.contenders, plan.rounds(5), round).await;
     let row = costs.row("aws: preview of six unchanged resources", Metric::Wall);
     vec![row.target(Who::Peer, 0.3).target(Who::Terraform, 0.3).headline("AWS: preview of a small stack")]
 }
