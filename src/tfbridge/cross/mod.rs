@@ -71,7 +71,7 @@ trait Tool {
     async fn take(&self, step: &Step) -> io::Result<Observation>;
 }
 
-/// Called before each step with its index and the provider's working directory.
+/// Called before each step, and once more after the destroy, with the step's index and the provider's working directory.
 pub type BeforeStep<'a> = &'a dyn Fn(usize, &Path);
 
 /// Terraform takes every step and destroys what it made; only then does Pulumi, so that names cannot collide.
@@ -140,6 +140,7 @@ async fn play<T: Tool>(
         }
         seen.push((step, observation));
     }
+    before(steps.len(), &workspace.project());
     interrupted.borrow().then_some(CrossError::Interrupted).or(stopped).map_or(Ok(seen), Err)
 }
 
