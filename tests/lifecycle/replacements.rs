@@ -45,7 +45,8 @@ fn the_old_object_goes_first_unless_the_new_one_gets_a_fresh_name() {
     assert_eq!(run.ops("chosen"), CREATE_FIRST);
     let now = program.store().keys("named");
     assert!(now[0].starts_with("generated-") && !names.contains(&now[0]), "{names:?} {now:?}");
-    assert_eq!([&now[1], &now[3]], ["one", "second"]);
+    assert_eq!(now[1..], ["one", &now[2], "second"]);
+    assert!(now[2].starts_with("renamed-"), "{now:?}");
 }
 
 #[test]

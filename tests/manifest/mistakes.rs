@@ -102,11 +102,14 @@ key.name = "thingId"
 notes.fields.a.secret = true
 [resource.sdk_script.fields]
 body.omit = true
+"#;
+    // Apart, since a message lists only so many mistakes.
+    let nested = r#"
 [resource.sdk_blocks.fields]
 gate.fields.sid.name = "x"
 roof.default.value = { materal = "tin" }
 "#;
-    let complaints = [entities, fields].map(|rules| {
+    let complaints = [entities, fields, nested].map(|rules| {
         write_manifest(&sandbox, "sdk", rules.trim_start());
         complaint(&sandbox, "pkg/tfbridge.toml")
     });
