@@ -18,24 +18,30 @@ use crate::tfbridge::property::{Property, PropertyPath, Segment};
 impl Bridge {
     pub async fn check_config(&self, call: &mut Call, given: &Property) -> Outcome<Property> {
         let (decoded, completed) = read_settings(call, given);
-        if let Err(mut faults) = to_value(&call.entity.shape, &completed, Reading::Strict) {
-            // SDKv2 shows a required setting as optional once it has a default, which a cached schema may not know.
-            if faults.iter().any(|fault| fault.message == MISSING) {
-                let current = self.loaded.mux.current_config_schema(&mut call.log).await?;
-                faults.retain(|fault| {
-                    let field = current.block.fields_along(&fault.path).last();
-                    fault.message != MISSING || field.is_none_or(|field| field.presence == Presence::Required)
-                });
-            }
-            call.log.absorb(faults)?;
-        }
-        let config = call.convert(&completed, Reading::Lenient)?;
+        let config = self.checked_settings(call, &completed).await?;
         // Hooks take known values only, and without their changes the settings may not be valid.
         if config.is_known() || self.loaded.hooks.config.is_empty() {
             let config = self.adjusted(call, config)?;
             self.loaded.mux.validate_config(&config, &mut call.log).await?;
         }
         Ok(settings::encode(given, &decoded))
+    }
+
+    async fn checked_settings(&self, call: &mut Call, settings: &Property) -> Outcome<Value> {
+        let mut faults = match to_value(&call.entity.shape, settings, Reading::Strict) {
+            Ok(config) => return Ok(config),
+            Err(faults) => faults,
+        };
+        // SDKv2 shows a required setting as optional once it has a default, which a cached schema may not know.
+        if faults.iter().any(|fault| fault.message == MISSING) {
+            let current = self.loaded.mux.current_config_schema(&mut call.log).await?;
+            faults.retain(|fault| {
+                let field = current.block.fields_along(&fault.path).last();
+                fault.message != MISSING || field.is_none_or(|field| field.presence == Presence::Required)
+            });
+        }
+        call.log.absorb(faults)?;
+        call.convert(settings, Reading::Lenient)
     }
 
     pub async fn configure(&self, call: &mut Call, given: &Property) -> Outcome<()> {

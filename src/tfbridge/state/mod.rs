@@ -59,9 +59,7 @@ pub fn visible(entity: &Entity, state: &Value, marks: &Marks<'_>) -> (Property, 
     // Before marks spread over whole arrays, whose other elements are no secrets.
     let sources = if marks.keep_old { &Property::Null } else { &old };
     let echoes = Echoes::of(&[marks.inputs, &marks.settings, &outputs, sources], marks.inputs);
-    if marks.inputs.has_secret() {
-        carry(marks.inputs.plain(), &mut outputs);
-    }
+    carry(marks.inputs.plain(), &mut outputs);
     if marks.keep_old {
         carry(&without_sensitive_marks(&entity.shape, &old), &mut outputs);
     }
