@@ -192,7 +192,7 @@ impl Value {
     }
 }
 
-/// Collecting a map compiles a sort of its own for each kind of iterator, which came to a twentieth of the binary.
+/// Collecting a map compiles a sort of its own for each kind of iterator. Through a `Vec`, all share one.
 pub fn by_name<Name: Ord, T>(members: Vec<(Name, T)>) -> BTreeMap<Name, T> {
     members.into_iter().collect()
 }

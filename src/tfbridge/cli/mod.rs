@@ -118,7 +118,7 @@ where
     Program: Future<Output = anyhow::Result<ExitCode>>,
 {
     let run = || {
-        // A call is mostly waiting, and handing it from thread to thread costs more than the rest of it.
+        // A call is mostly waiting, so handing it from thread to thread would only add to its cost.
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .thread_stack_size(STACK_SIZE)
