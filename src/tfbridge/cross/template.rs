@@ -1,71 +1,46 @@
 //! The part of Terraform's string templates that Pulumi YAML has too: text, and references to attributes.
 
-use crate::shim::tfstate::address::{is_name, is_name_letter};
+use hcl::expr::{Expression, TraversalOperator};
+use hcl::template::{Element, Template};
+
 use crate::shim::value::{Path, Step};
 
 #[derive(Debug, PartialEq)]
-pub(super) enum Piece<'a> {
-    Text(&'a str),
+pub(super) enum Piece {
+    Text(String),
     Reference(Path),
 }
 
 /// `None` if the template has a directive, or any other expression than a reference.
-pub(super) fn pieces(template: &str) -> Option<Vec<Piece<'_>>> {
-    let (mut pieces, mut rest) = (Vec::new(), template);
-    while let Some(at) = rest.find(['$', '%']) {
-        pieces.push(Piece::Text(&rest[..at]));
-        rest = &rest[at..];
-        if rest.starts_with("$${") || rest.starts_with("%%{") {
-            pieces.push(Piece::Text(&rest[1..3]));
-            rest = &rest[3..];
-        } else if let Some(inside) = rest.strip_prefix("${") {
-            let (path, after) = leading_path(inside.trim_start())?;
-            pieces.push(Piece::Reference(path));
-            rest = after.trim_start().strip_prefix('}')?;
-        } else if rest.starts_with("%{") {
-            return None;
-        } else {
-            pieces.push(Piece::Text(&rest[..1]));
-            rest = &rest[1..];
-        }
-    }
-    pieces.push(Piece::Text(rest));
-    Some(pieces)
+pub(super) fn pieces(template: &str) -> Option<Vec<Piece>> {
+    let piece = |element: &Element| match element {
+        Element::Literal(text) => Some(Piece::Text(text.clone())),
+        Element::Interpolation(inner) => steps(&inner.expr).map(Piece::Reference),
+        Element::Directive(_) => None,
+    };
+    template.parse::<Template>().ok()?.elements().iter().map(piece).collect()
 }
 
 /// Such as `gate[0].notes["a"]`, if that is all the text is.
 pub(super) fn path(text: &str) -> Option<Path> {
-    leading_path(text.trim()).and_then(|(path, rest)| rest.is_empty().then_some(path))
+    steps(&text.parse().ok()?)
 }
 
-/// The path that the text starts with, and what follows it.
-fn leading_path(text: &str) -> Option<(Path, &str)> {
-    let (first, mut rest) = leading_word(text);
-    let mut path: Path = vec![is_name(first).then(|| first.into())?];
-    loop {
-        let word;
-        if let Some(after) = rest.strip_prefix('.') {
-            (word, rest) = leading_word(after);
-            path.push(if is_name(word) { word.into() } else { Step::Index(word.parse().ok()?) });
-        } else if let Some(after) = rest.strip_prefix('[').map(str::trim_start) {
-            if after.starts_with('"') {
-                let mut strings = serde_json::Deserializer::from_str(after).into_iter::<String>();
-                let key = strings.next()?.ok().filter(|key| !key.contains("${") && !key.contains("%{"))?;
-                path.push(key.as_str().into());
-                rest = &after[strings.byte_offset()..];
-            } else {
-                (word, rest) = leading_word(after);
-                path.push(Step::Index(word.parse().ok()?));
-            }
-            rest = rest.trim_start().strip_prefix(']')?;
-        } else {
-            return Some((path, rest));
-        }
-    }
-}
-
-fn leading_word(text: &str) -> (&str, &str) {
-    text.split_at(text.find(|letter| !is_name_letter(letter)).unwrap_or(text.len()))
+fn steps(expression: &Expression) -> Option<Path> {
+    let traversal = match expression {
+        Expression::Variable(name) => return Some(vec![name.as_str().into()]),
+        Expression::Traversal(traversal) => traversal,
+        _ => return None,
+    };
+    let index = |position: u64| position.try_into().ok().map(Step::Index);
+    let step = |operator: &TraversalOperator| match operator {
+        TraversalOperator::GetAttr(name) => Some(name.as_str().into()),
+        TraversalOperator::Index(Expression::String(key)) => Some(key.as_str().into()),
+        TraversalOperator::Index(Expression::Number(position)) => index(position.as_u64()?),
+        TraversalOperator::LegacyIndex(position) => index(*position),
+        _ => None,
+    };
+    steps(&traversal.expr)?.into_iter().map(Some).chain(traversal.operators.iter().map(step)).collect()
 }
 
 #[cfg(test)]
@@ -75,12 +50,26 @@ mod tests {
     #[test]
     fn text_and_references_are_told_apart() {
         let shown = |piece| match piece {
-            Piece::Text(text) => text.to_owned(),
+            Piece::Text(text) => text,
             Piece::Reference(path) => format!("<{}>", path.len()),
         };
         let found = pieces(r#"é $5, $$ 9% $${a} %%{b} ${ a.b-c[0]["}\""].1 }${d}$"#).unwrap();
         assert_eq!(found.into_iter().map(shown).collect::<String>(), "é $5, $$ 9% ${a} %{b} <5><1>$");
         assert_eq!(path(r#"a[2]["b.c"].0"#), Some(vec!["a".into(), 2.into(), "b.c".into(), 0.into()]));
+    }
+
+    #[test]
+    fn plain_text_is_kept_as_it_is() {
+        for text in ["C:\\new\\u0041", " two\r\n\tlines\n", "\"quoted\"", "50% of $5", "\u{1}"] {
+            assert_eq!(pieces(text), Some(vec![Piece::Text(text.into())]), "{text:?}");
+        }
+    }
+
+    #[test]
+    fn deep_nesting_is_refused() {
+        for (open, close) in [("(", ")"), ("a[", "]"), ("\"${", "}\"")] {
+            assert_eq!(pieces(&format!("${{{}a{}}}", open.repeat(100_000), close.repeat(100_000))), None);
+        }
     }
 
     #[test]
