@@ -7,6 +7,7 @@ mod features;
 #[path = "../schema/invented.rs"]
 mod invented;
 mod peer;
+mod peers_name;
 mod recorded;
 mod releases;
 #[path = "../support/mod.rs"]

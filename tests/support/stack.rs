@@ -80,6 +80,8 @@ impl Stack {
             ("PULUMI_SKIP_UPDATE_CHECK", "true"),
             ("PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION", "true"),
             ("PULUMI_DISABLE_REGISTRY_RESOLVE", "true"),
+            // `pulumi install` would download a missing plugin all the same. The CLI knows no such scheme.
+            ("PULUMI_PLUGIN_DOWNLOAD_URL_OVERRIDES", ".*=offline://plugins"),
             ("PULUMI_DIY_BACKEND_DISABLE_CHECKPOINT_BACKUPS", "true"),
             // For --event-log.
             ("PULUMI_DEBUG_COMMANDS", "true"),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::printer;
 use super::progress::terminal_report;
-use crate::tfbridge::package::{Arguments, Loaded};
+use crate::tfbridge::package::{Arguments, Loaded, OWN_NAME};
 
 /// Print a provider's Pulumi schema
 #[derive(clap::Args)]
@@ -16,7 +16,7 @@ pub struct Schema {
     #[arg(short, long, value_name = "FILE")]
     out: Option<PathBuf>,
     /// The plugin that SDKs generated from the schema will start
-    #[arg(long, value_name = "NAME", default_value = "tfbridge")]
+    #[arg(long, value_name = "NAME", default_value = OWN_NAME)]
     plugin: String,
 }
 

@@ -8,7 +8,7 @@ use anyhow::Context;
 
 use super::printer::out;
 use super::schema::load;
-use crate::tfbridge::package::{Arguments, Options};
+use crate::tfbridge::package::{Arguments, OWN_NAME, Options};
 use crate::tfbridge::schemagen::compare::{Change, Document, Effect, compare};
 
 /// Tell what a provider upgrade will break in a program
@@ -56,7 +56,7 @@ impl SchemaDiff {
         };
         let arguments = Arguments { source: source.to_owned(), constraint, options: self.options.clone() };
         let mut json = Vec::new();
-        load(arguments).await?.write_schema("tfbridge", &mut json)?;
+        load(arguments).await?.write_schema(OWN_NAME, &mut json)?;
         Ok(serde_json::from_slice(&json)?)
     }
 

@@ -133,7 +133,7 @@ async fn run(
         stack.explicit_providers().for_each(|provider| program.add_provider(provider));
         current().for_each(|it| program.add_resource(it));
         outputs.members().iter().for_each(|(name, value)| program.add_output(name, value));
-        files.push((project.root.join(PROGRAM_FILE), to_yaml(&program.document())));
+        files.push((project.root().join(PROGRAM_FILE), to_yaml(&program.document())));
         let advice = |key| format!("set a write-only value with `pulumi config set --secret {key}`");
         imported.notes.extend(program.missing.iter().map(advice));
     }
@@ -173,10 +173,10 @@ async fn run(
 fn check_room_for_program(importing: &Importing<'_>, export: &Json) -> Migrated<()> {
     let project = importing.project;
     let has =
-        |section: &str| project.settings[section].as_object().is_some_and(|entries| !entries.is_empty());
+        |section: &str| project.file.settings[section].as_object().is_some_and(|entries| !entries.is_empty());
     let in_use =
         has("resources") || deployment::resources(export).iter().any(|it| it["provider"].is_string());
-    if !project.is_yaml() || !project.settings["main"].is_null() {
+    if !project.is_yaml() || !project.file.settings["main"].is_null() {
         return refuse(
             "--program needs a project with `runtime: yaml` and no `main`; import into one, then translate it with \
              `pulumi convert`",

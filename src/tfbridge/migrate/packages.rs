@@ -6,17 +6,16 @@ use std::path::{Path, PathBuf};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value as Json, json};
 
-use super::project::{Project, read_yaml};
+use super::project::Project;
 use super::{Migrated, deployment, refuse};
 use crate::shim::install::{Host, LOCK_FILE, LockFile, ProviderName};
 use crate::shim::schema::Kind;
 use crate::shim::tfstate::Object;
-use crate::tfbridge::package::{Arguments, Loaded, Parameter, VERSION};
-use crate::tfbridge::source::Report;
+use crate::tfbridge::package::{Arguments, Loaded, OWN_NAME, Parameter, VERSION};
+use crate::tfbridge::source::{Report, read_yaml};
 
-const PLUGIN: &str = "tfbridge";
 /// The names under which this program serves.
-const PLUGINS: [&str; 2] = [PLUGIN, "terraform-provider"];
+const PLUGINS: [&str; 2] = [OWN_NAME, "terraform-provider"];
 
 /// What an SDK asks the engine for.
 pub(super) struct Declared {
@@ -43,7 +42,7 @@ impl Package {
             "version": self.declared.plugin_version,
             "parameterization": { "name": package.name, "version": package.version, "value": value },
         });
-        (project.root.join("sdks").join(&package.name).join(format!("{}.yaml", package.name)), contents)
+        (project.root().join("sdks").join(&package.name).join(format!("{}.yaml", package.name)), contents)
     }
 
     /// For one that the project does not have yet: the command that adds it, as a shell takes it.
@@ -53,7 +52,7 @@ impl Package {
             if is_plain { word.clone() } else { format!("'{}'", word.replace('\'', r"'\''")) }
         };
         let words: Vec<_> = self.added_by.as_ref()?.iter().map(quoted).collect();
-        Some(format!("pulumi package add {PLUGIN} -- {}", words.join(" ")))
+        Some(format!("pulumi package add {OWN_NAME} -- {}", words.join(" ")))
     }
 
     /// How well it serves a provider's address: as that very one, from another registry, or as a local binary.
@@ -108,23 +107,20 @@ impl Packages {
         origin: &Origin<'_>,
         export: &Json,
     ) -> Migrated<Vec<String>> {
-        let (sdks, mut notes) = (origin.project.root.join("sdks"), Vec::new());
+        let (sdks, mut notes) = (origin.project.root().join("sdks"), Vec::new());
         for declared in declarations(&sdks)? {
             self.load(declared).await?;
         }
-        for (name, entry) in origin.project.settings["packages"].as_object().into_iter().flatten() {
-            let source = deployment::text(entry, "source");
-            let (source, version) = source.rsplit_once('@').unwrap_or((source, VERSION));
-            let plugin = PLUGINS.iter().find(|plugin| source.ends_with(*plugin));
+        for listed in origin.project.file.packages() {
+            let (name, plugin) =
+                (listed.name, PLUGINS.iter().find(|plugin| listed.source.ends_with(*plugin)));
             let Some(plugin) = plugin.filter(|_| !self.has(name)) else { continue };
-            let word = |word: &Json| word.as_str().map_or_else(|| word.to_string(), str::to_owned);
-            let words: Vec<_> = entry["parameters"].as_array().into_iter().flatten().map(word).collect();
-            let mut arguments = Arguments::parse(&words)?;
+            let mut arguments = Arguments::parse(&listed.parameters)?;
             if !sdks.join(name).exists() {
                 origin.inherit_version(&mut arguments)?;
                 notes.push(format!("{name}: generate its SDK with `pulumi install`"));
             }
-            self.resolve(plugin, entry["version"].as_str().unwrap_or(version), arguments, false).await?;
+            self.resolve(plugin, listed.plugin_version.unwrap_or(VERSION), arguments, false).await?;
         }
         for provider in deployment::resources(export) {
             let name = deployment::text(provider, "type").rsplit(':').next().unwrap_or_default();
@@ -168,7 +164,7 @@ impl Packages {
         }
         let mut arguments = Arguments::parse(&words)?;
         let is_guess = !origin.inherit_version(&mut arguments)?;
-        let position = self.resolve(PLUGIN, VERSION, arguments, origin.lock).await?;
+        let position = self.resolve(OWN_NAME, VERSION, arguments, origin.lock).await?;
         let package = &mut self.all[position];
         package.added_by = Some(words);
         if package.closeness(source).is_none() {
@@ -217,7 +213,7 @@ impl Origin<'_> {
     fn inherit_version(&self, arguments: &mut Arguments) -> Migrated<bool> {
         // A binary or a manifest brings its own.
         let Ok(name) = arguments.source.parse::<ProviderName>() else { return Ok(true) };
-        let own = self.project.root.join(LOCK_FILE);
+        let own = self.project.root().join(LOCK_FILE);
         if LockFile::read(&own)?.entries().any(|(address, _)| name.fits(address)) {
             return Ok(true);
         }

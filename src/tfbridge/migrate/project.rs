@@ -1,7 +1,7 @@
 //! The Pulumi project around the working directory: its files, and its stack through the `pulumi` program.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use serde_json::Value as Json;
@@ -10,39 +10,35 @@ use super::{MigrateError, Migrated, refuse};
 use crate::shim::install::draft_beside;
 use crate::shim::mask::mask;
 use crate::shim::value::json;
-
-const PROJECT_FILES: [&str; 3] = ["Pulumi.yaml", "Pulumi.yml", "Pulumi.json"];
+use crate::tfbridge::source::ProjectFile;
 
 pub struct Project {
-    pub(super) root: PathBuf,
-    /// The contents of Pulumi.yaml.
-    pub(super) settings: Json,
+    pub(super) file: ProjectFile,
     /// `None` for the selected stack.
     stack: Option<String>,
 }
 
 impl Project {
     pub fn find(stack: Option<String>) -> Migrated<Self> {
-        let here = std::env::current_dir()?;
-        let mut candidates = here.ancestors().flat_map(|folder| PROJECT_FILES.map(|name| folder.join(name)));
-        let Some(file) = candidates.find(|file| file.is_file()) else {
+        let Some(file) = ProjectFile::find()? else {
             return refuse(
                 "there is no Pulumi.yaml here or above; run this in a Pulumi project (see `pulumi new`)",
             );
         };
-        Ok(Self { settings: read_yaml(&file)?, root: file.parent().unwrap_or(&here).to_owned(), stack })
+        Ok(Self { file, stack })
     }
 
     pub fn root(&self) -> &Path {
-        &self.root
+        &self.file.folder
     }
 
     pub(super) fn name(&self) -> &str {
-        self.settings["name"].as_str().unwrap_or_default()
+        self.file.settings["name"].as_str().unwrap_or_default()
     }
 
     pub(super) fn is_yaml(&self) -> bool {
-        self.settings["runtime"] == "yaml" || self.settings["runtime"]["name"] == "yaml"
+        let runtime = &self.file.settings["runtime"];
+        *runtime == "yaml" || runtime["name"] == "yaml"
     }
 
     /// Without its organization and project, as in a URN.
@@ -62,7 +58,7 @@ impl Project {
     pub(super) fn pulumi(&self, arguments: &[&str], input: &str) -> Migrated<Vec<u8>> {
         let failed = |printed| MigrateError::Pulumi { command: arguments.join(" "), printed };
         let mut command = Command::new("pulumi");
-        command.args(arguments).args(["--non-interactive", "--color=never"]).current_dir(&self.root);
+        command.args(arguments).args(["--non-interactive", "--color=never"]).current_dir(self.root());
         command.args(self.stack.iter().map(|stack| format!("--stack={stack}")));
         let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
         let mut child = started.map_err(|error| failed(format!("{error}; put the Pulumi CLI on PATH")))?;
@@ -79,12 +75,6 @@ impl Project {
         }
         Ok(ended.stdout)
     }
-}
-
-pub(super) fn read_yaml(file: &Path) -> Migrated<Json> {
-    let bytes = fs_err::read(file)?;
-    serde_norway::from_str(&encoding_rs::UTF_8.decode(&bytes).0)
-        .or_else(|error| refuse(format!("{} is not valid YAML: {error}", file.display())))
 }
 
 /// Writes all of the file or nothing, readable only by its owner if it is `private`.

@@ -1,6 +1,7 @@
 //! From a package's parameter to its providers and its mapping.
 
 mod assemble;
+mod base_plugin;
 mod draft;
 mod named;
 mod parameter;
@@ -11,6 +12,7 @@ mod starter;
 
 use std::io;
 
+pub use base_plugin::{OWN_NAME, plugin_version};
 pub use draft::Draft;
 pub use named::Named;
 pub use parameter::{Arguments, Options, Parameter};
@@ -81,11 +83,9 @@ impl Loaded {
 
     /// The Pulumi schema, for an SDK that will ask the engine for the base plugin of this name.
     pub fn write_schema(&self, plugin: &str, out: &mut dyn io::Write) -> io::Result<()> {
-        let parameter = self.parameter.to_bytes();
-        self.write_schema_with(
-            Some(Parameterization { plugin, plugin_version: VERSION, parameter: &parameter }),
-            out,
-        )
+        let (plugin_version, parameter) =
+            (&plugin_version(plugin, Some(&self.package.name)), &self.parameter.to_bytes());
+        self.write_schema_with(Some(Parameterization { plugin, plugin_version, parameter }), out)
     }
 
     /// Without a parameterization, the schema is that of a named plugin.

@@ -8,8 +8,11 @@ use tonic::Status;
 use super::Engine;
 use super::rpc::parameterize_request::Parameters;
 use crate::tfbridge::bridge::{Bridge, Notice};
-use crate::tfbridge::package::{Arguments, LoadError, Loaded, Named, Parameter, VERSION};
+use crate::tfbridge::package::{Arguments, LoadError, Loaded, Named, Parameter, VERSION, plugin_version};
 use crate::tfbridge::source::{Progress, Report};
+
+/// Holds the largest known schema. Pages that stay unwritten cost nothing, and growing would leave copies behind.
+const DOCUMENT_ROOM: usize = 128 << 20;
 
 /// What the binary is to the engine.
 pub struct Plugin {
@@ -118,7 +121,11 @@ impl Slot {
     }
 
     pub(super) fn version(&self) -> String {
-        self.loaded().map_or(self.plugin.version(), |bridge| &bridge.loaded.package.version).to_owned()
+        match (self.loaded(), &self.plugin.named) {
+            (Some(bridge), _) => bridge.loaded.package.version.clone(),
+            (None, Some(_)) => self.plugin.version().to_owned(),
+            (None, None) => plugin_version(&self.plugin.name, None),
+        }
     }
 
     /// Without a package, the schema of the plugin itself, which has nothing in it.
@@ -130,9 +137,11 @@ impl Slot {
         let name = self.plugin.name.clone();
         let Ok(bridge) = self.bridge().await else {
             let description = "Runs any Terraform provider as a Pulumi package.";
-            return Ok(serde_json::json!({"name": name, "version": VERSION, "description": description})
-                .to_string()
-                .into());
+            return Ok(
+                serde_json::json!({"name": name, "version": self.version(), "description": description})
+                    .to_string()
+                    .into(),
+            );
         };
         write(move |out| bridge.loaded.write_schema(&name, out)).await
     }
@@ -149,7 +158,7 @@ pub(super) async fn write(
     writer: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()> + Send + 'static,
 ) -> Result<Vec<u8>, Status> {
     let written = tokio::task::spawn_blocking(|| {
-        let mut out = Vec::new();
+        let mut out = Vec::with_capacity(DOCUMENT_ROOM);
         writer(&mut out).map(|()| out)
     });
     written

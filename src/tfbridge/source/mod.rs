@@ -4,6 +4,7 @@
 mod error;
 mod local;
 mod project;
+mod project_file;
 
 use std::path::PathBuf;
 
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::error::SourceError;
 pub use self::project::{Project, Request, cache, pulumi_home};
+pub use self::project_file::{ProjectFile, read_yaml};
 use crate::shim::install::{Address, Locked};
 pub use crate::shim::install::{Progress, Report};
 

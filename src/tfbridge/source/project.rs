@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Located, SourceError};
+use super::{Located, SourceError, project_file};
 use crate::shim::install::{
     Address, Cache, Constraint, Environment, Hashes, Host, InstallError, Installer, LOCK_FILE, LockFile,
     Locked, Origin, Package, Platform, Progress, ProviderName, Reattach, Report, Reuse, Settings, Version,
     parse_reattach, parse_version,
 };
 
-const PROJECT_FILES: [&str; 5] =
-    ["Pulumi.yaml", "Pulumi.yml", "Pulumi.json", "PulumiPlugin.yaml", "PulumiPlugin.yml"];
+/// A component's folder has one of these in place of `Pulumi.yaml`.
+const PLUGIN_FILES: [&str; 2] = ["PulumiPlugin.yaml", "PulumiPlugin.yml"];
 const REATTACH_VARIABLES: [&str; 2] = ["PULUMI_BRIDGE_REATTACH_PROVIDERS", "TF_REATTACH_PROVIDERS"];
 
 /// Where the Pulumi CLI keeps its plugins and settings.
@@ -43,7 +43,9 @@ impl From<Reattach> for Located {
 
 /// Outside a project, a lock file counts if it exists, but none is made.
 fn find_lock_file(working_dir: &Path) -> Option<PathBuf> {
-    let is_project = |folder: &&Path| PROJECT_FILES.iter().any(|name| folder.join(name).is_file());
+    let is_project = |folder: &&Path| {
+        project_file::NAMES.iter().chain(&PLUGIN_FILES).any(|name| folder.join(name).is_file())
+    };
     match working_dir.ancestors().find(is_project) {
         Some(project) => Some(project.join(LOCK_FILE)),
         None => Some(working_dir.join(LOCK_FILE)).filter(|file| file.exists()),
