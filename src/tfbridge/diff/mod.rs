@@ -236,7 +236,9 @@ impl Walk<'_> {
     /// A difference that is not to be looked into any further.
     fn report(&mut self, place: Place<'_>, context: Context) {
         let given = !place.input.is_null();
-        let unasked = context.computed || (!given && place.prior.is_zero());
+        // The provider plans another value than it is given, and the CLI would print "a" => "a".
+        let overruled = given && place.input.plain() == place.old_output.plain();
+        let unasked = context.computed || overruled || (!given && place.prior.is_zero());
         let kind = match () {
             () if place.prior.is_null() => ChangeKind::Add,
             () if place.planned.is_null() || (!given && !unasked) => ChangeKind::Delete,

@@ -42,6 +42,15 @@ fn a_nested_change_has_its_whole_path_and_computed_values_stay_out() {
 }
 
 #[test]
+fn an_unchanged_input_that_the_provider_overrules_is_unasked() {
+    let tagged = |own: &str, all: &str| json!({"tags": {"k": own}, "tags_all": {"k": all}});
+    let inputs = |own: &str| json!({"tags": {"k": own}, "tagsAll": {"k": "1"}});
+    assert_eq!(diff(&tagged("1", "1"), &inputs("2"), &tagged("2", "2"), &[]), "~tags.k");
+    assert_eq!(diff(&tagged("1", "1"), &inputs("1"), &tagged("1", "2"), &[]), "~tagsAll.k*");
+    assert_eq!(diff(&tagged("1", "1"), &inputs("1"), &tagged("1", "2"), &["tags_all"]), "~tagsAll.k!*");
+}
+
+#[test]
 fn one_element_of_a_set_is_one_change_at_the_index_that_the_cli_reads() {
     let keepers = |names: Json| json!({"keeper": names});
     let (two, three) = (keepers(json!(["al", "mo"])), keepers(json!(["al", "bo", "mo"])));
