@@ -25,6 +25,10 @@ use clap::{Parser, ValueEnum};
 use figures::{Cost, Costs, Metric, Row, Who};
 use support::{Moto, Sandbox, tools};
 
+/// The plugin's, so that the floor is not raised by a slower one.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[derive(Parser)]
 struct Options {
     /// The parts to run; all of them if none is named
