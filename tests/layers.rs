@@ -16,14 +16,17 @@ const TFBRIDGE: &[&[&str]] = &[
     &["manifest"],
     &["mapping"],
     &["convert", "schemagen"],
-    &["inputs", "diff"],
+    &["inputs"],
     &["state", "package"],
+    &["replacement"],
+    &["diff"],
     &["bridge"],
     &["server", "cross", "migrate"],
     &["cli"],
 ];
 
-const PURE: [&str; 11] = [
+const PURE: [&str; 12] = [
+    "replacement",
     "value",
     "schema",
     "plan",

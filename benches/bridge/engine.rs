@@ -100,7 +100,7 @@ impl Session {
         if let Some(failure) = checked.failures.first() {
             return Err(failure.reason.clone());
         }
-        let request = rpc::ConfigureRequest { args: checked.inputs.unwrap_or_default() };
+        let request = rpc::ConfigureRequest { args: checked.inputs.unwrap_or_default(), urn: None };
         self.client().configure(request).await.map(drop).map_err(|status| status.message().to_owned())
     }
 

@@ -1,6 +1,8 @@
 //! The work of Terraform's core toward a provider. Nothing here knows who asks for it.
 
 pub mod diagnostics;
+#[cfg(test)]
+pub mod fake;
 pub mod install;
 pub mod lifecycle;
 pub mod mask;

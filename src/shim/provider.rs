@@ -93,7 +93,7 @@ pub trait Provider: Send + Sync {
     /// Answers with the prepared configuration, if the provider gives one.
     async fn validate_config(&self, config: &Value, log: &mut Diagnostics) -> Outcome<Option<Value>>;
     async fn configure(&self, config: &Value, log: &mut Diagnostics) -> Outcome<()>;
-    /// Asks running calls to end early, and refuses applies from now on.
+    /// Asks running calls to end early, and refuses applies until the next [`Self::configure`].
     async fn stop(&self);
     async fn shut_down(&self);
 

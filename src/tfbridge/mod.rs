@@ -11,6 +11,7 @@ pub mod mapping;
 pub mod migrate;
 pub mod package;
 pub mod property;
+pub mod replacement;
 pub mod schemagen;
 pub mod server;
 pub mod source;

@@ -3,7 +3,7 @@
 //! `"?"` is unknown, and [`secret`] marks a secret.
 
 use std::io::{BufRead, BufReader};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
 
 use bytes::Bytes;
@@ -126,6 +126,10 @@ impl Client {
     }
 
     pub fn unconfigured(sandbox: &Sandbox, fixture: &str) -> Self {
+        Self::serving(sandbox, fixture, &tools::fixture(fixture))
+    }
+
+    pub fn serving(sandbox: &Sandbox, fixture: &str, binary: &Path) -> Self {
         let (log, stderr) = tempfile::NamedTempFile::new_in(sandbox.path("")).unwrap().keep().unwrap();
         let mut command = sandbox.command(Plugin::bridge().binary);
         let mut process = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
@@ -136,7 +140,7 @@ impl Client {
         let grpc = ResourceProviderClient::new(channel).max_decoding_message_size(usize::MAX);
         let client = Self { package: fixture.to_owned(), process, stderr, runtime, grpc };
 
-        let args = vec![tools::fixture(fixture).display().to_string()];
+        let args = vec![binary.display().to_string()];
         let request =
             rpc::ParameterizeRequest { parameters: Some(Parameters::Args(ParametersArgs { args })) };
         client.wait(client.grpc().parameterize(request)).unwrap();
@@ -160,7 +164,8 @@ impl Client {
         let request = rpc::CheckRequest { news: encode(settings), ..Default::default() };
         let checked = self.wait(self.grpc().check_config(request))?;
         refuse(checked.failures)?;
-        self.wait(self.grpc().configure(rpc::ConfigureRequest { args: checked.inputs.unwrap() })).map(drop)
+        self.wait(self.grpc().configure(rpc::ConfigureRequest { args: checked.inputs.unwrap(), urn: None }))
+            .map(drop)
     }
 
     /// A resource of a type such as `Thing` that does not exist yet.

@@ -59,15 +59,37 @@ fn what_a_failed_call_leaves_is_recorded_and_mended() {
 }
 
 #[test]
-fn a_refused_update_leaves_the_old_state() {
+fn a_refused_update_leaves_the_old_values_to_be_read_again() {
     for sdk in SDKS {
         let sandbox = Sandbox::new();
         let client = Client::start(&sandbox, sdk);
         let old = client.create("Faulty", &json!({"value": "1"})).unwrap();
         let failure = client.apply(&old, &json!({"value": "2", "fault": "update-error"})).unwrap_err();
         assert_has(&failure.message, "update refused");
-        assert!(failure.kept.is_none(), "{sdk}: {failure:?}");
+        let kept = failure.kept.unwrap();
+        assert_eq!(
+            (&kept.outputs["value"], &kept.meta()["needs_read"]),
+            (&json!("1"), &json!(true)),
+            "{sdk}"
+        );
     }
+}
+
+#[test]
+fn a_half_made_object_too_large_for_a_header_is_stored_in_part() {
+    let mut program = Program::new(&["fw"]);
+    program.write("big.txt", "x".repeat(13_000_000));
+    program.add(
+        "half",
+        "fw:Faulty",
+        json!({"fault": "create-partial", "site": {"fn::readFile": "./big.txt"}}),
+    );
+    let run = program.pulumi(&["up", "--yes", "--skip-preview", "--non-interactive"]);
+    assert!(run.failure("create failed half-way").mentions("too large"));
+    program.store().set_faults("");
+    program.pulumi(&["destroy", "--yes", "--skip-preview", "--non-interactive"]).success();
+    assert_eq!(program.store().calls("delete").len(), 1);
+    assert!(program.store().keys("faulty").is_empty());
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! The provider's process: crashes, Ctrl-C, logs, and that it never outlives the plugin.
 
+use std::fs::Permissions;
 use std::io::{BufRead, BufReader};
+use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -8,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::client::Client;
 use crate::program::Program;
-use crate::support::{Plugin, Sandbox, Store, wait_until};
+use crate::support::{Plugin, Sandbox, Store, tools, wait_until};
 use crate::{SDKS, assert_has, assert_lacks};
 
 /// A zombie has ended too: it only waits for a parent to ask.
@@ -88,6 +90,20 @@ fn the_provider_ends_when_the_plugin_is_killed() {
 }
 
 #[test]
+fn a_provider_behind_a_wrapper_ends_when_the_plugin_is_killed() {
+    let sandbox = Sandbox::new();
+    let script = format!("#!/bin/sh\n'{}'\nexit\n", tools::fixture("sdk").display());
+    let wrapper = sandbox.write("terraform-provider-sdk", script);
+    fs_err::set_permissions(&wrapper, Permissions::from_mode(0o755)).unwrap();
+    let mut client = Client::serving(&sandbox, "sdk", &wrapper);
+    client.configure(&json!({})).unwrap();
+    let provider = &sandbox.store().calls("configure")[0]["pid"];
+    assert!(!has_ended(&sandbox, provider));
+    client.process.kill().unwrap();
+    wait_until("the provider's end", || has_ended(&sandbox, provider));
+}
+
+#[test]
 fn the_provider_ends_when_the_engine_is_killed() {
     let mut program = Program::new(&["fw"]);
     let store = program.store();
@@ -120,12 +136,15 @@ fn the_engine_attaches_to_a_plugin_that_runs_already() {
     let mut plugin = program.command(Plugin::bridge().binary).stdout(Stdio::piped()).spawn().unwrap();
     let port = BufReader::new(plugin.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     program.env("PULUMI_DEBUG_PROVIDERS", format!("tfbridge:{port}"));
+    // The preview ends with a Cancel, which must not reach into the update.
+    let previewed = program.preview();
     let run = program.up();
     let provider = program.store().calls("configure").pop().unwrap_or_default();
     let parent = program.run("ps", &["-o", "ppid=", "-p", &provider["pid"].to_string()]).stdout;
     kill_process(Pid::from_child(&plugin), Signal::INT).unwrap();
     plugin.wait().unwrap();
 
+    previewed.success();
     assert_eq!(run.changed(&[("warned", "create")]).count("create frowned"), 1);
     assert_eq!(parent.trim(), plugin.id().to_string());
 }

@@ -4,12 +4,16 @@ use std::ops::{Deref, DerefMut};
 
 use serde_json::{Value, json};
 
-use crate::support::{Run, Stack, reveal};
+use crate::support::{Run, Stack, reveal, tools};
 
 /// `sdk:index/givenId:GivenId` for `sdk:GivenId`.
 pub fn token(short: &str) -> String {
     let (package, name) = short.split_once(':').unwrap();
     format!("{package}:index/{}{}:{name}", name[..1].to_lowercase(), &name[1..])
+}
+
+pub fn urn(short: &str, name: &str) -> String {
+    format!("urn:pulumi:test::test::{}::{name}", token(short))
 }
 
 /// Each change is written to Pulumi.yaml at once. It dereferences to its [`Stack`].
@@ -27,6 +31,13 @@ impl Program {
             stack.add_fixture(fixture);
         }
         Self { stack, source: json!({"resources": {}}), in_order: false }
+    }
+
+    /// With the `world` fixture as the package `world`, on SDKv2, and as `worldfw`, on the framework.
+    pub fn world() -> Self {
+        let program = Self::new(&["world"]);
+        program.add_provider("worldfw", &tools::fixture("world"), &[]);
+        program
     }
 
     pub fn in_order(fixtures: &[&str]) -> Self {

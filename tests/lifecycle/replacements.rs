@@ -116,12 +116,21 @@ fn a_replacement_that_was_not_announced_is_not_applied() {
 }
 
 #[test]
-fn the_successor_is_planned_before_a_replacement_is_announced() {
-    let sandbox = Sandbox::new();
-    let client = Client::start(&sandbox, "raw");
-    let old = client.create("Faulty", &json!({"site": "a"})).unwrap();
-    let plans = || sandbox.store().calls("plan").len();
-    let before = plans();
-    assert_eq!(client.diff(&old, &json!({"site": "b"})), "~site!");
-    assert_eq!(plans() - before, 2, "one from the old object, and one from nothing");
+fn the_successor_is_planned_before_the_old_object_is_deleted() {
+    let mut program = Program::world();
+    program.add("jobs", "world:Queue", json!({"name": "jobs.fifo"})).up().success();
+    // The engine alone decides on this replacement, so no Diff plans it.
+    program.options("jobs", json!({"replacementTrigger": "1", "deleteBeforeReplace": true})).up().success();
+    program.set("jobs", json!({"name": "jobs"})).options("jobs", json!({"replacementTrigger": "2"}));
+    program.up().failure("jobs");
+    assert_eq!(program.store().keys("queue"), ["jobs.fifo"]);
+}
+
+#[test]
+fn a_generated_name_that_the_plan_refuses_is_left_out() {
+    let mut program = Program::world();
+    program.add("a", "world:Queue", json!({})).add("b", "worldfw:Queue", json!({}));
+    program.preview_and_up(&[]).1.success();
+    assert_eq!(program.store().keys("queue").len(), 2);
+    program.preview().unchanged();
 }

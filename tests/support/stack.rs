@@ -211,6 +211,12 @@ impl Stack {
         self.operate("up", &[])
     }
 
+    /// A preview that must succeed, and then the update, as users run them.
+    #[track_caller]
+    pub fn preview_and_up(&self, flags: &[&str]) -> (Run, Run) {
+        (self.operate("preview", flags).success(), self.operate("up", flags))
+    }
+
     pub fn refresh(&self) -> Run {
         self.operate("refresh", &[])
     }

@@ -117,6 +117,13 @@ impl Provider for Plugin {
     }
 
     async fn configure(&self, config: &Value, log: &mut Diagnostics) -> Outcome<()> {
+        // A new run. A provider that was told to stop need not work again, so it gets a new process.
+        if self.stopping.swap(false, Ordering::SeqCst) {
+            let stopped = std::mem::take(&mut *self.session.lock().await);
+            if let Some(process) = stopped.process {
+                process.shut_down().await;
+            }
+        }
         let request = wire::configure_provider::Request {
             terraform_version: TERRAFORM_VERSION.to_owned(),
             config: Some(encode_object(config, &self.schema.config)),
@@ -442,7 +449,9 @@ impl Provider for Plugin {
             events.push(event);
             found < most
         };
-        self.process(log).await?.stream(Method::List, name, &request, collect).await.or_fail(log)?;
+        let process = self.process(log).await?;
+        let _hold = process.hold_logs();
+        process.stream(Method::List, name, &request, collect).await.or_fail(log)?;
         let mut listed = Vec::new();
         for event in events {
             log.absorb(event.diagnostic)?;

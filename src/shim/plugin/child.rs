@@ -47,6 +47,7 @@ pub(super) struct Supervised {
 impl Supervised {
     fn new(
         mut child: Child,
+        watchdog: Option<Child>,
         stderr: JoinHandle<()>,
         output: Arc<Output>,
         sockets: tempfile::TempDir,
@@ -61,6 +62,8 @@ impl Supervised {
                     () = tokio::time::sleep(Duration::from_secs(1)), if output.is_wanted() => output.release(),
                 }
             };
+            // This closes its input, so it ends whatever the child has left behind.
+            drop(watchdog);
             // A grandchild may keep the pipe open for ever.
             let _ = timeout(EXIT_WAIT / 2, stderr).await;
             report.send_replace(Some(
@@ -100,12 +103,13 @@ pub(super) async fn spawn(
     let shown = || path.display().to_string();
     let cannot_run = |source| StartError::Spawn { path: shown(), source };
     let sockets = socket_dir().map_err(cannot_run)?;
-    let mut child =
-        command(path, name, identity, sockets.path(), output.is_wanted()).spawn().map_err(cannot_run)?;
+    let mut command = command(path, name, identity, sockets.path(), output.is_wanted());
+    let watchdog = watch_over(&mut command, sockets.path());
+    let mut child = command.spawn().map_err(cannot_run)?;
     let pipes = child.stdout.take().zip(child.stderr.take());
     let (stdout, stderr) = pipes.ok_or_else(|| cannot_run(io::ErrorKind::BrokenPipe.into()))?;
     let stderr = tokio::spawn(output.clone().drain(BufReader::new(stderr)));
-    let child = Supervised::new(child, stderr, output.clone(), sockets);
+    let child = Supervised::new(child, watchdog, stderr, output.clone(), sockets);
 
     let (mut stdout, mut line) = (BufReader::new(stdout), Vec::new());
     let read = timeout(HANDSHAKE_WAIT, (&mut stdout).take(64 << 10).read_until(b'\n', &mut line)).await;
@@ -172,6 +176,24 @@ fn command(
     command
 }
 
+/// Puts the child in the process group of a shell that waits for the end of its input, and then kills the group.
+/// The input ends when this process does, however it dies. That also reaches a provider which a wrapper script
+/// has started, and which ignores Ctrl-C as they all do. `None` where there is no shell.
+#[cfg(unix)]
+fn watch_over(command: &mut Command, sockets: &Path) -> Option<Child> {
+    let mut shell = Command::new("/bin/sh");
+    shell.args(["-c", r#"trap '' HUP INT TERM; read -r _; rm -rf -- "$0"; kill -s KILL 0"#]).arg(sockets);
+    shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
+    let watchdog = shell.spawn().ok()?;
+    command.process_group(watchdog.id()?.try_into().ok()?);
+    Some(watchdog)
+}
+
+#[cfg(not(unix))]
+fn watch_over(_: &mut Command, _: &Path) -> Option<Child> {
+    None
+}
+
 /// The signal follows the thread that spawns, which is the runtime's and lives as long as the process.
 #[cfg(target_os = "linux")]
 #[expect(unsafe_code, reason = "only the child itself can ask to be killed with its parent")]
@@ -186,6 +208,5 @@ fn die_with_parent(command: &mut Command) {
     unsafe { command.pre_exec(ask) };
 }
 
-/// Elsewhere the child goes with its process group or job object, which it shares with this process.
 #[cfg(not(target_os = "linux"))]
 fn die_with_parent(_: &mut Command) {}

@@ -106,11 +106,11 @@ impl Output {
 
     fn note(&self, line: &str) {
         let mut state = self.lock();
-        if !state.trace.is_empty() || line.starts_with("panic: ") || line.starts_with("fatal error: ") {
-            if state.trace.len() < TRACE_LINES {
-                state.trace.push(line.to_owned());
-            }
-            return;
+        // A provider may recover from a panic and log it, so the latest one counts, and logging goes on.
+        if line.starts_with("panic: ") || line.starts_with("fatal error: ") {
+            state.trace = vec![line.to_owned()];
+        } else if (1..TRACE_LINES).contains(&state.trace.len()) {
+            state.trace.push(line.to_owned());
         }
         if state.tail.len() == TAIL_LINES {
             state.tail.pop_front();
@@ -196,9 +196,9 @@ mod tests {
     }
 
     #[test]
-    fn last_words_start_at_the_panic() {
+    fn last_words_start_at_the_latest_panic() {
         let output = Output::new("zoo");
-        for line in ["starting", "panic: boom", "", "goroutine 1 [running]:"] {
+        for line in ["panic: recovered", "starting", "panic: boom", "", "goroutine 1 [running]:"] {
             output.note(line);
         }
         assert_eq!(output.last_words(), "panic: boom\n\ngoroutine 1 [running]:");

@@ -1,6 +1,9 @@
 //! Check: from a program's inputs to those that the engine stores and passes on.
 
-use super::memory::Occasion;
+use bytes::Bytes;
+
+use super::diff::add_parent;
+use super::run_state::{OpenCascade, Stage};
 use super::{Bridge, Call, assets};
 use crate::shim::diagnostics::Diagnostic;
 use crate::shim::provider::Outcome;
@@ -9,45 +12,105 @@ use crate::tfbridge::convert::Reading;
 use crate::tfbridge::convert::secrets::{conceal, mark_sensitive};
 use crate::tfbridge::inputs::auto_name::{self, Named, Naming};
 use crate::tfbridge::inputs::{apply_defaults, write_only};
-use crate::tfbridge::property::Property;
+use crate::tfbridge::property::{Property, wire};
+use crate::tfbridge::replacement::PrecedingCall;
+use crate::tfbridge::replacement::dependents::Cascade;
 
 /// Past this, a double no longer holds every whole number.
 const LARGEST_EXACT: f64 = 9_007_199_254_740_991.0;
 
 impl Bridge {
-    /// Turns the program's inputs into those to store.
-    pub async fn check(&self, call: &mut Call, inputs: &mut Property, naming: &Naming<'_>) -> Outcome<()> {
+    /// Turns the program's inputs into those to store. `old_outputs` are encoded, and empty if none were sent.
+    pub async fn check(
+        &self,
+        call: &mut Call,
+        inputs: &mut Property,
+        naming: &Naming<'_>,
+        old_outputs: Bytes,
+    ) -> Outcome<()> {
+        let stage = self.begin_check(&call.urn, naming.exists, old_outputs);
         prepare(call, inputs)?;
-        let renamed = match auto_name::choose(&call.entity, inputs, naming) {
-            Some(named) => self.validate_named(call, inputs, &named).await? && named.replacement_differs,
-            None => self.validate(call, inputs).await.map(|()| false)?,
+        let named = match auto_name::choose(&call.entity, inputs, naming) {
+            Some(named) => self.validate_named(call, inputs, &named, naming.exists).await?.then_some(named),
+            None => self.validate(call, inputs).await.map(|()| None)?,
         };
-        self.memory().occasions.note(&call.urn, Occasion::Check { renamed, awaiting: inputs.has_unknown() });
+        if stage == Stage::Replacing && call.entity.kind == Kind::Resource {
+            self.open_cascade(call, inputs, named.is_some()).await?;
+        }
+        let fresh_name = named.is_some_and(|named| named.replacement_differs);
+        let mut run = self.run();
+        run.progress(&call.urn).preceding =
+            Some(PrecedingCall::Check { fresh_name, had_unknowns: inputs.has_unknown() });
         if write_only::is_given(&call.entity.shape, inputs) {
-            self.memory().write_only.insert(call.urn.clone(), inputs.clone());
+            run.write_only.insert(call.urn.clone(), inputs.clone());
             write_only::withhold(&call.entity.shape, inputs);
         }
         Ok(())
     }
 
-    /// Adds the generated name to the inputs and tells so, unless they are only valid without it.
-    async fn validate_named(&self, call: &mut Call, inputs: &mut Property, named: &Named) -> Outcome<bool> {
+    fn begin_check(&self, urn: &str, exists: bool, old_outputs: Bytes) -> Stage {
+        let mut run = self.run();
+        run.open_cascade = None;
+        if !exists {
+            run.note_check_for_create();
+        } else if !old_outputs.is_empty() {
+            run.old_outputs.insert(urn.to_owned(), old_outputs);
+        }
+        let stage = &mut run.progress(urn).stage;
+        *stage = match (*stage, exists) {
+            (_, true) => Stage::Existing,
+            (Stage::Existing, false) => Stage::Replacing,
+            (other, false) => other,
+        };
+        *stage
+    }
+
+    /// Plans the new object, as Terraform does before it deletes the old one. Without a preview, the engine would
+    /// delete first and only then learn that the provider refuses the successor.
+    async fn open_cascade(&self, call: &mut Call, inputs: &Property, is_auto_named: bool) -> Outcome<()> {
+        let successor = self.plan_successor(call, inputs).await?;
+        let (mut run, mut cascade) = (self.run(), Cascade::default());
+        if let Some(Ok(outputs)) = run.old_outputs.remove(&call.urn).map(wire::decode) {
+            add_parent(&mut cascade, call, &Property::Object(outputs), &successor, is_auto_named);
+        }
+        run.open_cascade = Some(OpenCascade { urn: call.urn.clone(), cascade });
+        Ok(())
+    }
+
+    /// Adds the generated name to the inputs and tells so, unless the provider takes them only without it.
+    async fn validate_named(
+        &self,
+        call: &mut Call,
+        inputs: &mut Property,
+        named: &Named,
+        exists: bool,
+    ) -> Outcome<bool> {
         let mut with_name = inputs.members().clone();
         with_name.insert(named.property.clone(), named.name.clone());
-        let (with_name, mut first_try) =
-            (Property::Object(with_name), self.call_about(&call.urn, call.entity.clone()));
-        if self.validate(&mut first_try, &with_name).await.is_ok() || !named.dispensable {
-            call.log.absorb(first_try.log)?;
+        let with_name = Property::Object(with_name);
+        let trial = || self.call_about(&call.urn, call.entity.clone());
+        let (mut with, mut without) = (trial(), trial());
+        let is_valid = self.validate(&mut with, &with_name).await.is_ok();
+        let keeps_name = match (is_valid, named.dispensable) {
+            (_, false) => true,
+            // The name may be what the provider refuses, beside a `namePrefix`, say. If it then refuses the
+            // rest too, that is the error to show, unless it only misses the name.
+            (false, true) => {
+                self.validate(&mut without, inputs).await.is_err()
+                    && with.log.errors().count() < without.log.errors().count()
+            }
+            // Some refuse a name only in the plan, as AWS does one that lacks a FIFO queue's suffix.
+            (true, true) => {
+                exists
+                    || self.plan_successor(&mut trial(), &with_name).await.is_ok()
+                    || self.validate(&mut without, inputs).await.is_err()
+                    || self.plan_successor(&mut trial(), inputs).await.is_err()
+            }
+        };
+        if keeps_name {
             *inputs = with_name;
-            return Ok(true);
         }
-        // The name may be what the provider refuses, beside a `namePrefix`, say. If it then refuses the
-        // rest too, that is the error to show, unless it only misses the name.
-        let outcome = self.validate(call, inputs).await;
-        if first_try.log.errors().count() < call.log.errors().count() {
-            call.log = first_try.log;
-        }
-        outcome.map(|()| false)
+        call.log.absorb(if keeps_name { with.log } else { without.log }).map(|()| keeps_name)
     }
 
     async fn validate(&self, call: &mut Call, inputs: &Property) -> Outcome<()> {
@@ -61,7 +124,7 @@ impl Bridge {
 
     /// Gives checked inputs their write-only values again, where Check saw them in this run.
     pub(super) fn restore_write_only(&self, call: &Call, inputs: &mut Property) {
-        if let Some(original) = self.memory().write_only.get(&call.urn) {
+        if let Some(original) = self.run().write_only.get(&call.urn) {
             write_only::restore(inputs, original);
         }
         conceal(inputs);

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::notes::digest;
 use super::{Bridge, Call};
 use crate::shim::diagnostics::OrFail;
 use crate::shim::mask::conceal_sensitive;
@@ -10,9 +11,10 @@ use crate::shim::schema::Presence;
 use crate::shim::value::{Value, json};
 use crate::tfbridge::convert::secrets::{conceal, mark_sensitive};
 use crate::tfbridge::convert::{MISSING, Reading, to_property, to_value};
-use crate::tfbridge::diff::{Change, ChangeKind};
+use crate::tfbridge::diff::{Change, ChangeKind, DiffResult};
 use crate::tfbridge::inputs::{apply_defaults, settings};
 use crate::tfbridge::mapping::Shape;
+use crate::tfbridge::package::Parameter;
 use crate::tfbridge::property::{Property, PropertyPath, Segment};
 
 impl Bridge {
@@ -44,13 +46,19 @@ impl Bridge {
         call.convert(settings, Reading::Lenient)
     }
 
-    pub async fn configure(&self, call: &mut Call, given: &Property) -> Outcome<()> {
+    /// `run` names the engine's run, alike in all its processes.
+    pub async fn configure(&self, call: &mut Call, given: &Property, run: Option<&str>) -> Outcome<()> {
+        if self.run().cancelled {
+            self.leases.close_all(&self.notify).await;
+        }
+        self.run().join(run);
+        self.run().run_notes.put(digest(&call.urn), self.package_digest());
         let (decoded, completed) = read_settings(call, given);
-        self.memory().marked_settings = Arc::new(decoded);
+        self.settings().marked = Arc::new(decoded);
         let config = call.convert(&completed, Reading::Lenient)?;
         let config = self.adjusted(call, config)?;
         self.loaded.mux.configure(&config, &mut call.log).await?;
-        self.memory().settings = config;
+        self.settings().config = config;
         Ok(())
     }
 
@@ -71,8 +79,23 @@ impl Bridge {
         Ok(adjusted)
     }
 
+    /// Without the hashes, which a switch from the peer adds to the same package.
+    fn package_digest(&self) -> String {
+        let parameter = Parameter { source: None, ..self.loaded.parameter.clone() };
+        digest((parameter.to_bytes(), &self.loaded.addresses, &self.loaded.releases)).to_string()
+    }
+
     /// Settings are compared by value. None forces a replacement, which would replace all the provider's resources.
-    pub fn diff_config(call: &Call, olds: &Property, news: &Property) -> Vec<Change> {
+    ///
+    /// A refresh starts the package that the state names, and the engine keeps that process for the update unless
+    /// a change is reported. It does not send the old package, so the old process leaves a note of it.
+    pub fn diff_config(
+        &self,
+        call: &Call,
+        olds: &Property,
+        news: &Property,
+        run: Option<&str>,
+    ) -> DiffResult {
         let [olds, news] = [olds, news].map(|given| settings::decode(&call.entity, given));
         let changed = call.entity.object().visible().filter_map(|field| {
             let (old, new) = (olds.get(&field.name), news.get(&field.name));
@@ -94,12 +117,18 @@ impl Bridge {
                 unasked: None,
             })
         });
-        changed.collect()
+        let mut result = DiffResult::of_inputs(changed.collect());
+        self.run().join(run);
+        if self.run().run_notes.get(digest(&call.urn)).is_some_and(|running| running != self.package_digest())
+        {
+            result.store_anew("the package has changed".to_owned());
+        }
+        result
     }
 
     /// The `terraformConfig` method: the configuration as Terraform would have it, each value a secret.
     pub fn terraform_config(&self) -> Result<Property, &'static str> {
-        let config = self.memory().settings.clone();
+        let config = self.settings().config.clone();
         if config.is_null() || !config.is_known() {
             return Err("the provider's configuration is not known yet");
         }

@@ -1,7 +1,7 @@
 //! Adopting a resource that exists, and finding inputs for it.
 
-use super::change::{Existing, load};
-use super::{Call, convert};
+use super::change::Existing;
+use super::{Bridge, Call, convert};
 use crate::shim::diagnostics::{Diagnostic, Diagnostics};
 use crate::shim::lifecycle::Resource;
 use crate::shim::provider::{ImportKey, Instance, Outcome};
@@ -12,14 +12,12 @@ use crate::tfbridge::inputs::derive;
 use crate::tfbridge::mapping::{Entity, Field, Shape};
 use crate::tfbridge::property::Property;
 
-/// How often the inputs are mended and tried again.
-const MOST_ROUNDS: usize = 50;
-
 pub(super) async fn inputs(entity: &Entity, resource: &Resource<'_>, imported: &Instance) -> Property {
     derive::inputs_of(&entity.shape, &importable_config(entity, resource, imported).await)
 }
 
 pub(super) async fn find(
+    bridge: &Bridge,
     call: &mut Call,
     resource: &Resource<'_>,
     old: &Existing,
@@ -33,7 +31,7 @@ pub(super) async fn find(
     if let Ok(found) = resource.import(&key, &mut attempt).await {
         return call.log.absorb(attempt).map(|()| found);
     }
-    let known = load(call, resource, old).await?;
+    let known = bridge.load(call, resource, old).await?;
     resource.read(&known.instance, &mut call.log).await
 }
 
@@ -71,7 +69,8 @@ async fn importable_config(entity: &Entity, resource: &Resource<'_>, imported: &
         // SDKv2 declares this on every resource, and refuses it.
         config = config.with(&["id".into()], &Value::Null);
     }
-    for _ in 0..MOST_ROUNDS {
+    // Each round takes a setting out, so this ends.
+    loop {
         let mut log = Diagnostics::default();
         if resource.validate(&config, &mut log).await.is_ok() {
             break;
@@ -81,18 +80,25 @@ async fn importable_config(entity: &Entity, resource: &Resource<'_>, imported: &
         let spare =
             blamed.max_by_key(|(_, field)| (field.deprecation.is_some(), field.presence.is_computed()));
         let Some((path, field)) = spare else { break };
-        config = config.with(&path, &field.absent);
+        let lesser = config.with(&path, &field.absent);
+        if lesser == config {
+            break;
+        }
+        config = lesser;
     }
 
     let mut log = Diagnostics::default();
     let Ok(plan) = resource.plan(imported.clone(), &config, &[], &mut log).await else { return config };
-    for (path, value) in derive::wanted_settings(&entity.shape, &config, &imported.state, &plan.planned.state)
-        .iter()
-        .take(MOST_ROUNDS)
-    {
-        let fuller = config.with(path, value);
+    let wanted = derive::wanted_settings(&entity.shape, &config, &imported.state, &plan.planned.state);
+    // All at once, which usually does; a group that the provider refuses is tried in halves.
+    let mut groups = vec![wanted.as_slice()];
+    while let Some(group) = groups.pop().filter(|group| !group.is_empty()) {
+        let fuller = derive::with_settings(&config, group);
         if resource.validate(&fuller, &mut log).await.is_ok() {
             config = fuller;
+        } else if group.len() > 1 {
+            let (first, second) = group.split_at(group.len() / 2);
+            groups.extend([second, first]);
         }
     }
     config

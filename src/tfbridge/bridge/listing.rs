@@ -59,7 +59,7 @@ impl Bridge {
         }
 
         let request = (entity.token.clone(), config, if limit < 1 { NO_LIMIT } else { limit });
-        let kept = self.memory().listing.take().filter(|kept| start > 0 && kept.request == request);
+        let kept = self.run().listing.take().filter(|kept| start > 0 && kept.request == request);
         let all = if let Some(kept) = kept {
             kept.results
         } else {
@@ -69,7 +69,7 @@ impl Bridge {
         let results: Vec<_> = all.iter().skip(start).take(size).cloned().collect();
         let next = Some(start.saturating_add(size)).filter(|&next| next < all.len());
         if next.is_some() {
-            self.memory().listing = Some(Kept { request, results: all });
+            self.run().listing = Some(Kept { request, results: all });
         }
         Ok(Some(Page { results, continuation: next.map(|next| next.to_string()) }))
     }

@@ -1,29 +1,34 @@
 //! One function for each of Pulumi's operations, on a package that is loaded.
 
 mod actions;
-mod announce;
 mod assets;
 mod change;
 mod check;
 mod configure;
+mod delete;
+mod diff;
 mod functions;
 mod import;
 mod leases;
 mod listing;
-mod memory;
+mod notes;
 mod read;
 mod report;
+mod run_state;
+mod survivors;
+#[cfg(test)]
+mod tests;
 mod write;
 
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-pub use announce::Diffed;
 pub use change::Existing;
 pub use import::blamed_settings;
 pub use report::{Notice, Notify, describe, failure_property};
 pub use write::{Wanted, Written};
 
-use self::memory::Memory;
+use self::run_state::{RunState, Settings};
 use super::convert::{Reading, to_value};
 use super::mapping::names::closest;
 use super::mapping::{Entity, Shape};
@@ -39,7 +44,8 @@ use crate::shim::value::Value;
 pub struct Bridge {
     pub loaded: Loaded,
     notify: Notify,
-    memory: Mutex<Memory>,
+    settings: Mutex<Settings>,
+    run: Mutex<RunState>,
     leases: leases::Leases,
 }
 
@@ -68,8 +74,10 @@ fn convert(shape: &Shape, inputs: &Property, reading: Reading, log: &mut Diagnos
 }
 
 impl Bridge {
-    pub fn new(loaded: Loaded, notify: Notify) -> Self {
-        Self { loaded, notify, memory: Mutex::default(), leases: leases::Leases::default() }
+    /// `home` is the plugin's folder under Pulumi's home, where it keeps notes for its other processes.
+    pub fn new(loaded: Loaded, notify: Notify, home: Option<&Path>) -> Self {
+        let run = Mutex::new(RunState::new(home));
+        Self { loaded, notify, settings: Mutex::default(), run, leases: leases::Leases::default() }
     }
 
     /// Begins a call about the resource, or function, with this token.
@@ -91,23 +99,29 @@ impl Bridge {
     }
 
     fn call_about(&self, urn: &str, entity: Arc<Entity>) -> Call {
-        let settings = self.memory().marked_settings.clone();
+        let settings = self.settings().marked.clone();
         Call { urn: urn.to_owned(), entity, log: Diagnostics::default(), settings }
     }
 
     /// Asks the providers to end what they are doing. Their answers are still awaited and saved.
     pub async fn cancel(&self) {
+        self.run().cancelled = true;
         self.loaded.mux.stop().await;
     }
 
     pub async fn shut_down(&self) {
         self.loaded.mux.stop().await;
         self.leases.close_all(&self.notify).await;
+        self.run().run_notes.withdraw();
         self.loaded.mux.shut_down().await;
     }
 
-    fn memory(&self) -> MutexGuard<'_, Memory> {
-        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
+    fn run(&self) -> MutexGuard<'_, RunState> {
+        self.run.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn settings(&self) -> MutexGuard<'_, Settings> {
+        self.settings.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The server of the entity, and its registry address.
@@ -130,6 +144,15 @@ impl Bridge {
         let (server, address) = self.server(Kind::Resource, entity, log)?;
         let origin = Origin { provider: address.to_owned(), type_name: entity.tf_name.clone() };
         Ok((Resource::new(&**server, &entity.tf_name).or_fail(log)?, origin))
+    }
+
+    /// Stands for the provider's release. The schema is part of it, since a binary may have no version.
+    fn release(&self, resource: &Resource<'_>) -> String {
+        let position =
+            self.loaded.mux.route(Kind::Resource, resource.name).map_or(0, |(position, _)| position);
+        let schemas = [Some(&resource.schema), resource.identity.as_ref()];
+        let types = schemas.map(|schema| schema.map(|schema| (schema.version, schema.block.ty())));
+        format!("{:016x}", notes::digest((&self.loaded.releases[position], types)))
     }
 
     /// Whether the engine is to refresh the resource before each plan, as Terraform does.

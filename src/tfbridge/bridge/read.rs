@@ -1,7 +1,6 @@
 //! Read, which is a refresh, an import or a `get`.
 
-use super::change::{Existing, load};
-use super::memory::Occasion;
+use super::change::Existing;
 use super::write::{id_of, store};
 use super::{Bridge, Call, import};
 use crate::shim::provider::Outcome;
@@ -9,7 +8,8 @@ use crate::shim::schema::Kind;
 use crate::tfbridge::convert::secrets::carry;
 use crate::tfbridge::inputs::{derive, reshape, write_only};
 use crate::tfbridge::property::Property;
-use crate::tfbridge::state::{self, Marks, Record};
+use crate::tfbridge::replacement::PrecedingCall;
+use crate::tfbridge::state::{self, History, Marks, Record};
 
 pub struct Found {
     pub id: String,
@@ -22,33 +22,38 @@ impl Bridge {
     pub async fn read(&self, call: &mut Call, mut old: Existing) -> Outcome<Option<Found>> {
         let entity = call.entity.clone();
         let outputs = old.outputs.members();
-        if entity.kind == Kind::Action {
-            return Ok(Some(Found { id: old.id, outputs: old.outputs, inputs: old.inputs }));
-        }
-        let (resource, origin) = self.resource(&entity, &mut call.log)?;
         // For a `get`, the engine sends what the program knows of the resource as both inputs and outputs.
         let is_stored = [state::META, state::DELTA].iter().any(|key| outputs.contains_key(*key))
             || (!outputs.is_empty() && old.outputs != old.inputs);
+        if entity.kind == Kind::Action {
+            // An import sends no inputs, while a stored action may well have empty ones.
+            if old.inputs.is_null() && outputs.is_empty() {
+                return Err(call.log.fail("an action leaves nothing to import; declare it without `import`"));
+            }
+            return Ok(Some(Found { id: old.id, outputs: old.outputs, inputs: old.inputs }));
+        }
+        let (resource, origin) = self.resource(&entity, &mut call.log)?;
 
-        let (read, tainted, mut inputs) = if is_stored {
-            let prior = load(call, &resource, &old).await?;
+        let (read, history, mut inputs) = if is_stored {
+            let prior = self.load(call, &resource, &old).await?;
             let Some(read) = resource.read(&prior.instance, &mut call.log).await? else { return Ok(None) };
             // From here on they only say what was given, and what was secret.
             reshape(&entity.shape, &mut old.inputs);
             reshape(&entity.shape, &mut old.outputs);
             let inputs = derive::refreshed(&entity.shape, &old.inputs, &prior.instance.state, &read.state);
-            self.memory().occasions.note(&call.urn, Occasion::Read);
-            (read, prior.tainted, inputs)
+            self.run().progress(&call.urn).preceding = Some(PrecedingCall::Read);
+            (read, prior.history, inputs)
         } else {
-            let Some(read) = import::find(call, &resource, &old).await? else { return Ok(None) };
+            let Some(read) = import::find(self, call, &resource, &old).await? else { return Ok(None) };
             let mut inputs = import::inputs(&entity, &resource, &read).await;
             carry(&old.inputs, &mut inputs);
-            (read, false, inputs)
+            (read, History::default(), inputs)
         };
         // The peer stored these.
         write_only::withhold(&entity.shape, &mut inputs);
 
-        let record = Record { stored: resource.store(&read), origin: Some(origin), tainted };
+        let history = History { needs_read: false, release: Some(self.release(&resource)), ..history };
+        let record = Record { stored: resource.store(&read), origin: Some(origin), history };
         let marks = Marks { old_outputs: &old.outputs, keep_old: true, ..call.marks(&old.inputs) };
         let (outputs, echoes) = store(call, &read.state, &record, &marks);
         if let Property::Object(members) = &mut inputs {

@@ -1,20 +1,27 @@
-//! Create, Update and Delete. Each plans afresh: nothing carries over from a preview.
+//! Create and Update. Each plans afresh: nothing carries over from a preview.
 
 use std::time::Duration;
 
-use super::change::{Existing, load, plan};
+use super::change::{Existing, plan};
+use super::run_state::Stage;
+use super::survivors::Entry;
 use super::{Bridge, Call};
 use crate::shim::diagnostics::{Diagnostic, Failed};
 use crate::shim::lifecycle::{Action, Aftermath, Resource};
-use crate::shim::provider::{Instance, Origin, Outcome};
+use crate::shim::provider::{Instance, Outcome};
 use crate::shim::schema::Kind;
 use crate::shim::value::Value;
 use crate::tfbridge::convert::secrets::Echoes;
 use crate::tfbridge::convert::{Reading, rounded_paths};
 use crate::tfbridge::inputs::timeouts;
 use crate::tfbridge::mapping::Entity;
-use crate::tfbridge::property::Property;
-use crate::tfbridge::state::{self, Marks, Record};
+use crate::tfbridge::property::{Property, wire};
+use crate::tfbridge::replacement::staleness::Staleness;
+use crate::tfbridge::state::{self, History, Marks, Record};
+
+/// A resource that comes with an error travels in a header, in base64. The engine takes 16 MiB there, and past
+/// that closes the connection, with every other call on it.
+const LARGEST_WITH_FAILURE: usize = 11 << 20;
 
 /// What a resource is to become.
 pub struct Wanted {
@@ -37,6 +44,7 @@ impl Bridge {
         if entity.kind == Kind::Action {
             return self.run_action(call, None, wanted).await;
         }
+        self.run().close_cascade(&call.urn);
         let (resource, origin) = self.resource(&entity, &mut call.log)?;
         let (config, timed) = self.configure_change(call, wanted, "create")?;
         let plan = resource.plan(Instance::default(), &timed, &[], &mut call.log).await?;
@@ -46,14 +54,38 @@ impl Bridge {
         }
 
         let Aftermath { mut instance, failure } = resource.apply(&plan, &mut call.log).await?;
+        let stage = self.run().progress(&call.urn).stage;
+        if failure.is_some() {
+            advise_on_collision(call, stage);
+        }
         if instance.state.is_null() {
             return Err(failure.unwrap_or_else(|| call.log.fail("the provider created nothing")));
         }
         instance.state = own_timeouts(&instance.state, &config, &timed);
-        let record =
-            Record { stored: resource.store(&instance), origin: Some(origin), tainted: failure.is_some() };
-        let (outputs, echoes) = store(call, &instance.state, &record, &marks);
+        let history = History {
+            tainted: failure.is_some(),
+            needs_read: false,
+            release: Some(self.release(&resource)),
+            incarnation: Some(fresh_id()),
+        };
+        let mut record = Record { stored: resource.store(&instance), origin: Some(origin), history };
+        let (mut outputs, echoes) = store(call, &instance.state, &record, &marks);
         let id = id_of(&entity, &instance.state, &echoes).unwrap_or_else(fresh_id);
+        if failure.is_some() && !fits_with_failure(&outputs) {
+            outputs = reduced(call, &resource, instance.clone(), &mut record, &marks);
+        }
+        let identity = instance.identity.clone();
+        let entry = Entry {
+            urn: &call.urn,
+            id: &id,
+            identity: &identity,
+            incarnation: record.history.incarnation.as_deref(),
+        };
+        let run = &mut *self.run();
+        run.survivors.add_created(&entry, stage == Stage::Replacing, &mut run.run_notes);
+        if failure.is_none() && stage != Stage::Deleted {
+            run.survivors.keep_recipe(&entry, stage == Stage::Replacing, instance, config);
+        }
         if echoes.is_in(&id) {
             let warning = Diagnostic::warning(
                 "the provider made this resource's ID from a secret, and Pulumi stores IDs in the clear",
@@ -76,13 +108,24 @@ impl Bridge {
         }
         let (resource, origin) = self.resource(&entity, &mut call.log)?;
         let (config, timed) = self.configure_change(call, wanted, "update")?;
-        let prior = load(call, &resource, old).await?;
-        let mut planned = plan(call, &resource, &prior, &config, ignore).await?;
+        self.run().old_outputs.remove(&call.urn);
+        let mut prior = self.load(call, &resource, old).await?;
+        // The new state will count as this release's, so it is read even if nothing is to be applied.
+        let exists = prior.staleness == Staleness::Current || prior.read(call, &resource).await?;
+        let planned = if exists { plan(call, &resource, &mut prior, &config, ignore).await? } else { None };
         // A timeout alone is no reason to apply.
-        if planned.action == Action::Update && timed != config {
-            planned = plan(call, &resource, &prior, &timed, ignore).await?;
-        }
-        if planned.action == Action::Replace || prior.tainted {
+        let planned = match planned {
+            Some(planned) if planned.action == Action::Update && timed != config => {
+                plan(call, &resource, &mut prior, &timed, ignore).await?
+            }
+            other => other,
+        };
+        let Some(planned) = planned else {
+            self.run().suspect(&call.urn, &old.id);
+            let error = Diagnostic::error("the object no longer exists, but an update was announced");
+            return Err(call.log.fail(error.detail("Run `pulumi up --refresh` to make it again.")));
+        };
+        if planned.action == Action::Replace || prior.history.tainted {
             let because: Vec<_> =
                 planned.forcing.iter().map(|path| entity.shape.spell(path).to_string()).collect();
             let error = Diagnostic::error(format!(
@@ -95,14 +138,21 @@ impl Bridge {
         }
 
         let marks = Marks { old_outputs: &old.outputs, ..call.marks(&wanted.inputs) };
-        let Aftermath { mut instance, failure } = match planned.action {
-            _ if wanted.preview => {
-                return Ok(previewed(call, &own_timeouts(&planned.planned.state, &config, &timed), &marks));
-            }
-            Action::NoOp => return Ok(updated(call, &resource, origin, &planned.prior, &marks, None)),
-            _ => resource.apply(&planned, &mut call.log).await?,
+        if wanted.preview {
+            return Ok(previewed(call, &own_timeouts(&planned.planned.state, &config, &timed), &marks));
+        }
+        let as_before = |failure| Aftermath { instance: planned.prior.clone(), failure };
+        let Aftermath { instance, failure } = match planned.action {
+            Action::NoOp => as_before(None),
+            _ => match resource.apply(&planned, &mut call.log).await {
+                Ok(Aftermath { instance, failure }) if instance.state.is_null() => as_before(failure),
+                Ok(Aftermath { instance, failure }) => {
+                    let state = own_timeouts(&instance.state, &config, &timed);
+                    Aftermath { instance: Instance { state, ..instance }, failure }
+                }
+                Err(failure) => as_before(Some(failure)),
+            },
         };
-        instance.state = own_timeouts(&instance.state, &config, &timed);
         let ids = [&prior.instance, &instance].map(|instance| state::id_of(&entity, &instance.state));
         if matches!(&ids, [Some(before), Some(after)] if before != after) {
             let warning = Diagnostic::warning(
@@ -112,26 +162,25 @@ impl Bridge {
                 "Run `pulumi refresh` and then `pulumi up`, so that what refers to it gets the new ID.",
             ));
         }
-        let is_as_stored =
-            instance.state == prior.instance.state && instance.private == prior.instance.private;
+        // Whatever state comes with an error may be untrue: SDKv2 returns the wanted values, the framework the old.
+        let history = History {
+            needs_read: failure.is_some(),
+            release: Some(self.release(&resource)),
+            ..prior.history
+        };
+        let record = Record { stored: resource.store(&instance), origin: Some(origin), history };
+        let (outputs, _) = store(call, &instance.state, &record, &marks);
         match failure {
-            // A plain error leaves the old state, and does not make the engine force an update next time.
-            Some(failure) if instance.state.is_null() || is_as_stored => Err(failure),
-            failure => Ok(updated(call, &resource, origin, &instance, &marks, failure)),
+            // A plain error leaves the old state, which has more than a reduced one would.
+            Some(failure) if !fits_with_failure(&outputs) => {
+                self.run().suspect(&call.urn, &old.id);
+                Err(failure)
+            }
+            failure => {
+                self.run().clear_suspicion(&call.urn, &old.id);
+                Ok(Written { id: String::new(), outputs, failure })
+            }
         }
-    }
-
-    pub async fn delete(&self, call: &mut Call, old: &Existing, timeout: Option<Duration>) -> Outcome<()> {
-        let entity = call.entity.clone();
-        if entity.kind == Kind::Action {
-            return Ok(());
-        }
-        let (resource, _) = self.resource(&entity, &mut call.log)?;
-        let mut prior = load(call, &resource, old).await?.instance;
-        if let Some((entry, timeout)) = timeout_entry(call, "delete", timeout) {
-            prior = timeouts::for_delete(&entity.schema.block, prior, entry, timeout);
-        }
-        resource.destroy(&prior, &mut call.log).await
     }
 
     /// Completes the inputs. Gives the configuration that they make, and that with the custom timeout in it.
@@ -151,7 +200,54 @@ impl Bridge {
     }
 }
 
-fn timeout_entry(
+/// Where the engine has created first, the old object may be what the new one collides with.
+fn advise_on_collision(call: &mut Call, stage: Stage) {
+    // Under `--replace` only the provider's words hint at an old object.
+    let sounds_like_one = |error: &Diagnostic| {
+        let text = format!("{} {}", error.summary, error.detail).to_lowercase();
+        ["already", "exists", "conflict", "duplicate", "409"].iter().any(|word| text.contains(word))
+    };
+    let condition = match stage {
+        Stage::Replacing => {
+            "This create is part of a replacement, and the old object still exists. If the two collide"
+        }
+        Stage::New if call.log.errors().any(sounds_like_one) => {
+            "If this is a replacement under --replace or --target-replace, the old object still exists. In that case"
+        }
+        _ => return,
+    };
+    call.log.fail(format!("{condition}, set `deleteBeforeReplace: true` on the resource."));
+}
+
+fn fits_with_failure(outputs: &Property) -> bool {
+    wire::encode(outputs.members()).len() <= LARGEST_WITH_FAILURE
+}
+
+/// The outputs of a half-made object that is too large to store. They serve only to read and delete it.
+fn reduced(
+    call: &mut Call,
+    resource: &Resource<'_>,
+    mut instance: Instance,
+    record: &mut Record,
+    marks: &Marks<'_>,
+) -> Property {
+    call.log.warn(
+        "the half-made object is too large for Pulumi to store whole, so its largest values are left out",
+    );
+    if instance.private.len() > LARGEST_WITH_FAILURE / 2 {
+        instance.private.clear();
+    }
+    loop {
+        record.stored = resource.store(&instance);
+        let (outputs, _) = store(call, &instance.state, record, marks);
+        match state::without_largest(&instance.state).filter(|_| !fits_with_failure(&outputs)) {
+            Some(smaller) => instance.state = smaller,
+            None => return outputs,
+        }
+    }
+}
+
+pub(super) fn timeout_entry(
     call: &mut Call,
     operation: &'static str,
     timeout: Option<Duration>,
@@ -186,18 +282,6 @@ fn keep_unknown(input: &Property, output: &mut Property) {
         (input, output) if input.has_unknown() && !output.has_unknown() => *output = Property::Unknown,
         _ => {}
     }
-}
-
-fn updated(
-    call: &mut Call,
-    resource: &Resource<'_>,
-    origin: Origin,
-    instance: &Instance,
-    marks: &Marks<'_>,
-    failure: Option<Failed>,
-) -> Written {
-    let record = Record { stored: resource.store(instance), origin: Some(origin), tainted: false };
-    Written { id: String::new(), outputs: store(call, &instance.state, &record, marks).0, failure }
 }
 
 pub(super) fn store(

@@ -149,7 +149,8 @@ impl Converter {
         if field.write_only && given.as_str() == Some(WITHHELD) {
             return if strict { Value::Unknown } else { Value::Null };
         }
-        if given.is_null() {
+        let is_number = matches!(field.shape, Shape::Number | Shape::Integer | Shape::NumberText);
+        if given.is_null() || (is_number && given.as_str() == Some("")) {
             // A slip in the name has its own message, and needs no second one.
             let mut strays = siblings.keys().filter(|name| object.field(name).is_none());
             if strict
@@ -277,6 +278,13 @@ mod tests {
             &inputs,
             &json!({"label": "1.5", "chip": 9_007_199_254_740_993_u64, "open": true, "roof": [{"pitch": 0.1}]}),
         );
+    }
+
+    #[test]
+    fn an_empty_string_is_no_required_number() {
+        check(&json!({"chip": ""}), &json!({}));
+        let faults = convert(&json!({"gates": [{"fromPort": ""}]})).unwrap_err();
+        assert_eq!(faults, ["gates[0].fromPort: is required, but the program does not set it"]);
     }
 
     #[test]

@@ -1,13 +1,14 @@
 //! Holds one step of Pulumi against the same step of Terraform.
 //!
 //! Both tools repeat questions and work on resources in parallel, so calls are compared as sets: each needs an
-//! equal one on the other side, and one that changes something needs its own. The outcome, the actions and
-//! the resulting state are compared as if they were calls.
+//! equal one on the other side, and one that changes something needs its own. The outcome, the actions,
+//! their order and the resulting state are compared as if they were calls.
 
 use std::collections::{BTreeSet, HashMap};
 
 use super::differences::{DIFFERENCES, Rule, Scene, Side};
 use super::likeness::Likeness;
+use super::order::{self, Inversion};
 use super::{Observation, Step, type_in};
 use crate::shim::plugin::protocol::Method;
 use crate::shim::record::Call;
@@ -15,6 +16,7 @@ use crate::shim::schema::{Kind, ProviderSchema};
 use crate::shim::value::{Path, Value};
 
 const OUTCOME: &str = "outcome";
+const ORDER: &str = "order";
 pub const ACTION: &str = "action";
 pub const STATE: &str = "state";
 
@@ -22,6 +24,9 @@ pub struct Comparison<'a> {
     schema: &'a ProviderSchema,
     /// What earlier steps showed about the provider.
     likeness: Likeness,
+    /// Those of the last configuration that was applied, which still order its deletes.
+    dependencies: BTreeSet<(String, String)>,
+    has_failed: bool,
 }
 
 #[derive(Default)]
@@ -43,11 +48,32 @@ pub struct Mismatch {
 
 impl<'a> Comparison<'a> {
     pub fn new(schema: &'a ProviderSchema) -> Self {
-        Self { schema, likeness: Likeness::default() }
+        Self { schema, likeness: Likeness::default(), dependencies: BTreeSet::new(), has_failed: false }
     }
 
     pub fn step(&mut self, step: &Step, terraform: &Observation, pulumi: &Observation) -> Verdict {
-        let (scene, mut verdict) = (Scene { step, terraform, pulumi }, Verdict::default());
+        let mut dependencies = self.dependencies.clone();
+        if let Step::Plan(config) | Step::Apply(config) = step {
+            dependencies.extend(order::dependencies(config));
+        }
+        let scene = Scene {
+            step,
+            terraform,
+            pulumi,
+            dependencies: &dependencies,
+            follows_a_failure: self.has_failed,
+        };
+        self.has_failed |= pulumi.error.is_some();
+        if let (Step::Apply(config), None) = (step, &pulumi.error) {
+            self.dependencies = order::dependencies(config);
+        }
+        // One tool has made a new object where the other has not, so from here on the two stand for each other.
+        for address in scene.dependents_replaced_by_one_tool() {
+            if let Some((theirs, ours)) = terraform.states.get(address).zip(pulumi.states.get(address)) {
+                self.likeness.learn(theirs, ours);
+            }
+        }
+        let mut verdict = Verdict::default();
         let sides = [Side::Terraform, Side::Pulumi];
         let facts = sides.map(|side| facts(self.schema, &scene, side, &mut verdict));
         let groups = facts.each_ref().map(|facts| {
@@ -80,8 +106,10 @@ impl<'a> Comparison<'a> {
 
         for (this, other) in [(0, 1), (1, 0)] {
             for (call, _) in facts[this].iter().zip(&matched[this]).filter(|(_, matched)| !**matched) {
-                let excuse = DIFFERENCES.iter().find(|known| {
-                    matches!(known.rule, Rule::Only(side, excuses) if side == sides[this] && excuses(&scene, call))
+                let excuse = DIFFERENCES.iter().find(|known| match known.rule {
+                    Rule::Only(side, excuses) => side == sides[this] && excuses(&scene, call),
+                    Rule::Either(excuses) => excuses(&scene, call),
+                    _ => false,
                 });
                 if let Some(known) = excuse {
                     verdict.allowed.insert(known.name);
@@ -94,6 +122,13 @@ impl<'a> Comparison<'a> {
                 });
                 let nearest = nearest.min().map(|(_, peer, path)| (facts[other][peer].clone(), path));
                 verdict.mismatches.push(Mismatch { side: sides[this], call: call.clone(), nearest });
+            }
+        }
+        for inversion in order::inversions(&dependencies, &terraform.applies, &pulumi.applies) {
+            let excuses = |rule: &Rule| matches!(rule, Rule::Order(excuses) if excuses(&scene, &inversion));
+            match DIFFERENCES.iter().find(|known| excuses(&known.rule)) {
+                Some(known) => drop(verdict.allowed.insert(known.name)),
+                None => verdict.mismatches.push(misordered(&inversion)),
             }
         }
         verdict
@@ -109,6 +144,20 @@ impl<'a> Comparison<'a> {
             )
         };
         parts.into_iter().filter_map(differs).collect()
+    }
+}
+
+fn misordered(Inversion { dependent, parent, is_late }: &Inversion<'_>) -> Mismatch {
+    let fact = |is_late: bool| {
+        let applies = if is_late { [parent, dependent] } else { [dependent, parent] };
+        let applies = applies.map(|(address, action)| Value::from(format!("{action} {address}").as_str()));
+        let subject = format!("of {} and {}", dependent.0, parent.0);
+        Call { name: ORDER, subject, sent: [(ORDER, Value::list(applies))].into(), ..Call::default() }
+    };
+    Mismatch {
+        side: Side::Terraform,
+        call: fact(!is_late),
+        nearest: Some((fact(*is_late), vec![ORDER.into()])),
     }
 }
 

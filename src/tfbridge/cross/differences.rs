@@ -1,8 +1,11 @@
 //! Every way in which the bridge's calls may differ from Terraform's, and why. Anything else is a mismatch.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value as Json;
 
 use super::compare::{ACTION, STATE};
+use super::order::Inversion;
 use super::program::{bare, each, labelled};
 use super::{Observation, Step, type_in};
 use crate::shim::plugin::protocol::Method;
@@ -27,6 +30,10 @@ pub(super) enum Rule {
     Even(fn(&Scene<'_>, Side, &mut Call)),
     /// Whether a call of this side may have no equal on the other.
     Only(Side, fn(&Scene<'_>, &Call) -> bool),
+    /// Likewise for a call of either side.
+    Either(fn(&Scene<'_>, &Call) -> bool),
+    /// Whether two applies may come in the other order.
+    Order(fn(&Scene<'_>, &Inversion<'_>) -> bool),
     /// Values lose it when they are decoded.
     Decoding,
 }
@@ -35,6 +42,9 @@ pub(super) struct Scene<'a> {
     pub step: &'a Step,
     pub terraform: &'a Observation,
     pub pulumi: &'a Observation,
+    /// Each dependent's address with its parent's, before the step or after it.
+    pub dependencies: &'a BTreeSet<(String, String)>,
+    pub follows_a_failure: bool,
 }
 
 pub const DIFFERENCES: &[Difference] = &[
@@ -131,21 +141,90 @@ pub const DIFFERENCES: &[Difference] = &[
     },
     Difference {
         name: "a question about a dependent",
-        reason: "Before it deletes a resource to replace it, Pulumi asks about each dependent, with every property \
-                 that refers to it unknown as a whole.",
+        reason: "Before it deletes a resource to replace it, Pulumi asks about each dependent without running the \
+                 program. The bridge plans it from its old inputs, with the values that certainly change.",
         rule: Rule::Only(Side::Pulumi, |scene, call| {
-            is_unsure_plan(call) && scene.may_depend_on_a_replacement(call)
+            call.is(Method::Plan) && scene.is_about_a_dependent(call)
         }),
     },
     Difference {
         name: "a replaced dependent",
         reason: "If the answer to that question is a replacement, Pulumi does not plan from the old object again.",
         rule: Rule::Only(Side::Terraform, |scene, call| {
-            let is_the_question = |it: &Call| it.subject == call.subject && is_unsure_plan(it);
-            is_unsure_plan(call)
-                && scene.replaces(call)
-                && scene.may_depend_on_a_replacement(call)
-                && scene.pulumi.calls.iter().any(is_the_question)
+            is_plan_from_an_object(call) && scene.replaces(call) && scene.is_about_a_dependent(call)
+        }),
+    },
+    Difference {
+        name: "a read of a dependent",
+        reason: "A dependent may vanish with its parent, so the bridge reads each one that it has kept.",
+        rule: Rule::Only(Side::Pulumi, |scene, call| {
+            call.is(Method::Read) && scene.is_about_a_dependent(call)
+        }),
+    },
+    Difference {
+        name: "a dependent that one tool replaces",
+        reason: "Terraform replaces a dependent whose argument is unknown, even if it turns out the same; Pulumi \
+                 keeps it then. And Pulumi makes one again that has vanished with its parent, which Terraform \
+                 does after its next refresh.",
+        rule: Rule::Either(|scene, call| {
+            let is_about = |address: &String| match call.name {
+                ACTION => call.subject == *address,
+                _ => (call.is(Method::Plan) || call.is(Method::Apply)) && call.subject == type_in(address),
+            };
+            scene.dependents_replaced_by_one_tool().any(is_about)
+        }),
+    },
+    Difference {
+        name: "a dependent that goes late",
+        reason: "Pulumi deletes a dependent before its parent's replacement only if an input certainly changes. \
+                 Otherwise it decides once the new parent exists.",
+        rule: Rule::Order(|scene, it| {
+            it.is_late && it.dependent.1 == "delete" && scene.is_replaced(&it.parent.0)
+        }),
+    },
+    Difference {
+        name: "deletes come last",
+        reason: "Pulumi deletes what has left the program after all creates and updates. Terraform does so first.",
+        rule: Rule::Order(|scene, it| {
+            let (late, early) =
+                if it.is_late { (it.dependent, it.parent) } else { (it.parent, it.dependent) };
+            let has_left = |address| scene.pulumi.actions[address] == ["delete"];
+            has_left(&late.0) && !has_left(&early.0)
+        }),
+    },
+    Difference {
+        name: "a read around a late delete",
+        reason: "Deleting an old object can undo the one created in its place, so the bridge reads that one before \
+                 and after.",
+        rule: Rule::Only(Side::Pulumi, |scene, call| {
+            call.is(Method::Read) && scene.deletes_after_a_create(call)
+        }),
+    },
+    Difference {
+        name: "a delete of the same ID",
+        reason: "The bridge does not delete an old object that has the ID or identity of its replacement. Under \
+                 create_before_destroy Terraform does, and may lose both.",
+        rule: Rule::Only(Side::Terraform, |scene, call| {
+            let id = call.part("prior").get("id");
+            let has_that_id = |(address, state): (&String, &Value)| {
+                type_in(address) == call.subject && !id.is_null() && state.get("id") == id
+            };
+            call.is(Method::Apply)
+                && call.part("config").is_null()
+                && scene.deletes_after_a_create(call)
+                && scene.terraform.states.iter().any(has_that_id)
+        }),
+    },
+    Difference {
+        name: "a read of doubtful state",
+        reason: "Pulumi does not refresh before it plans. So after a failure, and before the first change under \
+                 another release of the provider or another type, the bridge reads the resource.",
+        rule: Rule::Only(Side::Pulumi, |scene, call| {
+            let converts =
+                |it: &Call| it.is(Method::Move) || it.is(Method::UpgradeIdentity) || is_from_older_schema(it);
+            let is_doubtful = scene.follows_a_failure
+                || scene.pulumi.calls.iter().any(|it| it.subject == call.subject && converts(it));
+            is_doubtful && call.is(Method::Read)
         }),
     },
     Difference {
@@ -250,6 +329,13 @@ pub const DIFFERENCES: &[Difference] = &[
         rule: Rule::Only(Side::Pulumi, |scene, call| continues_a_lease(scene.pulumi, call)),
     },
     Difference {
+        name: "an update after a failed one",
+        reason: "After a failed update Pulumi's engine always runs another. The provider applies nothing if nothing differs.",
+        rule: Rule::Only(Side::Pulumi, |scene, call| {
+            scene.follows_a_failure && call.name == ACTION && *call.part(ACTION) == "update".into()
+        }),
+    },
+    Difference {
         name: "a move is an update",
         reason: "Pulumi stores nothing for a resource that does not change, so a move to another type shows as an \
                  update. The provider applies nothing.",
@@ -281,9 +367,47 @@ impl Scene<'_> {
         of_type.flat_map(|(_, named)| labelled(named)).flat_map(|(_, body)| each(body))
     }
 
-    fn may_depend_on_a_replacement(&self, call: &Call) -> bool {
-        let mut replaced = self.terraform.actions.iter().filter(|(_, done)| done.len() > 1);
-        replaced.any(|(address, _)| self.bodies(&call.subject).any(|body| body.to_string().contains(address)))
+    fn is_replaced(&self, address: &str) -> bool {
+        self.terraform.actions.get(address).is_some_and(|done| done.len() > 1)
+    }
+
+    /// The resources that depend on one which either tool replaces.
+    fn dependents(&self) -> impl Iterator<Item = &String> {
+        let has_gone = |parent| {
+            self.is_replaced(parent) || self.pulumi.actions.get(parent).is_some_and(|it| it.len() > 1)
+        };
+        self.dependencies.iter().filter(move |(_, parent)| has_gone(parent)).map(|(dependent, _)| dependent)
+    }
+
+    fn is_about_a_dependent(&self, call: &Call) -> bool {
+        self.dependents().any(|address| type_in(address) == call.subject)
+    }
+
+    /// Only Terraform, from an unknown argument; or only Pulumi, after a read that found nothing.
+    pub(super) fn dependents_replaced_by_one_tool(&self) -> impl Iterator<Item = &String> {
+        self.dependents().filter(|address| {
+            let has = |seen: &Observation, test: fn(&Call) -> bool| {
+                seen.calls.iter().any(|call| call.subject == type_in(address) && test(call))
+            };
+            match (
+                self.is_replaced(address),
+                self.pulumi.actions.get(*address).is_some_and(|done| done.len() > 1),
+            ) {
+                (true, false) => has(self.terraform, |call| {
+                    is_plan_from_an_object(call) && !call.part("config").is_known()
+                }),
+                (false, true) => has(self.pulumi, |call| {
+                    call.is(Method::Read) && call.answer.first().is_some_and(Value::is_null)
+                }),
+                _ => false,
+            }
+        })
+    }
+
+    /// Whether Pulumi has deleted a resource of the call's type after it created one.
+    fn deletes_after_a_create(&self, call: &Call) -> bool {
+        let applies = self.pulumi.applies.iter().filter(|(address, _)| type_in(address) == call.subject);
+        applies.skip_while(|(_, action)| action != "create").any(|(_, action)| action == "delete")
     }
 
     /// Whether a resource of this type ignores changes to the attribute, or to a part of it.
@@ -345,9 +469,12 @@ fn upgrades_to(first: &Call, second: &Call) -> bool {
         && first.schema.block.with_empty_blocks(&first.answer[0]) == *second.part("state")
 }
 
-/// A plan for an existing object, with unknown arguments.
-fn is_unsure_plan(call: &Call) -> bool {
-    call.is(Method::Plan) && !call.part("prior").is_null() && !call.part("config").is_known()
+fn is_plan_from_an_object(call: &Call) -> bool {
+    call.is(Method::Plan) && !call.part("prior").is_null()
+}
+
+fn is_from_older_schema(call: &Call) -> bool {
+    call.is(Method::Upgrade) && *call.part("version") != call.schema.version.into()
 }
 
 fn is_validation(call: &Call) -> bool {

@@ -4,6 +4,7 @@
 pub mod compare;
 pub mod differences;
 mod likeness;
+mod order;
 mod program;
 mod pulumi;
 mod report;
@@ -43,10 +44,27 @@ pub struct Observation {
     pub calls: Vec<Call>,
     /// By address, what was done to each resource that was not left alone, such as `["delete", "create"]`.
     pub actions: BTreeMap<String, Vec<String>>,
+    /// The same with each address, in the order in which they began. A plan has none.
+    pub applies: Vec<order::Apply>,
     /// By address, the attributes that users see afterwards, in Terraform's names.
     pub states: BTreeMap<String, Value>,
     /// What the tool said, if it failed.
     pub error: Option<String>,
+}
+
+impl Observation {
+    /// From each action with its address, in the order in which the tool began or planned them.
+    fn of(step: &Step, begun: Vec<order::Apply>) -> Self {
+        let mut actions = BTreeMap::<_, Vec<_>>::new();
+        for (address, action) in &begun {
+            actions.entry(address.clone()).or_default().push(action.clone());
+        }
+        Self {
+            actions,
+            applies: if let Step::Plan(_) = step { Vec::new() } else { begun },
+            ..Self::default()
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]

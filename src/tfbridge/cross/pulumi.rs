@@ -118,7 +118,7 @@ impl Tool for Pulumi<'_> {
         let (printed, failure) = self.run(&[arguments, &["--event-log", "../events"]].concat()).await?;
         let events: Vec<Json> = json_lines(&fs_err::read_to_string(log)?).collect();
 
-        let mut actions = BTreeMap::<_, Vec<_>>::new();
+        let mut actions = Vec::new();
         let begun = events.iter().map(|event| &event["resourcePreEvent"]);
         for begun in begun.filter(|begun| (begun["planning"] == true) == matches!(step, Step::Plan(_))) {
             let change = &begun["metadata"];
@@ -126,7 +126,7 @@ impl Tool for Pulumi<'_> {
             if let (Some(address), Some(action @ ("create" | "update" | "delete"))) =
                 (self.address(change), action)
             {
-                actions.entry(address).or_default().push(action.to_owned());
+                actions.push((address, action.to_owned()));
             }
         }
         let diagnostics = events.iter().map(|event| &event["diagnosticEvent"]);
@@ -137,6 +137,6 @@ impl Tool for Pulumi<'_> {
         let error = failure.map(|stderr| errors + &stderr);
         let calls = self.0.take_calls()?;
         let states = if let Step::Plan(_) = step { BTreeMap::new() } else { self.states().await? };
-        Ok(Observation { calls, actions, states, error })
+        Ok(Observation { calls, states, error, ..Observation::of(step, actions) })
     }
 }

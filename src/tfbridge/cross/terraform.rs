@@ -65,15 +65,20 @@ impl<'a> Terraform<'a> {
         let (events, error) = self.run(arguments).await?;
         let (kind, member) =
             if let Step::Plan(_) = step { ("planned_change", "change") } else { ("apply_start", "hook") };
-        let mut actions = BTreeMap::<_, Vec<_>>::new();
+        let mut begun = Vec::new();
         for change in events.iter().filter(|event| event["type"] == kind).map(|event| &event[member]) {
             if let (Some(address), Some(action @ ("create" | "update" | "delete"))) =
                 (change["resource"]["addr"].as_str(), change["action"].as_str())
             {
-                actions.entry(address.to_owned()).or_default().push(action.to_owned());
+                begun.push((address.to_owned(), action.to_owned()));
             }
         }
-        Ok(Observation { calls: self.workspace.take_calls()?, actions, states: self.states()?, error })
+        Ok(Observation {
+            calls: self.workspace.take_calls()?,
+            states: self.states()?,
+            error,
+            ..Observation::of(step, begun)
+        })
     }
 
     fn states(&self) -> io::Result<BTreeMap<String, Value>> {

@@ -5,6 +5,7 @@
 //! computes is named only when nothing else explains the change.
 
 mod align;
+mod result;
 pub mod stale;
 #[cfg(test)]
 mod tests;
@@ -12,8 +13,9 @@ mod tests;
 use std::collections::BTreeSet;
 
 use self::align::Alignment;
+pub use self::result::{Cause, DiffResult};
 use super::convert::to_property;
-use super::mapping::Shape;
+use super::mapping::{Field, Object, Shape};
 use super::property::{Property, PropertyPath, Segment};
 use crate::shim::value::{Path, Step, Text, Value};
 
@@ -56,40 +58,63 @@ pub fn changes(root: Place<'_>, old_inputs: &Property, forcing: &[Path]) -> Vec<
             (change.kind, change.unasked) = (ChangeKind::Delete, None);
         }
     }
-    let (mut shown, unasked): (Vec<_>, Vec<_>) =
-        walk.found.into_iter().partition(|change| change.unasked.is_none());
+    let (asked, unasked) = walk.found.into_iter().partition(|change| change.unasked.is_none());
+    let roots = forcing.iter().map(|path| root.shape.spell(&path[..path.len().min(1)])).collect();
+    select(asked, unasked, roots, &root.shape.spell(&["id".into()]))
+}
 
-    // What is merely unknown follows from another change, so what is known tells more.
-    let telling = |candidates: Vec<Change>| {
-        let is_id = |change: &Change| root.shape.spell(&["id".into()]) == change.path;
-        let best = candidates.iter().map(|change| (is_known(change), !is_id(change))).max();
-        candidates
-            .into_iter()
-            .filter(move |change| Some((is_known(change), !is_id(change))) == best)
-            .collect::<Vec<_>>()
-    };
-    if !forcing.is_empty() && !shown.iter().any(|change| change.replaces) {
+/// The changes that the program asks for are always shown. The first row that applies says what explains the
+/// rest of the plan. `roots` are the top-level properties in which something forces a replacement.
+fn select(
+    mut asked: Vec<Change>,
+    mut unasked: Vec<Change>,
+    roots: BTreeSet<PropertyPath>,
+    id: &PropertyPath,
+) -> Vec<Change> {
+    let forces = |changes: &[Change]| changes.iter().any(|change| change.replaces);
+    let is_under_root =
+        |change: &Change| roots.contains(&PropertyPath(change.path.0.iter().take(1).cloned().collect()));
+    match () {
+        () if roots.is_empty() && asked.is_empty() => return most_informative(unasked, id),
+        () if roots.is_empty() || forces(&asked) => {}
         // The provider's paths count positions in another way than the alignment of a list does.
-        let roots: BTreeSet<PropertyPath> =
-            forcing.iter().map(|path| root.shape.spell(&path[..path.len().min(1)])).collect();
-        for change in &mut shown {
-            change.replaces = roots.contains(&PropertyPath(change.path.0.iter().take(1).cloned().collect()));
+        () if asked.iter().any(is_under_root) => {
+            for change in &mut asked {
+                change.replaces = is_under_root(change);
+            }
         }
-        if !shown.iter().any(|change| change.replaces) {
-            shown.extend(telling(unasked.into_iter().filter(|change| change.replaces).collect()));
+        () if forces(&unasked) => {
+            unasked.retain(|change| change.replaces);
+            asked.extend(most_informative(unasked, id));
         }
-        if !shown.iter().any(|change| change.replaces) {
-            shown.extend(roots.into_iter().map(|path| Change {
-                path,
-                kind: ChangeKind::Update,
-                replaces: true,
-                unasked: None,
-            }));
-        }
-    } else if shown.is_empty() {
-        shown = telling(unasked);
+        () => asked.extend(roots.into_iter().map(|path| Change {
+            path,
+            kind: ChangeKind::Update,
+            replaces: true,
+            unasked: None,
+        })),
     }
-    shown
+    asked
+}
+
+/// What is merely unknown follows from another change, so what is known tells more; the ID tells least.
+fn most_informative(mut candidates: Vec<Change>, id: &PropertyPath) -> Vec<Change> {
+    let rank = |change: &Change| (is_known(change), change.path != *id);
+    let best = candidates.iter().map(rank).max();
+    candidates.retain(|change| Some(rank(change)) == best);
+    candidates
+}
+
+/// The attributes whose unknown input may force a replacement that the plan does not show. SDKv2 plans some
+/// unknown collections as unchanged, and no SDK can look into an unknown block.
+pub fn unforeseeable<'a>(object: &'a Object, inputs: &Property, planned: &Value) -> Vec<&'a Text> {
+    let is_unforeseeable = |field: &&Field| {
+        let input = inputs.get(&field.name);
+        let is_overlooked =
+            input.has_unknown() && planned.get(&field.tf_name).is_known() && !field.write_only;
+        is_overlooked || (*input.plain() == Property::Unknown && field.shape.object().is_some())
+    };
+    object.visible().filter(is_unforeseeable).map(|field| &field.tf_name).collect()
 }
 
 /// Whether an unasked change is to a known value.

@@ -1,5 +1,7 @@
 //! Inputs from a state: for an import, and for a refresh.
 
+use std::collections::HashMap;
+
 use crate::shim::schema::Presence;
 use crate::shim::value::{Path, Step, Value};
 use crate::tfbridge::convert::secrets::carry;
@@ -102,6 +104,22 @@ pub fn wanted_settings(shape: &Shape, config: &Value, state: &Value, planned: &V
         found.into_iter().map(move |(path, value)| ([vec![step.clone()], path].concat(), value))
     };
     children.into_iter().flat_map(below).collect()
+}
+
+/// The configuration with each value at its path, in one walk.
+pub fn with_settings(config: &Value, settings: &[(Path, Value)]) -> Value {
+    fn place(config: &Value, path: &mut Path, settings: &HashMap<&[Step], &Value>) -> Value {
+        if let Some(value) = settings.get(path.as_slice()) {
+            return (*value).clone();
+        }
+        config.map_children(|step, child| {
+            path.push(step);
+            let placed = place(child, path, settings);
+            path.pop();
+            placed
+        })
+    }
+    place(config, &mut Path::new(), &settings.iter().map(|(path, value)| (path.as_slice(), value)).collect())
 }
 
 /// Like [`config_of`], but with `false` and `0`, which unlike `""` are seldom what an unset value reads as.

@@ -2,12 +2,13 @@
 
 pub mod auto_name;
 mod defaults;
-pub mod dependents;
 pub mod derive;
+mod null_entries;
 mod reshape;
 pub mod settings;
 pub mod timeouts;
 pub mod write_only;
 
 pub use defaults::apply_defaults;
+pub use null_entries::keep_null_entries;
 pub use reshape::reshape;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Value as Json, json};
 
 use crate::shim::provider::Instance;
-use crate::shim::schema::Block;
+use crate::shim::schema::{Block, Presence};
 use crate::shim::value::{Type, Value, json};
 
 const TIMEOUTS: &str = "timeouts";
@@ -42,7 +42,14 @@ pub fn for_delete(block: &Block, prior: Instance, entry: &str, timeout: Duration
     let is_sdks = |private: &Json| {
         private.is_null() || ["schema_version", SDK_TIMEOUTS_KEY].iter().any(|key| private.get(key).is_some())
     };
-    match json::parse(&prior.private).ok().filter(is_sdks) {
+    // Empty bytes do not tell the SDK, but SDKv2 gives every resource an `id` that is optional and computed.
+    let has_sdks_id = block.fields.get("id").is_some_and(|id| id.presence == Presence::OptionalComputed);
+    let private = if prior.private.is_empty() {
+        has_sdks_id.then_some(Json::Null)
+    } else {
+        json::parse(&prior.private).ok()
+    };
+    match private.filter(is_sdks) {
         Some(mut private) => {
             if !private[SDK_TIMEOUTS_KEY].is_object() {
                 private[SDK_TIMEOUTS_KEY] = json!({});
@@ -90,5 +97,10 @@ mod tests {
         let framework = for_delete(&schema(), prior(r#"{"k":"dg=="}"#), "delete", TWO_MINUTES);
         assert_eq!(framework.state.get("timeouts").get("delete").as_str(), Some("120s"));
         assert_eq!(framework.private, r#"{"k":"dg=="}"#);
+
+        let with_id =
+            block(&json!({"id optional computed": "string", "timeouts block": {"delete": "string"}}));
+        assert_eq!(for_delete(&with_id, prior(""), "delete", TWO_MINUTES).private, sdk.private);
+        assert_eq!(for_delete(&schema(), prior(""), "delete", TWO_MINUTES).state, framework.state);
     }
 }

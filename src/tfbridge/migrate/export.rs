@@ -159,7 +159,7 @@ fn object(
         address: names::address(type_name, deployment::name(resource)),
         provider: names::provider_config(source, provider),
         deposed: None,
-        tainted: record.tainted,
+        tainted: record.history.tainted,
         create_before_destroy: false,
         sensitive: sensitive::paths(entity, &value, &decrypted(resource, "inputs")?),
         stored: record.stored,

@@ -251,7 +251,8 @@ async fn adopt<'a>(object: &'a Object, package: &Package) -> Migrated<Adopted<'a
         inputs::hide_copies(&entity, &marked, &mut derived.inputs);
     }
     let origin = provider::Origin { provider: object.provider.source.clone(), type_name: type_name.clone() };
-    let record = Record { stored, origin: Some(origin), tainted: object.tainted };
+    let history = state::History { tainted: object.tainted, ..Default::default() };
+    let record = Record { stored, origin: Some(origin), history };
     let marks = Marks { old_outputs: &marked, keep_old: true, ..Marks::of_inputs(&derived.inputs) };
     let (outputs, echoes) = state::encode(&entity, &value, &record, &marks);
     let stand_in = || deployment::digest(&format!("{}{:?}", object.address, object.deposed), 16);

@@ -54,7 +54,8 @@ pub(super) async fn load(
     }
     let package = Package::new(&naming, mux.schema().clone(), overrides);
     blame(&|| review::against(manifest, &hooks, &package))?;
-    Ok(Loaded { parameter, package, mux, addresses: sources.iter().map(Source::address).collect(), hooks })
+    let (addresses, releases) = sources.iter().map(|source| (source.address(), source.release())).unzip();
+    Ok(Loaded { parameter, package, mux, addresses, releases, hooks })
 }
 
 async fn open_all(

@@ -34,6 +34,8 @@ pub struct Loaded {
     pub mux: Mux,
     /// The registry address of each of the mux's servers.
     pub addresses: Vec<String>,
+    /// Likewise, what tells its release from another.
+    pub releases: Vec<String>,
     pub hooks: Hooks,
 }
 
@@ -78,7 +80,14 @@ impl Loaded {
         let mux = Mux::new(vec![open(source, report).await?], Picks::new())?;
         let naming = Naming { name, version: source.version(), provider: &provider, filter: &filter };
         let package = Package::new(&naming, mux.schema().clone(), Overrides::default());
-        Ok(Self { addresses: vec![source.address()], parameter, package, mux, hooks })
+        Ok(Self {
+            addresses: vec![source.address()],
+            releases: vec![source.release()],
+            parameter,
+            package,
+            mux,
+            hooks,
+        })
     }
 
     /// The Pulumi schema, for an SDK that will ask the engine for the base plugin of this name.

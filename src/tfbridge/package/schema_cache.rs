@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::shim::install::Environment;
 use crate::shim::plugin::SchemaCache;
-use crate::tfbridge::source::pulumi_home;
+use crate::tfbridge::source::own_folder;
 
 /// In `$TFBRIDGE_SCHEMA_CACHE`, which may be `off`, or else under Pulumi's home.
 pub(super) fn schema_cache() -> Option<SchemaCache> {
@@ -13,7 +13,7 @@ pub(super) fn schema_cache() -> Option<SchemaCache> {
     let folder = match environment.get("TFBRIDGE_SCHEMA_CACHE") {
         Some(setting) if setting.eq_ignore_ascii_case("off") => return None,
         Some(folder) => PathBuf::from(folder),
-        None => pulumi_home(&environment)?.join("tfbridge").join("schemas"),
+        None => own_folder(&environment)?.join("schemas"),
     };
     Some(SchemaCache::new(folder, std::env::vars_os().filter(|(name, _)| may_shape_a_schema(name))))
 }

@@ -10,6 +10,10 @@ pub fn name(urn: &str) -> &str {
     part(urn, 3)
 }
 
+pub fn stack_and_project(urn: &str) -> [&str; 2] {
+    [part(urn, 0), part(urn, 1)]
+}
+
 fn part(urn: &str, position: usize) -> &str {
     urn.splitn(4, "::").nth(position).unwrap_or_default()
 }

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
 use tonic::transport::Endpoint;
 
 use super::rpc::engine_client::EngineClient;
@@ -21,7 +21,7 @@ enum Item {
 
 /// Sends messages in order, without making the sender wait.
 pub struct Engine {
-    address: OnceLock<String>,
+    address: watch::Sender<Option<String>>,
     queue: mpsc::UnboundedSender<Item>,
     pending: AtomicUsize,
     /// Hashes of the warnings so far. Terraform's calls repeat, and so would their warnings.
@@ -34,7 +34,7 @@ impl Engine {
     pub fn start(fallback: fn(&str)) -> Arc<Self> {
         let (queue, items) = mpsc::unbounded_channel();
         let engine = Arc::new(Self {
-            address: OnceLock::new(),
+            address: watch::Sender::new(None),
             queue,
             pending: 0.into(),
             warned: Mutex::default(),
@@ -44,11 +44,21 @@ impl Engine {
         engine
     }
 
-    /// The first address holds.
+    /// Under `PULUMI_DEBUG_PROVIDERS` one process serves run after run, each with an engine of its own.
     pub fn attach(&self, address: &str) {
         if !address.is_empty() {
-            self.address.get_or_init(|| format!("http://{address}"));
+            self.address.send_replace(Some(format!("http://{address}")));
+            self.warned.lock().unwrap_or_else(PoisonError::into_inner).clear();
         }
+    }
+
+    /// A name for the run, alike in all its processes. A port alone comes round again.
+    pub fn run(&self) -> Option<String> {
+        #[cfg(unix)]
+        let engine = std::os::unix::process::parent_id();
+        #[cfg(not(unix))]
+        let engine = 0;
+        self.address.borrow().as_ref().map(|address| format!("{engine} {address}"))
     }
 
     pub fn notify(&self, urn: &str, notice: Notice) {
@@ -85,7 +95,7 @@ impl Engine {
     }
 
     async fn deliver(self: Arc<Self>, mut items: mpsc::UnboundedReceiver<Item>, fallback: fn(&str)) {
-        let mut client = None;
+        let (mut client, mut address) = (None, self.address.subscribe());
         while let Some(item) = items.recv().await {
             let message = match item {
                 Item::Message(message) => message,
@@ -94,9 +104,9 @@ impl Engine {
                     continue;
                 }
             };
-            if client.is_none() {
+            if client.is_none() || address.has_changed().unwrap_or(false) {
                 let endpoint =
-                    self.address.get().and_then(|address| Endpoint::from_shared(address.clone()).ok());
+                    address.borrow_and_update().clone().and_then(|it| Endpoint::from_shared(it).ok());
                 client = endpoint.map(|endpoint| EngineClient::new(endpoint.connect_lazy()));
             }
             let delivered = match &mut client {

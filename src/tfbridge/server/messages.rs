@@ -1,6 +1,7 @@
 //! The engine's messages, to and from what the bridge takes and gives.
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -12,10 +13,14 @@ use super::rpc::diff_response::DiffChanges;
 use super::rpc::property_diff::Kind;
 use super::rpc::{self, check_request};
 use crate::shim::plugin::protocol::wellknown;
-use crate::tfbridge::bridge::{Call, Diffed, Existing, describe, failure_property};
-use crate::tfbridge::diff::{Change, ChangeKind};
+use crate::shim::schema;
+use crate::tfbridge::bridge::{Call, Existing, describe, failure_property};
+use crate::tfbridge::diff::{Change, ChangeKind, DiffResult};
 use crate::tfbridge::inputs::auto_name::Policy;
 use crate::tfbridge::property::{Property, wire};
+use crate::tfbridge::source::ProjectFile;
+
+const LONGEST_ERROR: usize = 128 << 10;
 
 pub(super) fn decode(bytes: Bytes) -> Result<Property, Status> {
     wire::decode(bytes).map(Property::Object).map_err(|error| Status::invalid_argument(error.to_string()))
@@ -23,6 +28,22 @@ pub(super) fn decode(bytes: Bytes) -> Result<Property, Status> {
 
 pub(super) fn encode(object: &Property) -> Bytes {
     wire::encode(object.members())
+}
+
+/// The YAML host previews an output that is absent as unknown, and so what refers to it as changing. Other
+/// languages go without the nulls: a TypeScript program expects `undefined` there.
+pub(super) fn encode_outputs(call: &Call, mut outputs: Property) -> Bytes {
+    static IS_YAML: LazyLock<bool> = LazyLock::new(
+        || matches!(ProjectFile::find(), Ok(Some(project)) if project.runtime() == Some("yaml")),
+    );
+    if let (Property::Object(members), true) =
+        (&mut outputs, call.entity.kind == schema::Kind::Resource && *IS_YAML)
+    {
+        for field in call.entity.object().visible().filter(|field| !field.write_only) {
+            members.entry(field.name.clone()).or_default();
+        }
+    }
+    encode(&outputs)
 }
 
 pub(super) fn existing(id: String, outputs: Bytes, inputs: Option<Bytes>) -> Result<Existing, Status> {
@@ -46,8 +67,21 @@ pub(super) fn naming_policy(options: Option<check_request::AutonamingOptions>) -
     }
 }
 
+/// Cut to fit a header, which is where an error travels. One that is too large closes the engine's connection.
 fn reasons(call: &Call) -> Vec<String> {
-    call.log.errors().map(|error| describe(&call.entity, error)).collect()
+    let (mut reasons, mut room) = (Vec::new(), LONGEST_ERROR);
+    for error in call.log.errors() {
+        let reason = describe(&call.entity, error);
+        if reason.len() > room {
+            let head: String =
+                reason.char_indices().take_while(|(at, _)| *at < room).map(|(_, letter)| letter).collect();
+            reasons.push(format!("{head} [the rest is cut]"));
+            break;
+        }
+        room -= reason.len();
+        reasons.push(reason);
+    }
+    reasons
 }
 
 /// The errors of a call. The engine leaves the stack as it was.
@@ -92,7 +126,7 @@ pub(super) fn partial_failure(
     Status::with_details(Code::Unknown, message, status.encode_to_vec().into())
 }
 
-pub(super) fn diff_response(diffed: &Diffed) -> rpc::DiffResponse {
+pub(super) fn diff_response(diffed: &DiffResult) -> rpc::DiffResponse {
     let roots = |changes: &mut dyn Iterator<Item = &Change>| {
         changes
             .filter_map(|change| change.path.root())
@@ -117,8 +151,8 @@ pub(super) fn diff_response(diffed: &Diffed) -> rpc::DiffResponse {
         .chain(diffed.input_changes.iter().map(|change| detail(change, true)))
         .collect();
     rpc::DiffResponse {
-        changes: if detailed_diff.is_empty() { DiffChanges::DiffNone } else { DiffChanges::DiffSome }.into(),
-        delete_before_replace: diffed.delete_first && !replaces.is_empty(),
+        changes: if diffed.has_changes() { DiffChanges::DiffSome } else { DiffChanges::DiffNone }.into(),
+        delete_before_replace: diffed.delete_first,
         replaces,
         diffs: roots(&mut diffed.all()),
         detailed_diff,

@@ -7,9 +7,10 @@ use tonic::Status;
 
 use super::Engine;
 use super::rpc::parameterize_request::Parameters;
+use crate::shim::install::Environment;
 use crate::tfbridge::bridge::{Bridge, Notice};
 use crate::tfbridge::package::{Arguments, LoadError, Loaded, Named, Parameter, VERSION, plugin_version};
-use crate::tfbridge::source::{Progress, Report};
+use crate::tfbridge::source::{Progress, Report, own_folder};
 
 /// Holds the largest known schema. Pages that stay unwritten cost nothing, and growing would leave copies behind.
 const DOCUMENT_ROOM: usize = 128 << 20;
@@ -105,7 +106,9 @@ impl Slot {
         loading: impl Future<Output = Result<Loaded, LoadError>>,
     ) -> Result<Arc<Bridge>, LoadError> {
         let engine = self.engine.clone();
-        Ok(Arc::new(Bridge::new(loading.await?, Arc::new(move |urn, notice| engine.notify(urn, notice)))))
+        let notify = Arc::new(move |urn: &str, notice| engine.notify(urn, notice));
+        let home = Environment::of_process().ok().and_then(|environment| own_folder(&environment));
+        Ok(Arc::new(Bridge::new(loading.await?, notify, home.as_deref())))
     }
 
     fn report(&self) -> Report {

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use tonic::{Request, Response, Status};
 
 use super::messages::{
-    check_failures, decode, diff_response, encode, existing, failure, naming_policy, partial_failure, timeout,
+    check_failures, decode, diff_response, encode, encode_outputs, existing, failure, naming_policy,
+    partial_failure, timeout,
 };
 use super::package::{Plugin, Slot, write};
 use super::rpc::list_response::{Computed, Continuation, Response as Listed, Result as ListResult};
 use super::{Engine, rpc};
 use crate::shim::plugin::protocol::wellknown::Empty;
-use crate::tfbridge::bridge::{Bridge, Call, Diffed, Notice, Wanted, Written, describe};
+use crate::tfbridge::bridge::{Bridge, Call, Notice, Wanted, Written, describe};
 use crate::tfbridge::inputs::auto_name::Naming;
 use crate::tfbridge::property::urn;
 use crate::tfbridge::schemagen::write_mapping;
@@ -83,9 +84,11 @@ fn written(
     let (id, refresh_before_update) = (id.unwrap_or(written.id), bridge.refreshes_before_plan(&call.entity));
     match written.failure {
         Some(_) => Err(partial_failure(call, id, &written.outputs, refresh_before_update)),
-        None => {
-            Ok(rpc::CreateResponse { id, properties: Some(encode(&written.outputs)), refresh_before_update })
-        }
+        None => Ok(rpc::CreateResponse {
+            id,
+            properties: Some(encode_outputs(call, written.outputs)),
+            refresh_before_update,
+        }),
     }
 }
 
@@ -160,25 +163,31 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
 
     async fn diff_config(&self, request: Request<rpc::DiffRequest>) -> Reply<rpc::DiffResponse> {
         let request = request.into_inner();
-        let call = self.slot.bridge().await?.settings_call(&request.urn);
-        let changes = Bridge::diff_config(
-            &call,
-            &decode(request.old_inputs.unwrap_or(request.olds))?,
-            &decode(request.news)?,
+        let bridge = self.slot.bridge().await?;
+        let (olds, news) = (decode(request.old_inputs.unwrap_or(request.olds))?, decode(request.news)?);
+        let result = bridge.diff_config(
+            &bridge.settings_call(&request.urn),
+            &olds,
+            &news,
+            self.engine.run().as_deref(),
         );
-        Ok(Response::new(diff_response(&Diffed::of_inputs(changes))))
+        Ok(Response::new(diff_response(&result)))
     }
 
     async fn configure(&self, request: Request<rpc::ConfigureRequest>) -> Reply<rpc::ConfigureResponse> {
-        let given = decode(request.into_inner().args)?;
-        self.run(Subject::Provider { urn: String::new() }, async move |bridge, mut call| {
+        let request = request.into_inner();
+        let (given, run) = (decode(request.args)?, self.engine.run());
+        self.run(Subject::Provider { urn: request.urn.unwrap_or_default() }, async move |bridge, mut call| {
             let features = rpc::ConfigureResponse {
                 accept_secrets: true,
                 supports_preview: true,
                 supports_autonaming_configuration: true,
             };
-            let result =
-                bridge.configure(&mut call, &given).await.map(|()| features).map_err(|_| failure(&call));
+            let result = bridge
+                .configure(&mut call, &given, run.as_deref())
+                .await
+                .map(|()| features)
+                .map_err(|_| failure(&call));
             (call, result)
         })
         .await
@@ -197,7 +206,7 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
                 old_inputs: &olds,
                 exists,
             };
-            let checked = bridge.check(&mut call, &mut inputs, &naming).await;
+            let checked = bridge.check(&mut call, &mut inputs, &naming, request.old_outputs).await;
             let response = rpc::CheckResponse {
                 inputs: checked.ok().map(|()| encode(&inputs)),
                 failures: check_failures(&call, &inputs),
@@ -267,7 +276,7 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
             let response = found.map(|found| {
                 found.map_or_else(rpc::ReadResponse::default, |found| rpc::ReadResponse {
                     id: found.id,
-                    properties: Some(encode(&found.outputs)),
+                    properties: Some(encode_outputs(&call, found.outputs)),
                     inputs: Some(encode(&found.inputs)),
                     refresh_before_update,
                 })

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub use self::error::SourceError;
-pub use self::project::{Project, Request, cache, pulumi_home};
+pub use self::project::{Project, Request, cache, own_folder};
 pub use self::project_file::{ProjectFile, read_yaml};
 use crate::shim::install::{Address, Locked};
 pub use crate::shim::install::{Progress, Report};
@@ -97,6 +97,20 @@ impl Source {
         match self {
             Self::Local { .. } => UNVERSIONED,
             Self::Remote { version, .. } => version,
+        }
+    }
+
+    /// Tells one release from another. A local binary has no version, so its name and size stand in.
+    pub fn release(&self) -> String {
+        match self {
+            Self::Local { path } => match local::locate(path) {
+                Ok(Located::Binary(binary)) => {
+                    let name = binary.file_name().unwrap_or_default().to_string_lossy();
+                    format!("{name} {}", binary.metadata().map_or(0, |file| file.len()))
+                }
+                _ => UNVERSIONED.to_owned(),
+            },
+            Self::Remote { version, .. } => version.clone(),
         }
     }
 

@@ -18,6 +18,11 @@ pub fn pulumi_home(environment: &Environment) -> Option<PathBuf> {
     environment.path("PULUMI_HOME").or_else(|| Some(environment.home()?.join(".pulumi")))
 }
 
+/// Where this plugin keeps its own files.
+pub fn own_folder(environment: &Environment) -> Option<PathBuf> {
+    Some(pulumi_home(environment)?.join("tfbridge"))
+}
+
 /// The folder that Pulumi's `terraform-provider` plugin uses too.
 pub fn cache(environment: &Environment) -> Result<Cache, SourceError> {
     let root = environment.path("PULUMI_DYNAMIC_TF_PLUGIN_CACHE_DIR");

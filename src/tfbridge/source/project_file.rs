@@ -32,6 +32,12 @@ impl ProjectFile {
         Ok(None)
     }
 
+    /// The program's language, such as `yaml`.
+    pub fn runtime(&self) -> Option<&str> {
+        let runtime = &self.settings["runtime"];
+        runtime.as_str().or(runtime["name"].as_str())
+    }
+
     pub fn packages(&self) -> impl Iterator<Item = Listed<'_>> {
         self.settings["packages"].as_object().into_iter().flatten().map(|(name, entry)| {
             let source = entry["source"].as_str().unwrap_or_default();

@@ -27,9 +27,9 @@ pub(super) fn guess(shape: &Shape, ty: &Type, output: &Property) -> Json {
             digits.parse().map_or_else(|_| output.to_plain_json(), Json::Number)
         }
         (Shape::Object(object), Property::Object(members)) => {
-            let mut state: serde_json::Map<_, _> = object
-                .fields()
-                .iter()
+            // A key that is missing stays so: an upgrader may fill in just those, and leave null ones alone.
+            let given = object.fields().iter().filter(|field| members.contains_key(&field.name));
+            let mut state: serde_json::Map<_, _> = given
                 .map(|field| {
                     let (ty, member) = (ty.child(&(&field.tf_name).into()), output.get(&field.name));
                     let member = if member.is_null() {

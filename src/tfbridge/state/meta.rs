@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use serde_json::{Map, Value as Json};
 
-use super::{META, Record};
+use super::{History, META, Record};
 use crate::shim::provider::{Origin, Versioned};
 use crate::shim::value::{PathError, Under, json};
 use crate::tfbridge::convert::secrets::Echoes;
@@ -19,7 +19,7 @@ pub(super) struct Meta {
     pub private: Bytes,
     pub version: i64,
     pub origin: Option<Origin>,
-    pub tainted: bool,
+    pub history: History,
     pub identity: Option<Versioned>,
 }
 
@@ -38,7 +38,10 @@ pub(super) fn encode(record: &Record, echoes: &Echoes) -> Property {
     put("terraform_type", record.origin.as_ref().map(|origin| origin.type_name.clone().into()));
     put("identity", stored.identity.as_ref().map(|identity| identity.json.clone()));
     put("identity_version", stored.identity.as_ref().and_then(|identity| version(identity.version)));
-    put("tainted", record.tainted.then_some(Json::Bool(true)));
+    put("tainted", record.history.tainted.then_some(Json::Bool(true)));
+    put("needs_read", record.history.needs_read.then_some(Json::Bool(true)));
+    put("release", record.history.release.as_deref().map(Json::from));
+    put("incarnation", record.history.incarnation.as_deref().map(Json::from));
 
     let is_echo = |part: &Property| part.as_str().is_some_and(|text| echoes.is_in(text));
     let secret_identity =
@@ -100,7 +103,12 @@ pub(super) fn decode(stored: &Property) -> Result<Meta, PathError> {
         origin: text("terraform_provider")
             .zip(text("terraform_type"))
             .map(|(provider, type_name)| Origin { provider, type_name }),
-        tainted: meta["tainted"] == true,
+        history: History {
+            tainted: meta["tainted"] == true,
+            needs_read: meta["needs_read"] == true,
+            release: text("release"),
+            incarnation: text("incarnation"),
+        },
         identity: identity
             .map(|json| Ok(Versioned { version: version("identity_version")?, json }))
             .transpose()?,

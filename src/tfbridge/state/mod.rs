@@ -8,11 +8,13 @@ mod guess;
 mod id;
 mod meta;
 mod recover;
+mod reduce;
 
 use std::sync::Arc;
 
 pub use id::{id_of, is_id_stable};
 pub use recover::restore_digits;
+pub use reduce::without_largest;
 
 use super::convert::secrets::{Echoes, carry, without_sensitive_marks};
 use super::convert::to_property;
@@ -32,8 +34,20 @@ pub struct Record {
     pub stored: Stored,
     /// `None` in state that another bridge wrote.
     pub origin: Option<Origin>,
+    pub history: History,
+}
+
+/// How the state came to be. Another bridge, and release 0.1.0, store less or none of it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct History {
     /// Its create failed half-way, so it is to be replaced.
     pub tainted: bool,
+    /// An update failed, so the state may not be true.
+    pub needs_read: bool,
+    /// Stands for the release of the provider that last created or read the object.
+    pub release: Option<String>,
+    /// Drawn at each create. It tells two entries of a stack apart that have the same ID.
+    pub incarnation: Option<String>,
 }
 
 /// Where the secret marks of new outputs come from, beside the schema.
@@ -88,7 +102,7 @@ pub fn decode(entity: &Entity, id: &str, outputs: &Property) -> Result<(Record, 
         private: meta.private,
         identity: meta.identity,
     };
-    Ok((Record { stored, origin: meta.origin, tainted: meta.tainted }, misfits))
+    Ok((Record { stored, origin: meta.origin, history: meta.history }, misfits))
 }
 
 pub fn without_reserved(outputs: &Property) -> Property {

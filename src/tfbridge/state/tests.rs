@@ -17,7 +17,7 @@ fn record(private: &str) -> Record {
         identity: None,
     };
     let origin = Origin { provider: "example.com/acme/zoo".into(), type_name: "zoo_pen".into() };
-    Record { stored, origin: Some(origin), tainted: false }
+    Record { stored, origin: Some(origin), history: History::default() }
 }
 
 /// The outputs after a trip through the engine.
@@ -94,7 +94,7 @@ fn a_static_bridges_state_is_read() {
     let (record, misfits) = decode(&pen, "the-id", &outputs).unwrap();
     assert_eq!(
         record.stored.state.json,
-        json!({"id": "the-id", "gate": [], "roof": [{"min_pitch": 1}], "old_name": "x"})
+        json!({"id": "the-id", "roof": [{"min_pitch": 1}], "old_name": "x"})
     );
     assert_eq!(
         (record.stored.state.version, &*record.stored.private, misfits.len()),

@@ -1,0 +1,213 @@
+//! A scripted provider for unit tests: one resource type, whose objects live in memory.
+//!
+//! An object is filed under its `name`, and a create overwrites. `name` and `site` force a replacement.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use serde_json::json;
+
+use super::diagnostics::Diagnostics;
+use super::provider::{
+    Applied, FunctionError, ImportKey, Instance, Lease, Listed, Origin, Outcome, Planned, Provider, Stored,
+    Versioned,
+};
+use super::schema::{Catalog, Kind, ProviderSchema, Schema, sketch};
+use super::value::{Value, json};
+
+pub struct Fake {
+    schema: Arc<ProviderSchema>,
+    script: Mutex<Script>,
+}
+
+#[derive(Default)]
+pub struct Script {
+    pub objects: BTreeMap<String, Value>,
+    /// Such as `read a`: the reads and applies so far.
+    pub calls: Vec<String>,
+    /// The calls that fail. Like SDKv2, an apply then changes nothing and still returns what was planned.
+    pub failing: Vec<&'static str>,
+    /// Whether each create draws an ID. Otherwise the ID is the attribute `id_from`, or the name.
+    pub draws_ids: bool,
+    pub id_from: Option<&'static str>,
+    /// The plan refuses any name that is given.
+    pub refuses_names: bool,
+}
+
+impl Fake {
+    /// It serves `zoo_pen`.
+    pub fn new() -> Arc<Self> {
+        let block = sketch::block(&json!({
+            "id computed": "string", "name": "string", "site": "string", "label": "string",
+        }));
+        let decode = move |_| Ok(Schema { version: 0, block: block.clone() });
+        let resources = Catalog::new([("zoo_pen".to_owned(), Bytes::new())], decode);
+        let schema = Arc::new(ProviderSchema { resources, ..ProviderSchema::default() });
+        Arc::new(Self { schema, script: Mutex::default() })
+    }
+
+    pub fn script(&self) -> MutexGuard<'_, Script> {
+        self.script.lock().unwrap()
+    }
+
+    fn begin(&self, call: &str, object: &Value, log: &mut Diagnostics) -> Outcome<()> {
+        let mut script = self.script();
+        script.calls.push(format!("{call} {}", name_of(object)));
+        if script.failing.contains(&call) { Err(log.fail(format!("{call} refused"))) } else { Ok(()) }
+    }
+}
+
+fn name_of(object: &Value) -> String {
+    object.get("name").as_str().unwrap_or_default().to_owned()
+}
+
+fn unscripted<T>(log: &mut Diagnostics) -> Outcome<T> {
+    Err(log.fail("the fake provider has no such call"))
+}
+
+#[async_trait]
+impl Provider for Fake {
+    fn label(&self) -> &'static str {
+        "zoo"
+    }
+
+    fn schema(&self) -> &Arc<ProviderSchema> {
+        &self.schema
+    }
+
+    async fn validate(&self, _: Kind, _: &str, _: &Value, _: &mut Diagnostics) -> Outcome<()> {
+        Ok(())
+    }
+
+    async fn upgrade(&self, name: &str, state: &Versioned, _: &mut Diagnostics) -> Outcome<Value> {
+        Ok(json::decode(&state.json, self.schema.get(Kind::Resource, name).unwrap().block.ty()).unwrap())
+    }
+
+    async fn read(&self, _: &str, current: &Instance, log: &mut Diagnostics) -> Outcome<Instance> {
+        self.begin("read", &current.state, log)?;
+        let state = self.script().objects.get(&name_of(&current.state)).cloned().unwrap_or_default();
+        Ok(Instance { state, ..current.clone() })
+    }
+
+    async fn plan(
+        &self,
+        _: &str,
+        prior: &Instance,
+        proposed: &Value,
+        config: &Value,
+        log: &mut Diagnostics,
+    ) -> Outcome<Planned> {
+        if self.script().refuses_names && !config.get("name").is_null() {
+            return Err(log.fail("invalid name"));
+        }
+        let state = if prior.state.is_null() {
+            proposed.with(&["id".into()], &Value::Unknown)
+        } else {
+            proposed.clone()
+        };
+        let requires_replace = vec![vec!["name".into()], vec!["site".into()]];
+        Ok(Planned { instance: Instance { state, ..Instance::default() }, requires_replace, legacy: true })
+    }
+
+    async fn apply(
+        &self,
+        _: &str,
+        prior: &Value,
+        planned: &Instance,
+        _: &Value,
+        log: &mut Diagnostics,
+    ) -> Outcome<Applied> {
+        let mut state = planned.state.clone();
+        let (call, object) = match (prior.is_null(), state.is_null()) {
+            (true, _) => ("create", &planned.state),
+            (_, true) => ("delete", prior),
+            _ => ("update", prior),
+        };
+        let mut failure = self.begin(call, object, log).err();
+        let (mut script, name) = (self.script(), name_of(object));
+        if prior.is_null() {
+            let drawn = Value::from(format!("pen-{:06}", script.calls.len()).as_str());
+            let id = if script.draws_ids { &drawn } else { object.get(script.id_from.unwrap_or("name")) };
+            state = state.with(&["id".into()], id);
+        }
+        if failure.is_none() && !state.is_null() {
+            script.objects.insert(name, state.clone());
+        } else if failure.is_none() && script.objects.remove(&name).is_none() {
+            failure = Some(log.fail("not found"));
+        }
+        Ok(Applied { instance: Instance { state, ..Instance::default() }, legacy: true, failure })
+    }
+
+    async fn configure(&self, _: &Value, _: &mut Diagnostics) -> Outcome<()> {
+        Ok(())
+    }
+
+    async fn stop(&self) {}
+
+    async fn shut_down(&self) {}
+
+    async fn current_config_schema(&self, log: &mut Diagnostics) -> Outcome<Arc<Schema>> {
+        unscripted(log)
+    }
+
+    async fn validate_config(&self, _: &Value, log: &mut Diagnostics) -> Outcome<Option<Value>> {
+        unscripted(log)
+    }
+
+    async fn upgrade_identity(&self, _: &str, _: &Versioned, log: &mut Diagnostics) -> Outcome<Value> {
+        unscripted(log)
+    }
+
+    async fn move_state(&self, _: &str, _: &Origin, _: &Stored, log: &mut Diagnostics) -> Outcome<Instance> {
+        unscripted(log)
+    }
+
+    async fn import(&self, _: &str, _: &ImportKey, log: &mut Diagnostics) -> Outcome<Vec<Instance>> {
+        unscripted(log)
+    }
+
+    async fn read_data(&self, _: &str, _: &Value, log: &mut Diagnostics) -> Outcome<Value> {
+        unscripted(log)
+    }
+
+    async fn call(
+        &self,
+        _: &str,
+        _: &[Value],
+        log: &mut Diagnostics,
+    ) -> Outcome<Result<Value, FunctionError>> {
+        unscripted(log)
+    }
+
+    async fn open(&self, _: &str, _: &Value, log: &mut Diagnostics) -> Outcome<(Value, Lease)> {
+        unscripted(log)
+    }
+
+    async fn renew(&self, _: &str, _: &Lease, log: &mut Diagnostics) -> Outcome<Lease> {
+        unscripted(log)
+    }
+
+    async fn close(&self, _: &str, _: &Lease, log: &mut Diagnostics) -> Outcome<()> {
+        unscripted(log)
+    }
+
+    async fn list(&self, _: &str, _: &Value, _: i64, log: &mut Diagnostics) -> Outcome<Vec<Listed>> {
+        unscripted(log)
+    }
+
+    async fn plan_action(&self, _: &str, _: &Value, log: &mut Diagnostics) -> Outcome<()> {
+        unscripted(log)
+    }
+
+    async fn invoke_action(
+        &self,
+        _: &str,
+        _: &Value,
+        _: &(dyn Fn(String) + Send + Sync),
+        log: &mut Diagnostics,
+    ) -> Outcome<()> {
+        unscripted(log)
+    }
+}
