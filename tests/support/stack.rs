@@ -124,6 +124,12 @@ impl Stack {
     #[track_caller]
     pub fn add_package(&self, parameters: &[&str]) -> Value {
         let schema = self.get_schema(parameters).json();
+        self.declare_package(&schema);
+        schema
+    }
+
+    /// Adds the package whose schema is at hand.
+    pub fn declare_package(&self, schema: &Value) {
         let (name, parameterization) = (schema["name"].as_str().unwrap(), &schema["parameterization"]);
         let base = &parameterization["baseProvider"];
         let plugin = Plugin::new(base["name"].as_str().unwrap(), &self.plugin.binary);
@@ -139,7 +145,6 @@ impl Stack {
             },
         });
         self.write(format!("sdks/{name}/{name}.yaml"), declaration.to_string());
-        schema
     }
 
     /// Adds a provider binary as the package `name`, or replaces that package.
