@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 const SHIM: &[&[&str]] = &[
     &["value"],
     &["schema", "install"],
-    &["plan", "diagnostics", "mask"],
+    &["plan", "diagnostics", "redact"],
     &["provider"],
     &["plugin", "lifecycle", "mux", "tfstate"],
     &["record"],
@@ -25,11 +25,12 @@ const TFBRIDGE: &[&[&str]] = &[
     &["cli"],
 ];
 
-const PURE: [&str; 12] = [
+const PURE: [&str; 13] = [
     "replacement",
     "value",
     "schema",
     "plan",
+    "redact",
     "tfstate",
     "property",
     "mapping",

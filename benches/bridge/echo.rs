@@ -23,6 +23,8 @@ pub struct Echo(Listener);
 impl Echo {
     pub const ADDRESS: &str = "registry.terraform.io/hashicorp/echo";
     pub const KIND: &str = "echo_thing";
+    /// The same, with a warning about every configuration.
+    pub const NOISY: &str = "echo_noisy";
 
     pub fn start() -> Self {
         Self(Listener::start(Command::new(std::env::current_exe().unwrap()).arg("--serve-echo")))
@@ -78,9 +80,21 @@ fn answer(method: Method, request: Bytes) -> Bytes {
             let schema = |members| bytes(&wire::Schema { version: 0, block: block(&members) });
             bytes(&wire::get_provider_schema::Response {
                 provider: schema(json!({ "region": "string" })),
-                resource_schemas: [(Echo::KIND.to_owned(), schema(members()))].into(),
+                resource_schemas: [Echo::KIND, Echo::NOISY]
+                    .map(|kind| (kind.to_owned(), schema(members())))
+                    .into(),
                 ..Default::default()
             })
+        }
+        Method::ValidateResource => {
+            let kind = wire::validate_resource_config::Request::decode(request).unwrap().type_name;
+            let warning = (kind == Echo::NOISY).then(|| wire::Diagnostic {
+                severity: wire::diagnostic::Severity::Warning.into(),
+                summary: "Argument is deprecated".into(),
+                detail: "The \"text\" argument will be removed in the next major version.".into(),
+                attribute: None,
+            });
+            bytes(&wire::validate_resource_config::Response { diagnostics: warning.into_iter().collect() })
         }
         Method::Plan => {
             let planned_state =

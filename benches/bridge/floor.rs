@@ -11,6 +11,7 @@ use pulumi_tfbridge::shim::plugin::handshake::Address;
 use pulumi_tfbridge::shim::plugin::protocol::{Method, Protocol, wire};
 use pulumi_tfbridge::shim::plugin::{Launch, Plugin, Process, Target};
 use pulumi_tfbridge::shim::provider::Provider as _;
+use pulumi_tfbridge::shim::redact::Redactor;
 use pulumi_tfbridge::shim::schema::{Block, Kind, ProviderSchema};
 use pulumi_tfbridge::shim::value::{Value, json, msgpack};
 use serde_json::Value as Json;
@@ -54,7 +55,12 @@ impl Floor {
             Provider::Binary(path) => Target::Binary(path.clone()),
             Provider::Echo(echo) => Target::Running(Protocol::V6, Address::Tcp(echo.socket())),
         };
-        let launch = Launch { name: subject.name.into(), label: subject.name.into(), target };
+        let launch = Launch {
+            name: subject.name.into(),
+            label: subject.name.into(),
+            target,
+            redactor: Redactor::default(),
+        };
         let plugin = Plugin::open(launch.clone(), None, &mut Diagnostics::default()).await.unwrap();
         plugin.shut_down().await;
 

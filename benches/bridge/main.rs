@@ -12,6 +12,7 @@ mod figures;
 mod floor;
 mod growth;
 mod preview;
+mod secrets;
 #[path = "../../tests/support/mod.rs"]
 mod support;
 mod table;
@@ -66,6 +67,7 @@ enum Part {
     Calls,
     Size,
     Growth,
+    Secrets,
 }
 
 /// Who is measured, and how often.
@@ -129,6 +131,7 @@ async fn run(options: &Options, folder: &Path) {
             Part::Calls => calls::measure(&plan).await,
             Part::Size => size(&plan),
             Part::Growth => growth::measure(&plan).await,
+            Part::Secrets => secrets::measure(&plan).await,
         };
         for row in &measured {
             println!("{}", table::line(row));

@@ -11,4 +11,5 @@ mod generated;
 mod lifecycle;
 mod protocol;
 mod released;
+mod secrets;
 mod shapes;

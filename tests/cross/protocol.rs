@@ -141,7 +141,7 @@ fn assert_same(workspace: &Workspace, [expected, found]: [Vec<Call>; 2], name: &
     assert_eq!(named.map(|call| &call.sent).collect::<HashSet<_>>().len(), count);
     let [expected, found] = [expected, found].map(|calls| Observation { calls, ..Observation::default() });
     let verdict = Comparison::new(&workspace.package.schema).step(&Step::Plan(Json::Null), &expected, &found);
-    assert_eq!(verdict.mismatches.first().map(|mismatch| mismatch.render(true)), None);
+    assert_eq!(verdict.mismatches.first().map(|mismatch| mismatch.render(None)), None);
 }
 
 /// A case has one release of its provider, so this drives both tools itself.

@@ -13,6 +13,7 @@ mod program;
 mod actions;
 mod dependents;
 mod diffs;
+mod echoes;
 mod ephemeral;
 mod failures;
 mod forced;

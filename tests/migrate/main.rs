@@ -7,6 +7,7 @@ mod support;
 mod kinds;
 mod refusals;
 mod scenarios;
+mod secrets;
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;

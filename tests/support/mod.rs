@@ -5,6 +5,7 @@
 #![allow(dead_code, unused_imports, reason = "each test binary uses a different part")]
 #![allow(clippy::unwrap_used, reason = "a failed set-up should fail the test")]
 
+pub mod echoes;
 mod events;
 mod process;
 mod sandbox;

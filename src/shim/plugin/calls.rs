@@ -18,11 +18,11 @@ use super::values::{
 };
 use crate::shim::TERRAFORM_VERSION;
 use crate::shim::diagnostics::{Diagnostics, OrFail};
-use crate::shim::mask::{conceal_sensitive, conceal_value};
 use crate::shim::provider::{
     Applied, FunctionError, ImportKey, Instance, Lease, Listed, Origin, Outcome, Planned, Provider, Stored,
     Versioned,
 };
+use crate::shim::redact::Redactor;
 use crate::shim::schema::{Kind, ProviderSchema, Schema};
 use crate::shim::value::{Type, Value, msgpack};
 
@@ -32,23 +32,30 @@ const CAPABILITIES: Option<wire::ClientCapabilities> =
 /// The schemas of a managed resource's state and identity.
 struct Schemas(Arc<Schema>, Option<Arc<Schema>>);
 
-impl Schemas {
+impl Plugin {
     fn instance(
         &self,
+        schemas: &Schemas,
         state: Option<&wire::DynamicValue>,
         private: Bytes,
         identity: Option<wire::ResourceIdentityData>,
         log: &mut Diagnostics,
     ) -> Outcome<Instance> {
-        let state = decode_object(state, &self.0).or_fail(log)?;
-        Ok(Instance { state, private, identity: decode_identity(identity, self.1.as_deref()).or_fail(log)? })
+        let state = decode_object(state, &schemas.0, self.redactor()).or_fail(log)?;
+        Ok(Instance {
+            state,
+            private,
+            identity: decode_identity(identity, schemas.1.as_deref()).or_fail(log)?,
+        })
     }
-}
 
-impl Plugin {
     fn schemas(&self, name: &str, log: &mut Diagnostics) -> Outcome<Schemas> {
         let state = self.schema.get(Kind::Resource, name).or_fail(log)?;
         Ok(Schemas(state, self.schema.identities.get(name).transpose().or_fail(log)?))
+    }
+
+    fn redactor(&self) -> &Redactor {
+        &self.launch.redactor
     }
 
     fn config(
@@ -58,7 +65,7 @@ impl Plugin {
         config: &Value,
         log: &mut Diagnostics,
     ) -> Outcome<Option<wire::DynamicValue>> {
-        Ok(Some(encode_object(config, &*self.schema.get(kind, name).or_fail(log)?)))
+        Ok(Some(encode_object(config, &*self.schema.get(kind, name).or_fail(log)?, self.redactor())))
     }
 
     fn meta(&self) -> Option<wire::DynamicValue> {
@@ -105,7 +112,7 @@ impl Provider for Plugin {
 
     async fn validate_config(&self, config: &Value, log: &mut Diagnostics) -> Outcome<Option<Value>> {
         let request = wire::validate_provider_config::Request {
-            config: Some(encode_object(config, &self.schema.config)),
+            config: Some(encode_object(config, &self.schema.config, self.redactor())),
         };
         let (reply, _hold): (wire5::prepare_provider_config::Response, _) =
             self.ask(Method::ValidateProvider, "", request, log).await?;
@@ -113,7 +120,7 @@ impl Provider for Plugin {
         // Terraform ignores the prepared configuration, so one that cannot be read is no fault.
         Ok(reply
             .prepared_config
-            .and_then(|prepared| decode_object(Some(&prepared), &self.schema.config).ok()))
+            .and_then(|prepared| decode_object(Some(&prepared), &self.schema.config, self.redactor()).ok()))
     }
 
     async fn configure(&self, config: &Value, log: &mut Diagnostics) -> Outcome<()> {
@@ -126,7 +133,7 @@ impl Provider for Plugin {
         }
         let request = wire::configure_provider::Request {
             terraform_version: TERRAFORM_VERSION.to_owned(),
-            config: Some(encode_object(config, &self.schema.config)),
+            config: Some(encode_object(config, &self.schema.config, self.redactor())),
             client_capabilities: CAPABILITIES,
         };
         let (reply, _hold): (wire::configure_provider::Response, _) =
@@ -185,7 +192,7 @@ impl Provider for Plugin {
         let (reply, _hold): (wire::upgrade_resource_state::Response, _) =
             self.ask(Method::Upgrade, name, request, log).await?;
         log.absorb(reply.diagnostics)?;
-        decode_object(reply.upgraded_state.as_ref(), &schema).or_fail(log)
+        decode_object(reply.upgraded_state.as_ref(), &schema, self.redactor()).or_fail(log)
     }
 
     async fn upgrade_identity(
@@ -227,14 +234,14 @@ impl Provider for Plugin {
         let (reply, _hold): (wire::move_resource_state::Response, _) =
             self.ask(Method::Move, name, request, log).await?;
         log.absorb(reply.diagnostics)?;
-        schemas.instance(reply.target_state.as_ref(), reply.target_private, reply.target_identity, log)
+        self.instance(&schemas, reply.target_state.as_ref(), reply.target_private, reply.target_identity, log)
     }
 
     async fn read(&self, name: &str, current: &Instance, log: &mut Diagnostics) -> Outcome<Instance> {
         let schemas = self.schemas(name, log)?;
         let request = wire::read_resource::Request {
             type_name: name.to_owned(),
-            current_state: Some(encode_object(&current.state, &schemas.0)),
+            current_state: Some(encode_object(&current.state, &schemas.0, self.redactor())),
             private: current.private.clone(),
             provider_meta: self.meta(),
             client_capabilities: CAPABILITIES,
@@ -242,7 +249,7 @@ impl Provider for Plugin {
         };
         let (reply, _hold): (wire::read_resource::Response, _) =
             self.ask(Method::Read, name, request, log).await?;
-        let read = schemas.instance(reply.new_state.as_ref(), reply.private, reply.new_identity, log);
+        let read = self.instance(&schemas, reply.new_state.as_ref(), reply.private, reply.new_identity, log);
         conclude(reply.diagnostics, reply.deferred, log).and(read)
     }
 
@@ -262,7 +269,9 @@ impl Provider for Plugin {
             self.ask(Method::Import, name, request, log).await?;
         conclude(reply.diagnostics, reply.deferred, log)?;
         let stubs = reply.imported_resources.into_iter().filter(|stub| stub.type_name == name);
-        stubs.map(|stub| schemas.instance(stub.state.as_ref(), stub.private, stub.identity, log)).collect()
+        stubs
+            .map(|stub| self.instance(&schemas, stub.state.as_ref(), stub.private, stub.identity, log))
+            .collect()
     }
 
     async fn plan(
@@ -276,9 +285,9 @@ impl Provider for Plugin {
         let schemas = self.schemas(name, log)?;
         let request = wire::plan_resource_change::Request {
             type_name: name.to_owned(),
-            prior_state: Some(encode_object(&prior.state, &schemas.0)),
-            proposed_new_state: Some(encode_object(proposed, &schemas.0)),
-            config: Some(encode_object(config, &schemas.0)),
+            prior_state: Some(encode_object(&prior.state, &schemas.0, self.redactor())),
+            proposed_new_state: Some(encode_object(proposed, &schemas.0, self.redactor())),
+            config: Some(encode_object(config, &schemas.0, self.redactor())),
             prior_private: prior.private.clone(),
             provider_meta: self.meta(),
             client_capabilities: CAPABILITIES,
@@ -286,7 +295,8 @@ impl Provider for Plugin {
         };
         let (reply, _hold): (wire::plan_resource_change::Response, _) =
             self.ask(Method::Plan, name, request, log).await?;
-        let instance = schemas.instance(
+        let instance = self.instance(
+            &schemas,
             reply.planned_state.as_ref(),
             reply.planned_private,
             reply.planned_identity,
@@ -308,9 +318,9 @@ impl Provider for Plugin {
         let Schemas(schema, identity_schema) = self.schemas(name, log)?;
         let request = wire::apply_resource_change::Request {
             type_name: name.to_owned(),
-            prior_state: Some(encode_object(prior, &schema)),
-            planned_state: Some(encode_object(&planned.state, &schema)),
-            config: Some(encode_object(config, &schema)),
+            prior_state: Some(encode_object(prior, &schema, self.redactor())),
+            planned_state: Some(encode_object(&planned.state, &schema, self.redactor())),
+            config: Some(encode_object(config, &schema, self.redactor())),
             planned_private: planned.private.clone(),
             provider_meta: self.meta(),
             planned_identity: encode_identity(&planned.identity, identity_schema.as_deref()),
@@ -320,12 +330,15 @@ impl Provider for Plugin {
 
         // The change is made, so from here on a fault costs a part of the answer and never all of it.
         let mut failure = log.absorb(reply.diagnostics).err();
-        let state = decode_object(reply.new_state.as_ref(), &schema).unwrap_or_else(|error| {
-            failure = Some(log.fail(error));
-            let salvaged =
-                reply.new_state.and_then(|state| msgpack::salvage(&state.msgpack, schema.block.ty()));
-            salvaged.inspect(|state| conceal_sensitive(&schema.block, state)).unwrap_or_default()
-        });
+        let state =
+            decode_object(reply.new_state.as_ref(), &schema, self.redactor()).unwrap_or_else(|error| {
+                failure = Some(log.fail(error));
+                let salvaged =
+                    reply.new_state.and_then(|state| msgpack::salvage(&state.msgpack, schema.block.ty()));
+                salvaged
+                    .inspect(|state| self.redactor().register_sensitive(&schema.block, state))
+                    .unwrap_or_default()
+            });
         let identity =
             decode_identity(reply.new_identity, identity_schema.as_deref()).unwrap_or_else(|error| {
                 failure = Some(log.fail(error));
@@ -342,13 +355,13 @@ impl Provider for Plugin {
         let schema = self.schema.get(Kind::DataSource, name).or_fail(log)?;
         let request = wire::read_data_source::Request {
             type_name: name.to_owned(),
-            config: Some(encode_object(config, &schema)),
+            config: Some(encode_object(config, &schema, self.redactor())),
             provider_meta: self.meta(),
             client_capabilities: CAPABILITIES,
         };
         let (reply, _hold): (wire::read_data_source::Response, _) =
             self.ask(Method::ReadData, name, request, log).await?;
-        let state = decode_object(reply.state.as_ref(), &schema);
+        let state = decode_object(reply.state.as_ref(), &schema, self.redactor());
         conclude(reply.diagnostics, reply.deferred, log)?;
         state.or_fail(log)
     }
@@ -386,15 +399,15 @@ impl Provider for Plugin {
         let schema = self.schema.get(Kind::Ephemeral, name).or_fail(log)?;
         let request = wire::open_ephemeral_resource::Request {
             type_name: name.to_owned(),
-            config: Some(encode_object(config, &schema)),
+            config: Some(encode_object(config, &schema, self.redactor())),
             client_capabilities: Some(wire::ClientCapabilities::default()),
         };
         let (reply, _hold): (wire::open_ephemeral_resource::Response, _) =
             self.ask(Method::Open, name, request, log).await?;
-        let result = decode_object(reply.result.as_ref(), &schema);
+        let result = decode_object(reply.result.as_ref(), &schema, self.redactor());
         for (key, value) in result.iter().flat_map(Value::fields) {
-            if config.get(key).is_null() && value.as_str().is_some() {
-                conceal_value(value);
+            if let Some(text) = value.as_str().filter(|_| config.get(key).is_null()) {
+                self.redactor().register_secret(text);
             }
         }
         conclude(reply.diagnostics, reply.deferred, log)?;

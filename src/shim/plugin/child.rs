@@ -15,7 +15,6 @@ use tokio::time::timeout;
 use super::handshake::{COOKIE, Handshake, HandshakeError};
 use super::logs::Output;
 use super::tls::Identity;
-use crate::shim::mask::mask;
 
 const HANDSHAKE_WAIT: Duration = Duration::from_secs(60);
 pub(super) const EXIT_WAIT: Duration = Duration::from_secs(2);
@@ -124,7 +123,7 @@ pub(super) async fn spawn(
             format!("it ended without a handshake ({})", child.end().await.unwrap_or_default())
         }
         (_, Err(error @ HandshakeError::NotAHandshake)) => {
-            format!("{error}: {:?}", mask(line.trim()).chars().take(80).collect::<String>())
+            format!("{error}: {:?}", output.redactor.redact(line.trim()).chars().take(80).collect::<String>())
         }
         (Ok(Err(error)), _) => error.to_string(),
         (_, Err(error)) => error.to_string(),

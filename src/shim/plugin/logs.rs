@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 use tracing::Level;
 
-use crate::shim::mask::mask;
+use crate::shim::redact::Redactor;
 
 /// The `tracing` target of a provider's own log lines.
 pub const PROVIDER_TARGET: &str = "provider";
@@ -35,6 +35,7 @@ fn named_level(word: &str) -> Option<Level> {
 
 pub(super) struct Output {
     provider: String,
+    pub redactor: Redactor,
     level: Option<Level>,
     state: Mutex<State>,
 }
@@ -67,9 +68,10 @@ impl Drop for Hold {
 }
 
 impl Output {
-    pub(super) fn new(provider: &str) -> Arc<Self> {
+    pub(super) fn new(provider: &str, redactor: Redactor) -> Arc<Self> {
         Arc::new(Self {
             provider: provider.to_owned(),
+            redactor,
             level: log_level("TF_LOG_PROVIDER"),
             state: Mutex::default(),
         })
@@ -138,7 +140,7 @@ impl Output {
         let is_free = |line: &Held| line.calls_begun <= oldest_call || line.written.elapsed() >= LONGEST_HOLD;
         let free = state.held.iter().take_while(|line| is_free(line)).count();
         for Held { level, text, .. } in state.held.drain(..free) {
-            let text = format!("{}: {}", self.provider, mask(&text));
+            let text = format!("{}: {}", self.provider, self.redactor.redact(&text));
             match level {
                 Level::ERROR => tracing::error!(target: PROVIDER_TARGET, "{text}"),
                 Level::WARN => tracing::warn!(target: PROVIDER_TARGET, "{text}"),
@@ -153,10 +155,10 @@ impl Output {
     pub(super) fn last_words(&self) -> String {
         let mut state = self.lock();
         if !state.trace.is_empty() {
-            return mask(&state.trace.join("\n"));
+            return self.redactor.redact(&state.trace.join("\n"));
         }
         // Masked before it is cut: half a secret would not be found.
-        let tail = mask(&state.tail.make_contiguous().join("\n"));
+        let tail = self.redactor.redact(&state.tail.make_contiguous().join("\n"));
         let lines: Vec<String> = tail.lines().map(|line| line.chars().take(TAIL_WIDTH).collect()).collect();
         lines.join("\n")
     }
@@ -189,15 +191,16 @@ mod tests {
 
     #[test]
     fn a_long_line_is_masked_before_it_is_cut() {
-        let (output, secret) = (Output::new("zoo"), "long-token-".repeat(TAIL_WIDTH / 10));
+        let (output, secret) =
+            (Output::new("zoo", Redactor::default()), "long-token-".repeat(TAIL_WIDTH / 10));
         output.note(&format!("using {secret} now"));
-        crate::shim::mask::conceal(&secret);
+        output.redactor.register_secret(&secret);
         assert_eq!(output.last_words(), "using [secret] now");
     }
 
     #[test]
     fn last_words_start_at_the_latest_panic() {
-        let output = Output::new("zoo");
+        let output = Output::new("zoo", Redactor::default());
         for line in ["panic: recovered", "starting", "panic: boom", "", "goroutine 1 [running]:"] {
             output.note(line);
         }

@@ -31,6 +31,7 @@ use self::protocol::{Method, Protocol, wire};
 use self::schemas::RawSchema;
 use super::diagnostics::{Diagnostic, Diagnostics, OrFail};
 use super::provider::Outcome;
+use super::redact::Redactor;
 use super::schema::ProviderSchema;
 
 /// How to reach a provider.
@@ -41,6 +42,8 @@ pub struct Launch {
     /// What messages call it, such as its address or path.
     pub label: String,
     pub target: Target,
+    /// Learns the secrets in its calls, and keeps them out of what it prints.
+    pub redactor: Redactor,
 }
 
 #[derive(Clone, Debug)]

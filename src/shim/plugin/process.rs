@@ -33,7 +33,7 @@ pub struct Process {
 
 impl Process {
     pub async fn start(launch: &Launch) -> Result<Self, StartError> {
-        let output = Output::new(&launch.name);
+        let output = Output::new(&launch.name, launch.redactor.clone());
         let cannot_connect = |source| StartError::Connect { label: launch.label.clone(), source };
         let (protocol, address, tls, child) = match &launch.target {
             Target::Running(protocol, address) => (*protocol, address.clone(), None, None),

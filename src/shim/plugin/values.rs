@@ -1,12 +1,12 @@
-//! Values, paths and diagnostics at the edge of the wire. Whatever crosses it has its secrets noted for masking.
+//! Values, paths and diagnostics at the edge of the wire. Whatever crosses it has its secrets registered.
 
 use bytes::Bytes;
 
 use super::protocol::wire;
 use super::protocol::wire::attribute_path::step::Selector;
 use crate::shim::diagnostics::{Diagnostic, Severity};
-use crate::shim::mask::conceal_sensitive;
 use crate::shim::provider::Versioned;
+use crate::shim::redact::Redactor;
 use crate::shim::schema::Schema;
 use crate::shim::value::{Path, PathError, Step, Type, Value, json, msgpack};
 
@@ -15,8 +15,8 @@ pub(super) fn encode(value: &Value, ty: &Type) -> wire::DynamicValue {
     wire::DynamicValue { msgpack: msgpack::encode(value, ty).into(), json: Bytes::new() }
 }
 
-pub(super) fn encode_object(object: &Value, schema: &Schema) -> wire::DynamicValue {
-    conceal_sensitive(&schema.block, object);
+pub(super) fn encode_object(object: &Value, schema: &Schema, redactor: &Redactor) -> wire::DynamicValue {
+    redactor.register_sensitive(&schema.block, object);
     encode(object, schema.block.ty())
 }
 
@@ -29,9 +29,13 @@ pub(super) fn decode(wire: Option<&wire::DynamicValue>, ty: &Type) -> Result<Val
     }
 }
 
-pub(super) fn decode_object(wire: Option<&wire::DynamicValue>, schema: &Schema) -> Result<Value, Diagnostic> {
+pub(super) fn decode_object(
+    wire: Option<&wire::DynamicValue>,
+    schema: &Schema,
+    redactor: &Redactor,
+) -> Result<Value, Diagnostic> {
     let object = decode(wire, schema.block.ty()).map_err(undecodable)?;
-    conceal_sensitive(&schema.block, &object);
+    redactor.register_sensitive(&schema.block, &object);
     Ok(object)
 }
 

@@ -8,8 +8,8 @@ use bytes::Bytes;
 use prost::Message;
 
 use super::transcript::Exchange;
-use crate::shim::mask::conceal_sensitive;
 use crate::shim::plugin::protocol::{Method, Protocol, wire};
+use crate::shim::redact::Redactor;
 use crate::shim::schema::{Kind, ProviderSchema, Schema};
 use crate::shim::value::{Type, Value, json, msgpack};
 
@@ -76,7 +76,11 @@ impl Call {
         self.sent.get(name).unwrap_or(&Value::Null)
     }
 
-    pub(super) fn decode(exchange: &Exchange, provider: &ProviderSchema) -> io::Result<Option<Self>> {
+    pub(super) fn decode(
+        exchange: &Exchange,
+        provider: &ProviderSchema,
+        redactor: &Redactor,
+    ) -> io::Result<Option<Self>> {
         let Some((method, kind)) = decoded(&exchange.path) else { return Ok(None) };
         let (request, reply) = (exchange.request.clone(), exchange.reply.clone());
         let subject = match (method, kind) {
@@ -92,8 +96,11 @@ impl Call {
             Some(kind) => provider.get(kind, &subject).map_err(io::Error::other)?,
         };
         let identity = provider.identities.get(&subject).and_then(Result::ok).unwrap_or_default();
-        let mut reader =
-            Reader { call: Self { name: method.name(), subject, schema, ..Self::default() }, identity };
+        let mut reader = Reader {
+            call: Self { name: method.name(), subject, schema, ..Self::default() },
+            identity,
+            redactor: redactor.clone(),
+        };
         match (method, kind) {
             (Method::Move, _) => reader.moved(provider, request, reply)?,
             (_, Some(Kind::Resource)) => reader.resource(method, request, reply)?,
@@ -106,6 +113,7 @@ impl Call {
 struct Reader {
     call: Call,
     identity: Arc<Schema>,
+    redactor: Redactor,
 }
 
 impl Reader {
@@ -257,7 +265,7 @@ impl Reader {
                 format!("{part} has other bytes than the bridge gives that value").as_str(),
             );
         }
-        conceal_sensitive(&self.call.schema.block, &object);
+        self.redactor.register_sensitive(&self.call.schema.block, &object);
         self.plain(part, object);
     }
 
@@ -301,7 +309,7 @@ impl Reader {
         identity: Option<wire::ResourceIdentityData>,
     ) {
         let state = decode(&state.unwrap_or_default(), self.call.schema.block.ty());
-        conceal_sensitive(&self.call.schema.block, &state);
+        self.redactor.register_sensitive(&self.call.schema.block, &state);
         self.call.answer.extend([state, text(private), self.identity(identity)]);
     }
 

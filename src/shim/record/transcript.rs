@@ -7,6 +7,7 @@ use bytes::Bytes;
 use prost::Message;
 
 use super::Call;
+use crate::shim::redact::Redactor;
 use crate::shim::schema::ProviderSchema;
 
 #[derive(Message)]
@@ -33,7 +34,8 @@ impl Exchange {
 }
 
 /// The calls recorded so far, in the order of their replies. Later ones start a new transcript.
-pub fn take_calls(path: &Path, schema: &ProviderSchema) -> io::Result<Vec<Call>> {
+/// The redactor learns their secrets.
+pub fn take_calls(path: &Path, schema: &ProviderSchema, redactor: &Redactor) -> io::Result<Vec<Call>> {
     let mut rest = match fs_err::read(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
         read => Bytes::from(read?),
@@ -41,7 +43,7 @@ pub fn take_calls(path: &Path, schema: &ProviderSchema) -> io::Result<Vec<Call>>
     fs_err::remove_file(path)?;
     let mut calls = Vec::new();
     while !rest.is_empty() {
-        calls.extend(Call::decode(&Exchange::decode_length_delimited(&mut rest)?, schema)?);
+        calls.extend(Call::decode(&Exchange::decode_length_delimited(&mut rest)?, schema, redactor)?);
     }
     Ok(calls)
 }

@@ -22,8 +22,15 @@ pub struct State {
     pub lineage: String,
     pub outputs: BTreeMap<String, Output>,
     pub objects: Vec<Object>,
-    /// How many results of data sources the file had. They are not kept, since every plan reads them anew.
-    pub data_sources: usize,
+    /// They are not printed, since every plan reads them anew.
+    pub data_sources: Vec<DataSource>,
+}
+
+/// The result of a data source, as far as it tells what is secret.
+pub struct DataSource {
+    pub type_name: String,
+    pub attributes: Json,
+    pub sensitive: BTreeSet<Vec<Access>>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

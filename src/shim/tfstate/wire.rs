@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use super::{
-    Access, Address, Key, Module, Object, Output, ProviderConfig, State, StateError, VERSION, address,
+    Access, Address, DataSource, Key, Module, Object, Output, ProviderConfig, State, StateError, VERSION,
+    address,
 };
 use crate::shim::provider::{Stored, Versioned};
 use crate::shim::value::Step;
@@ -84,7 +85,11 @@ pub(super) fn read(file: Json) -> Result<State, StateError> {
         match resource.mode.as_str() {
             "managed" => {}
             "data" | "ephemeral" => {
-                state.data_sources += instances.len();
+                state.data_sources.extend(instances.into_iter().map(|instance| DataSource {
+                    type_name: resource.type_name.clone(),
+                    attributes: instance.attributes,
+                    sensitive: read_paths(instance.sensitive_attributes),
+                }));
                 continue;
             }
             other => return Err(StateError::Damaged(format!("{} has the mode {other:?}", resource.name))),
@@ -130,7 +135,6 @@ fn read_object(resource: &Resource, instance: Instance) -> Result<Object, StateE
     }
     let private = BASE64_STANDARD.decode(instance.private.unwrap_or_default());
     let identity = Versioned { version: instance.identity_schema_version, json: instance.identity };
-    let paths = instance.sensitive_attributes.unwrap_or_default();
     Ok(Object {
         address: Address { module, type_name, name, key },
         provider,
@@ -146,10 +150,14 @@ fn read_object(resource: &Resource, instance: Instance) -> Result<Object, StateE
             private: private.map_err(|_| damaged("has private data that is not base64"))?.into(),
             identity: Some(identity).filter(|identity| !identity.json.is_null()),
         },
-        // A path that is cut short, as one into a set is, covers more and not less.
-        sensitive: paths.iter().map(|path| path.iter().map_while(read_access).collect()).collect(),
+        sensitive: read_paths(instance.sensitive_attributes),
         dependencies: instance.dependencies.unwrap_or_default(),
     })
+}
+
+/// A path that is cut short, as one into a set is, covers more and not less.
+fn read_paths(paths: Option<Vec<Vec<Json>>>) -> BTreeSet<Vec<Access>> {
+    paths.iter().flatten().map(|path| path.iter().map_while(read_access).collect()).collect()
 }
 
 fn read_access(step: &Json) -> Option<Access> {

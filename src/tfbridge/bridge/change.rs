@@ -9,7 +9,6 @@ use crate::shim::lifecycle::{Action, Plan, Resource};
 use crate::shim::plan::Pattern;
 use crate::shim::provider::{Instance, Outcome};
 use crate::shim::value::{Path, Value};
-use crate::tfbridge::convert::secrets::conceal;
 use crate::tfbridge::convert::{Reading, adopt_prior_types, to_value};
 use crate::tfbridge::inputs::{keep_null_entries, reshape};
 use crate::tfbridge::mapping::{Entity, Shape};
@@ -44,8 +43,8 @@ impl Bridge {
         resource: &Resource<'_>,
         old: &Existing,
     ) -> Outcome<Prior> {
-        conceal(&old.inputs);
-        conceal(&state::without_reserved(&old.outputs));
+        call.register_secrets(&old.inputs);
+        call.register_secrets(&state::without_reserved(&old.outputs));
         let (record, misfits) = state::decode(&call.entity, &old.id, &old.outputs).or_fail(&mut call.log)?;
         if !misfits.is_empty() {
             let warning = Diagnostic::warning(format!(

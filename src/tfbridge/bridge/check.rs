@@ -9,7 +9,7 @@ use crate::shim::diagnostics::Diagnostic;
 use crate::shim::provider::Outcome;
 use crate::shim::schema::Kind;
 use crate::tfbridge::convert::Reading;
-use crate::tfbridge::convert::secrets::{conceal, mark_sensitive};
+use crate::tfbridge::convert::secrets::mark_sensitive;
 use crate::tfbridge::inputs::auto_name::{self, Named, Naming};
 use crate::tfbridge::inputs::{apply_defaults, write_only};
 use crate::tfbridge::property::{Property, wire};
@@ -127,7 +127,6 @@ impl Bridge {
         if let Some(original) = self.run().write_only.get(&call.urn) {
             write_only::restore(inputs, original);
         }
-        conceal(inputs);
     }
 
     /// The same for an apply, which fails if a value is lacking: null in its place would erase it.
@@ -149,7 +148,6 @@ pub(super) fn prepare(call: &mut Call, inputs: &mut Property) -> Outcome<()> {
     apply_defaults(shape, inputs, &|name| std::env::var(name).ok());
     let unread = assets::read(shape, inputs);
     mark_sensitive(shape, inputs);
-    conceal(inputs);
     for field in call.entity.object().visible() {
         if inputs
             .get(&field.name)

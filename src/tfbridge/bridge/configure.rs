@@ -1,15 +1,12 @@
 //! The provider's own configuration.
 
-use std::sync::Arc;
-
 use super::notes::digest;
 use super::{Bridge, Call};
 use crate::shim::diagnostics::OrFail;
-use crate::shim::mask::conceal_sensitive;
 use crate::shim::provider::Outcome;
 use crate::shim::schema::Presence;
 use crate::shim::value::{Value, json};
-use crate::tfbridge::convert::secrets::{conceal, mark_sensitive};
+use crate::tfbridge::convert::secrets::mark_sensitive;
 use crate::tfbridge::convert::{MISSING, Reading, to_property, to_value};
 use crate::tfbridge::diff::{Change, ChangeKind, DiffResult};
 use crate::tfbridge::inputs::{apply_defaults, settings};
@@ -49,14 +46,14 @@ impl Bridge {
     /// `run` names the engine's run, alike in all its processes.
     pub async fn configure(&self, call: &mut Call, given: &Property, run: Option<&str>) -> Outcome<()> {
         if self.run().cancelled {
-            self.leases.close_all(&self.notify).await;
+            self.leases.close_all().await;
         }
         self.run().join(run);
         self.run().run_notes.put(digest(&call.urn), self.package_digest());
-        let (decoded, completed) = read_settings(call, given);
-        self.settings().marked = Arc::new(decoded);
+        let (_, completed) = read_settings(call, given);
         let config = call.convert(&completed, Reading::Lenient)?;
         let config = self.adjusted(call, config)?;
+        self.settings().secrets = call.settings_matcher(&completed, &config);
         self.loaded.mux.configure(&config, &mut call.log).await?;
         self.settings().config = config;
         Ok(())
@@ -75,7 +72,7 @@ impl Bridge {
             error
         });
         let adjusted = block.with_empty_blocks(&adjusted.or_fail(&mut call.log)?);
-        conceal_sensitive(block, &adjusted);
+        call.redactor.register_sensitive(block, &adjusted);
         Ok(adjusted)
     }
 
@@ -147,6 +144,6 @@ fn read_settings(call: &Call, given: &Property) -> (Property, Property) {
     let mut completed = decoded.clone();
     apply_defaults(shape, &mut completed, &|name| std::env::var(name).ok());
     mark_sensitive(shape, &mut completed);
-    conceal(&completed);
+    call.register_secrets(&completed);
     (decoded, completed)
 }

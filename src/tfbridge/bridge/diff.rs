@@ -9,7 +9,7 @@ use crate::shim::provider::{Instance, Outcome};
 use crate::shim::schema::Kind;
 use crate::shim::value::{Step, Value};
 use crate::tfbridge::convert::{Reading, to_property};
-use crate::tfbridge::diff::stale::{is_outdated, remarked};
+use crate::tfbridge::diff::stale::{inputs_with_changed_secrecy, is_outdated};
 use crate::tfbridge::diff::{Cause, DiffResult, Place, changes, unforeseeable};
 use crate::tfbridge::inputs::{reshape, write_only};
 use crate::tfbridge::mapping::Entity;
@@ -83,7 +83,7 @@ impl Bridge {
         let order = Order::of(entity.rules.replace, fresh_name, planned.is_none());
         let mut result = planned.unwrap_or_else(|| DiffResult::replacing(Cause::Gone, Vec::new()));
         result.put_provider_initiated_into_words();
-        if let Some(reason) = reason_to_store_anew(&entity, &request, result.has_changes()) {
+        if let Some(reason) = self.reason_to_store_anew(call, &request, result.has_changes()) {
             result.store_anew(reason);
         }
         result.set_order(order);
@@ -158,29 +158,48 @@ impl Bridge {
 
     /// `None` if the object turns out to be gone.
     async fn planned(&self, call: &mut Call, request: &mut Request<'_>) -> Outcome<Option<DiffResult>> {
-        let (config, is_complete) = self.config(call, &request.inputs)?;
+        let complete = self.with_write_only(call, &request.inputs);
+        let config = call.convert(&complete, Reading::Lenient)?;
         let plan = plan(call, &request.resource, &mut request.prior, &config, request.ignore).await?;
         Ok(plan.map(|plan| {
             if plan.action != Action::Replace {
                 warn_of_unforeseeable(call, &request.inputs, &plan);
             }
-            shown(&call.entity, request, plan, is_complete)
+            shown(call, request, plan, complete)
         }))
     }
 
     async fn planned_as_stored(&self, call: &mut Call, request: &Request<'_>) -> Outcome<DiffResult> {
-        let (config, is_complete) = self.config(call, &request.inputs)?;
-        let ignored = patterns(call, request.ignore)?;
+        let complete = self.with_write_only(call, &request.inputs);
+        let (config, ignored) = (call.convert(&complete, Reading::Lenient)?, patterns(call, request.ignore)?);
         let plan = request.prior.plan(&request.resource, &config, &ignored, &mut call.log).await?;
-        Ok(shown(&call.entity, request, plan, is_complete))
+        Ok(shown(call, request, plan, complete))
     }
 
-    /// The configuration, and whether all its write-only values are at hand, as they are after a Check.
-    fn config(&self, call: &mut Call, inputs: &Property) -> Outcome<(Value, bool)> {
+    fn with_write_only(&self, call: &Call, inputs: &Property) -> Property {
         let mut complete = inputs.clone();
         self.restore_write_only(call, &mut complete);
-        let is_complete = write_only::missing(&call.entity.shape, &mut complete).is_none();
-        Ok((call.convert(&complete, Reading::Lenient)?, is_complete))
+        complete
+    }
+
+    /// Only an update makes the engine store new outputs.
+    fn reason_to_store_anew(&self, call: &Call, request: &Request<'_>, has_changes: bool) -> Option<String> {
+        let Request { old, prior, inputs, .. } = request;
+        if let Some(from) = &prior.moved_from {
+            return Some(format!("its state moves from {from} to {}", call.entity.tf_name));
+        }
+        if has_changes {
+            return None;
+        }
+        let mut marked = inputs_with_changed_secrecy(&old.inputs, &old.outputs, inputs);
+        if marked.is_empty() {
+            marked = call.exposed_outputs(old, &self.with_write_only(call, inputs), &prior.instance.state);
+        }
+        if !marked.is_empty() {
+            return Some(format!("nothing changes but the secret mark on {}", marked.join(", ")));
+        }
+        is_outdated(&old.outputs, &to_property(&call.entity.shape, &prior.instance.state))
+            .then(|| "nothing changes but the names or shapes of its outputs".to_owned())
     }
 }
 
@@ -200,8 +219,10 @@ pub(super) fn add_parent(
     });
 }
 
-fn shown(entity: &Entity, request: &Request<'_>, mut plan: Plan, is_complete: bool) -> DiffResult {
-    if !is_complete {
+/// `complete` are the inputs with the write-only values that are at hand, which are all after a Check.
+fn shown(call: &Call, request: &Request<'_>, mut plan: Plan, mut complete: Property) -> DiffResult {
+    let entity = &call.entity;
+    if write_only::missing(&entity.shape, &mut complete).is_some() {
         // The provider has compared with null, which is not what the program says.
         plan.forcing.retain(|path| !is_write_only(entity, path));
     }
@@ -212,7 +233,9 @@ fn shown(entity: &Entity, request: &Request<'_>, mut plan: Plan, is_complete: bo
         old_output: &request.old.outputs,
         input: &request.inputs,
     };
-    DiffResult::of_outputs(changes(root, &request.old.inputs, &plan.forcing))
+    let mut changes = changes(root, &request.old.inputs, &plan.forcing);
+    call.hide_secrets(&mut changes, request.old, &complete, &plan.planned.state);
+    DiffResult::of_outputs(changes)
 }
 
 /// A half-made object is not planned from, so the inputs are compared.
@@ -223,23 +246,6 @@ fn tainted(call: &mut Call, request: &Request<'_>) -> Outcome<DiffResult> {
         changes(Place { shape, prior, planned: &config, old_output: old_inputs, input }, old_inputs, &[])
     };
     Ok(DiffResult::replacing(Cause::Tainted, request.prior.config.as_ref().map(compare).unwrap_or_default()))
-}
-
-/// Only an update makes the engine store new outputs.
-fn reason_to_store_anew(entity: &Entity, request: &Request<'_>, has_changes: bool) -> Option<String> {
-    let Request { old, prior, inputs, .. } = request;
-    if let Some(from) = &prior.moved_from {
-        return Some(format!("its state moves from {from} to {}", entity.tf_name));
-    }
-    if has_changes {
-        return None;
-    }
-    let remarked = remarked(&old.inputs, &old.outputs, inputs);
-    if !remarked.is_empty() {
-        return Some(format!("nothing changes but the secret mark on {}", remarked.join(", ")));
-    }
-    is_outdated(&old.outputs, &to_property(&entity.shape, &prior.instance.state))
-        .then(|| "nothing changes but the names or shapes of its outputs".to_owned())
 }
 
 fn warn_of_unforeseeable(call: &mut Call, inputs: &Property, plan: &Plan) {

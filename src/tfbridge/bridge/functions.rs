@@ -7,7 +7,6 @@ use crate::shim::diagnostics::Diagnostic;
 use crate::shim::provider::Outcome;
 use crate::shim::schema::Kind;
 use crate::shim::value::{Step, Value};
-use crate::tfbridge::convert::secrets::conceal;
 use crate::tfbridge::convert::{Reading, is_rounded, to_property};
 use crate::tfbridge::mapping::{Shape, Signature};
 use crate::tfbridge::property::Property;
@@ -44,7 +43,7 @@ impl Bridge {
         } else {
             let (server, _) = self.server(entity.kind, &entity, &mut call.log)?;
             let object = if entity.kind == Kind::Ephemeral {
-                self.leases.open(server, &entity, config, &self.notify, &mut call.log).await?
+                self.leases.open(server, call, config, &self.notify).await?
             } else {
                 server.read_data(&entity.tf_name, config, &mut call.log).await?
             };
@@ -52,7 +51,7 @@ impl Bridge {
             warn_of_rounding(call, &object);
             state::visible(&entity, &object, &call.marks(arguments)).0
         };
-        conceal(&results);
+        call.register_secrets(&results);
         if entity.kind == Kind::DataSource && !hidden && wants_unmarked_results() {
             return Ok(Property::from_json(&results.to_plain_json()));
         }

@@ -6,9 +6,11 @@ use std::time::{Duration, SystemTime};
 use futures_util::future::join_all;
 use tokio::task::JoinHandle;
 
+use super::Call;
 use super::report::{Notice, Notify, describe};
 use crate::shim::diagnostics::Diagnostics;
 use crate::shim::provider::{Lease, Outcome, Provider};
+use crate::shim::redact::Redactor;
 use crate::shim::value::Value;
 use crate::tfbridge::mapping::Entity;
 
@@ -20,55 +22,67 @@ pub(super) struct Leases(Mutex<Vec<Open>>);
 
 struct Open {
     server: Arc<dyn Provider>,
-    entity: Arc<Entity>,
+    reporter: Reporter,
     /// As it was opened, which is what Terraform closes it with.
     lease: Lease,
     renewal: JoinHandle<()>,
+}
+
+/// Tells the user about a lease once the call that opened it has ended.
+#[derive(Clone)]
+struct Reporter {
+    entity: Arc<Entity>,
+    redactor: Redactor,
+    notify: Notify,
+}
+
+impl Reporter {
+    fn show(&self, doing: &str, log: &Diagnostics) {
+        for diagnostic in log.iter() {
+            let text = describe(&self.entity, diagnostic, &self.redactor);
+            (self.notify)("", Notice::Warning(format!("{doing} {}: {text}", self.entity.token)));
+        }
+    }
 }
 
 impl Leases {
     pub(super) async fn open(
         &self,
         server: &Arc<dyn Provider>,
-        entity: &Arc<Entity>,
+        call: &mut Call,
         config: &Value,
         notify: &Notify,
-        log: &mut Diagnostics,
     ) -> Outcome<Value> {
-        let (result, lease) = server.open(&entity.tf_name, config, log).await?;
-        let renewal = tokio::spawn(renew(server.clone(), entity.clone(), lease.clone(), notify.clone()));
-        let open = Open { server: server.clone(), entity: entity.clone(), lease, renewal };
+        let (result, lease) = server.open(&call.entity.tf_name, config, &mut call.log).await?;
+        let reporter =
+            Reporter { entity: call.entity.clone(), redactor: call.redactor.clone(), notify: notify.clone() };
+        let renewal = tokio::spawn(renew(server.clone(), reporter.clone(), lease.clone()));
+        let open = Open { server: server.clone(), reporter, lease, renewal };
         self.0.lock().unwrap_or_else(PoisonError::into_inner).push(open);
         Ok(result)
     }
 
-    pub(super) async fn close_all(&self, notify: &Notify) {
+    pub(super) async fn close_all(&self) {
         let open = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
-        join_all(open.into_iter().map(|Open { server, entity, lease, renewal }| async move {
+        join_all(open.into_iter().map(|Open { server, reporter, lease, renewal }| async move {
             renewal.abort();
             let mut log = Diagnostics::default();
             // The diagnostics tell the outcome.
-            let _ = server.close(&entity.tf_name, &lease, &mut log).await;
-            show("closing", &entity, &log, notify);
+            let _ = server.close(&reporter.entity.tf_name, &lease, &mut log).await;
+            reporter.show("closing", &log);
         }))
         .await;
     }
 }
 
-async fn renew(server: Arc<dyn Provider>, entity: Arc<Entity>, mut lease: Lease, notify: Notify) {
+async fn renew(server: Arc<dyn Provider>, reporter: Reporter, mut lease: Lease) {
     while let Some(due) = lease.renew_at {
         tokio::time::sleep(due.duration_since(SystemTime::now()).unwrap_or_default().max(SHORTEST_WAIT))
             .await;
         let mut log = Diagnostics::default();
-        let renewed = server.renew(&entity.tf_name, &lease, &mut log).await;
-        show("renewing", &entity, &log, &notify);
+        let renewed = server.renew(&reporter.entity.tf_name, &lease, &mut log).await;
+        reporter.show("renewing", &log);
         let Ok(renewed) = renewed else { return };
         lease = renewed;
-    }
-}
-
-fn show(doing: &str, entity: &Entity, log: &Diagnostics, notify: &Notify) {
-    for diagnostic in log.iter() {
-        notify("", Notice::Warning(format!("{doing} {}: {}", entity.token, describe(entity, diagnostic))));
     }
 }

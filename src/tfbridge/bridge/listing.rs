@@ -10,7 +10,7 @@ use crate::shim::provider::Outcome;
 use crate::shim::schema::Kind;
 use crate::shim::value::{Value, json};
 use crate::tfbridge::convert::Reading;
-use crate::tfbridge::convert::secrets::{conceal, mark_sensitive};
+use crate::tfbridge::convert::secrets::{mark_sensitive, register_secrets};
 use crate::tfbridge::property::Property;
 
 /// What "no limit" is sent as. Providers pass the limit on to APIs that take 32 bits.
@@ -47,7 +47,7 @@ impl Bridge {
             .map_err(|_| "the continuation token is not one that this provider gave")
             .or_fail(&mut call.log)?;
         mark_sensitive(shape, &mut query);
-        conceal(&query);
+        register_secrets(&call.redactor, shape, &query);
         let mut faults = Diagnostics::default();
         let config = convert(shape, &query, Reading::Strict, &mut faults).inspect_err(|_| {
             for fault in faults {
@@ -90,6 +90,9 @@ impl Bridge {
             members.to_string()
         };
         let listed = server.list(&entity.tf_name, config, limit, &mut call.log).await?;
-        Ok(listed.into_iter().map(|found| (id(&found.identity), found.display_name)).collect())
+        Ok(listed
+            .into_iter()
+            .map(|found| (id(&found.identity), call.redactor.redact(&found.display_name)))
+            .collect())
     }
 }

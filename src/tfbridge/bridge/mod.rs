@@ -15,6 +15,7 @@ mod notes;
 mod read;
 mod report;
 mod run_state;
+mod secrets;
 mod survivors;
 #[cfg(test)]
 mod tests;
@@ -29,15 +30,15 @@ pub use report::{Notice, Notify, describe, failure_property};
 pub use write::{Wanted, Written};
 
 use self::run_state::{RunState, Settings};
-use super::convert::{Reading, to_value};
+use super::convert::{Reading, SecretMatcher, to_value};
 use super::mapping::names::closest;
 use super::mapping::{Entity, Shape};
 use super::package::Loaded;
 use super::property::Property;
-use super::state::Marks;
 use crate::shim::diagnostics::{Diagnostics, OrFail};
 use crate::shim::lifecycle::Resource;
 use crate::shim::provider::{Origin, Outcome, Provider};
+use crate::shim::redact::Redactor;
 use crate::shim::schema::Kind;
 use crate::shim::value::Value;
 
@@ -55,16 +56,15 @@ pub struct Call {
     pub urn: String,
     pub entity: Arc<Entity>,
     pub log: Diagnostics,
-    settings: Arc<Property>,
+    redactor: Redactor,
+    /// The secrets in the provider's settings.
+    settings: Arc<SecretMatcher>,
 }
 
 impl Call {
-    /// Where the secret marks of new outputs come from, before any old outputs.
-    fn marks<'a>(&self, inputs: &'a Property) -> Marks<'a> {
-        Marks { settings: self.settings.clone(), ..Marks::of_inputs(inputs) }
-    }
-
+    /// All inputs pass here on their way to a provider, so this is where their secrets become known.
     fn convert(&mut self, inputs: &Property, reading: Reading) -> Outcome<Value> {
+        self.register_secrets(inputs);
         convert(&self.entity.shape, inputs, reading, &mut self.log)
     }
 }
@@ -99,8 +99,14 @@ impl Bridge {
     }
 
     fn call_about(&self, urn: &str, entity: Arc<Entity>) -> Call {
-        let settings = self.settings().marked.clone();
-        Call { urn: urn.to_owned(), entity, log: Diagnostics::default(), settings }
+        let settings = self.settings().secrets.clone();
+        Call {
+            urn: urn.to_owned(),
+            entity,
+            log: Diagnostics::default(),
+            redactor: self.loaded.redactor.clone(),
+            settings,
+        }
     }
 
     /// Asks the providers to end what they are doing. Their answers are still awaited and saved.
@@ -111,7 +117,7 @@ impl Bridge {
 
     pub async fn shut_down(&self) {
         self.loaded.mux.stop().await;
-        self.leases.close_all(&self.notify).await;
+        self.leases.close_all().await;
         self.run().run_notes.withdraw();
         self.loaded.mux.shut_down().await;
     }

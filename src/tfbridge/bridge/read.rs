@@ -5,7 +5,7 @@ use super::write::{id_of, store};
 use super::{Bridge, Call, import};
 use crate::shim::provider::Outcome;
 use crate::shim::schema::Kind;
-use crate::tfbridge::convert::secrets::carry;
+use crate::tfbridge::convert::secrets::{copy_secret_marks, member_shape};
 use crate::tfbridge::inputs::{derive, reshape, write_only};
 use crate::tfbridge::property::Property;
 use crate::tfbridge::replacement::PrecedingCall;
@@ -44,9 +44,10 @@ impl Bridge {
             self.run().progress(&call.urn).preceding = Some(PrecedingCall::Read);
             (read, prior.history, inputs)
         } else {
+            call.register_secrets(&old.inputs);
             let Some(read) = import::find(self, call, &resource, &old).await? else { return Ok(None) };
             let mut inputs = import::inputs(&entity, &resource, &read).await;
-            carry(&old.inputs, &mut inputs);
+            copy_secret_marks(&old.inputs, &mut inputs);
             (read, History::default(), inputs)
         };
         // The peer stored these.
@@ -55,15 +56,15 @@ impl Bridge {
         let history = History { needs_read: false, release: Some(self.release(&resource)), ..history };
         let record = Record { stored: resource.store(&read), origin: Some(origin), history };
         let marks = Marks { old_outputs: &old.outputs, keep_old: true, ..call.marks(&old.inputs) };
-        let (outputs, echoes) = store(call, &read.state, &record, &marks);
+        let (outputs, matcher) = store(call, &read.state, &record, &marks);
         if let Property::Object(members) = &mut inputs {
             // What the provider has read may hold a copy of a secret, as the outputs may.
-            for (_, read) in members.iter_mut().filter(|(key, read)| *read != old.inputs.get(key)) {
-                echoes.mark(read);
+            for (key, read) in members.iter_mut().filter(|(key, read)| *read != old.inputs.get(key)) {
+                matcher.mark_member(member_shape(&entity.shape, key).0, key, read);
             }
         }
         let id =
-            id_of(&entity, &read.state, &echoes).filter(|_| !state::is_id_stable(&old.id)).unwrap_or(old.id);
+            id_of(&entity, &read.state, &matcher).filter(|_| !state::is_id_stable(&old.id)).unwrap_or(old.id);
         Ok(Some(Found { id, outputs, inputs }))
     }
 }

@@ -1,13 +1,14 @@
-//! Diagnostics as the user reads them: with Pulumi's property names, and with secrets masked.
+//! Diagnostics as the user reads them: with Pulumi's property names, and with secrets redacted.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::shim::diagnostics::Diagnostic;
-use crate::shim::mask::mask;
+use crate::shim::redact::Redactor;
 use crate::shim::value::Step;
+use crate::tfbridge::convert::secrets::map_keys;
 use crate::tfbridge::mapping::{Entity, respell};
-use crate::tfbridge::property::Property;
+use crate::tfbridge::property::{Property, Segment};
 
 /// Something to show beside a resource.
 pub enum Notice {
@@ -20,7 +21,7 @@ pub enum Notice {
 /// Takes a URN, which may be empty, and a notice.
 pub type Notify = Arc<dyn Fn(&str, Notice) + Send + Sync>;
 
-pub fn describe(entity: &Entity, diagnostic: &Diagnostic) -> String {
+pub fn describe(entity: &Entity, diagnostic: &Diagnostic, redactor: &Redactor) -> String {
     // A provider's summary is a title, and ours is a sentence.
     let separator = match &diagnostic.summary {
         summary if summary.ends_with('.') || diagnostic.detail.contains('\n') => "\n",
@@ -28,8 +29,8 @@ pub fn describe(entity: &Entity, diagnostic: &Diagnostic) -> String {
         _ => ". ",
     };
     let mut text = match diagnostic.detail.trim() {
-        "" => mask(&diagnostic.summary),
-        detail => mask(&format!("{}{separator}{detail}", diagnostic.summary)),
+        "" => redactor.redact(&diagnostic.summary),
+        detail => redactor.redact(&format!("{}{separator}{detail}", diagnostic.summary)),
     };
     let names = entity.shape.renames();
     if diagnostic.is_error() {
@@ -48,10 +49,12 @@ pub fn describe(entity: &Entity, diagnostic: &Diagnostic) -> String {
     } else {
         text = respell(&text, |word| names.get(word).copied());
     }
-    match entity.shape.spell(&diagnostic.path) {
-        path if path.0.is_empty() => text,
-        path => format!("{}: {text}", mask(&path.to_string())),
+    let path = entity.shape.spell(&diagnostic.path);
+    let mut shown = path.clone();
+    for (position, key) in map_keys(&entity.shape, &path) {
+        shown.0[position] = Segment::Key(redactor.redact(key));
     }
+    if path.0.is_empty() { text } else { format!("{shown}: {text}") }
 }
 
 /// The property to give the engine with a failed check, or none. The engine prints the program's value for

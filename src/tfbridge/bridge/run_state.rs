@@ -13,6 +13,7 @@ use super::notes::{Notes, digest};
 use super::survivors::Survivors;
 use super::write::fresh_id;
 use crate::shim::value::Value;
+use crate::tfbridge::convert::SecretMatcher;
 use crate::tfbridge::property::{Property, urn};
 use crate::tfbridge::replacement::PrecedingCall;
 use crate::tfbridge::replacement::dependents::Cascade;
@@ -24,8 +25,7 @@ const LAST_CHECKER: u64 = 0;
 #[derive(Default)]
 pub(super) struct Settings {
     pub config: Value,
-    /// The same as properties, with their secret marks.
-    pub marked: Arc<Property>,
+    pub secrets: Arc<SecretMatcher>,
 }
 
 /// How far the engine has got with a resource.

@@ -8,6 +8,7 @@ use serde_json::{Value as Json, json};
 use super::{Bridge, Call, Existing, Notice, Wanted};
 use crate::shim::fake::Fake;
 use crate::shim::mux::{Mux, Picks};
+use crate::shim::redact::Redactor;
 use crate::tfbridge::convert::tests::property;
 use crate::tfbridge::diff::DiffResult;
 use crate::tfbridge::inputs::auto_name::{Naming, Policy};
@@ -38,6 +39,7 @@ impl Process {
             addresses: vec!["example.com/acme/zoo".into()],
             releases: vec![release.into()],
             hooks: Hooks::default(),
+            redactor: Redactor::default(),
         };
         let said = Arc::new(Mutex::new(String::new()));
         let heard = said.clone();

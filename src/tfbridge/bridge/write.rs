@@ -11,8 +11,7 @@ use crate::shim::lifecycle::{Action, Aftermath, Resource};
 use crate::shim::provider::{Instance, Outcome};
 use crate::shim::schema::Kind;
 use crate::shim::value::Value;
-use crate::tfbridge::convert::secrets::Echoes;
-use crate::tfbridge::convert::{Reading, rounded_paths};
+use crate::tfbridge::convert::{Reading, SecretMatcher, rounded_paths};
 use crate::tfbridge::inputs::timeouts;
 use crate::tfbridge::mapping::Entity;
 use crate::tfbridge::property::{Property, wire};
@@ -69,8 +68,8 @@ impl Bridge {
             incarnation: Some(fresh_id()),
         };
         let mut record = Record { stored: resource.store(&instance), origin: Some(origin), history };
-        let (mut outputs, echoes) = store(call, &instance.state, &record, &marks);
-        let id = id_of(&entity, &instance.state, &echoes).unwrap_or_else(fresh_id);
+        let (mut outputs, matcher) = store(call, &instance.state, &record, &marks);
+        let id = id_of(&entity, &instance.state, &matcher).unwrap_or_else(fresh_id);
         if failure.is_some() && !fits_with_failure(&outputs) {
             outputs = reduced(call, &resource, instance.clone(), &mut record, &marks);
         }
@@ -86,7 +85,7 @@ impl Bridge {
         if failure.is_none() && stage != Stage::Deleted {
             run.survivors.keep_recipe(&entry, stage == Stage::Replacing, instance, config);
         }
-        if echoes.is_in(&id) {
+        if matcher.is_in(&id) {
             let warning = Diagnostic::warning(
                 "the provider made this resource's ID from a secret, and Pulumi stores IDs in the clear",
             );
@@ -289,7 +288,7 @@ pub(super) fn store(
     state: &Value,
     record: &Record,
     marks: &Marks<'_>,
-) -> (Property, Echoes) {
+) -> (Property, SecretMatcher) {
     warn_of_rounding(call, state);
     state::encode(&call.entity, state, record, marks)
 }
@@ -305,9 +304,9 @@ pub(super) fn warn_of_rounding(call: &mut Call, object: &Value) {
 }
 
 /// An ID that a manifest builds is our own doing, and is not used if it would show a secret.
-pub(super) fn id_of(entity: &Entity, state: &Value, echoes: &Echoes) -> Option<String> {
+pub(super) fn id_of(entity: &Entity, state: &Value, matcher: &SecretMatcher) -> Option<String> {
     let is_built = !entity.rules.id.is_empty() || entity.rules.compute_id.is_some();
-    state::id_of(entity, state).filter(|id| !(is_built && echoes.is_in(id)))
+    state::id_of(entity, state).filter(|id| !(is_built && matcher.is_in(id)))
 }
 
 /// For a resource that has no ID of its own. Being random, it says nothing about the resource.

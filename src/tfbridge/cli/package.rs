@@ -10,6 +10,7 @@ use flate2::write::GzEncoder;
 use super::printer::{note, out};
 use super::progress::terminal_report;
 use crate::shim::install::{Constraint, Platform, draft_beside, parse_version};
+use crate::shim::redact::Redactor;
 use crate::tfbridge::package::{Draft, Loaded, Named, Parameter};
 use crate::tfbridge::source::{Located, Project, Report, Request, Source};
 
@@ -39,8 +40,12 @@ impl Package {
     pub async fn run(self) -> anyhow::Result<()> {
         let (draft, report) = (Draft::read(&self.manifest)?, terminal_report());
         let sources = draft.resolve(false, &report).await?;
-        let loaded =
-            Loaded::load(Parameter::default().with_manifest(&draft, &sources), report.clone()).await?;
+        let loaded = Loaded::load(
+            Parameter::default().with_manifest(&draft, &sources),
+            report.clone(),
+            &Redactor::default(),
+        )
+        .await?;
         loaded.mux.shut_down().await;
 
         let (name, version) = (&loaded.package.name, &loaded.package.version);

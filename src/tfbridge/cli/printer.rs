@@ -3,8 +3,6 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use crate::shim::mask::mask;
-
 /// A line of the command's result, on stdout.
 pub fn out(line: impl Display) -> io::Result<()> {
     writeln!(io::stdout().lock(), "{line}")
@@ -16,7 +14,7 @@ pub fn note(line: impl Display) {
     let _ = writeln!(io::stderr().lock(), "{line}");
 }
 
-/// An error with its causes, and without the secrets that they may quote.
+/// An error with its causes. Whoever knows a secret has taken it out by now.
 pub fn error(error: &anyhow::Error) {
-    note(format_args!("error: {}", mask(&format!("{error:#}"))));
+    note(format_args!("error: {error:#}"));
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::printer;
 use super::progress::terminal_report;
+use crate::shim::redact::Redactor;
 use crate::tfbridge::package::{Arguments, Loaded, OWN_NAME};
 
 /// Print a provider's Pulumi schema
@@ -38,7 +39,7 @@ impl Schema {
 /// A package for its schema alone: no provider is left running.
 pub(super) async fn load(arguments: Arguments) -> anyhow::Result<Loaded> {
     let parameter = arguments.resolve(false, terminal_report()).await?;
-    let loaded = Loaded::load(parameter, terminal_report()).await?;
+    let loaded = Loaded::load(parameter, terminal_report(), &Redactor::default()).await?;
     loaded.mux.shut_down().await;
     for complaint in loaded.idle_patterns() {
         printer::note(format_args!("warning: {complaint}"));

@@ -1,11 +1,13 @@
 //! Pulumi's values to Terraform's and back, along a [`Shape`](super::mapping::Shape).
 
 mod dynamic;
+mod secret_matcher;
 pub mod secrets;
 mod to_property;
 mod to_value;
 
 pub use dynamic::adopt_prior_types;
+pub use secret_matcher::{SecretMatcher, Source};
 pub use to_property::{is_rounded, rounded_paths, to_property};
 pub use to_value::{MISSING, Reading, WITHHELD, to_value};
 

@@ -1,42 +1,109 @@
 //! Secret marks. Terraform's values have none, so they are set aside before a call and put back after it.
 
-use std::collections::BTreeSet;
-
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
-
-use crate::shim::mask;
+use super::WITHHELD;
+use crate::shim::redact::Redactor;
 use crate::tfbridge::mapping::{Field, Shape};
-use crate::tfbridge::property::Property;
+use crate::tfbridge::property::{Property, PropertyPath, Segment};
 
-/// A shorter secret turns up in other values by chance.
-const SHORTEST_ECHO: usize = 6;
-/// The head of a long secret is enough to find it.
-const LONGEST_ECHO: usize = 256;
+/// What a secret is made of. Booleans, and the names that a schema gives, tell nothing.
+#[derive(Clone, Copy)]
+pub enum Part<'a> {
+    /// A string or a number, and the nearest key above it.
+    Scalar { key: &'a str, text: &'a str },
+    /// Of a map.
+    Key(&'a str),
+}
 
-/// Calls `look` with each scalar, and whether a secret mark covers it.
-fn scalars<'a>(property: &'a Property, covered: bool, look: &mut impl FnMut(&'a Property, bool)) {
-    match property {
-        Property::Secret(inner) => scalars(inner, true, look),
-        Property::Array(items) => items.iter().for_each(|item| scalars(item, covered, look)),
-        Property::Object(members) => members.values().for_each(|member| scalars(member, covered, look)),
-        scalar => look(scalar, covered),
+/// The shape of a member, and whether its key is data and not a name from the schema.
+pub fn member_shape<'a>(shape: &'a Shape, key: &str) -> (&'a Shape, bool) {
+    match shape {
+        Shape::Object(object) => (object.field(key).map_or(&Shape::Dynamic, |field| &field.shape), false),
+        Shape::Map(element) => (element, true),
+        other => other.element().map_or((&Shape::Dynamic, true), |element| member_shape(element, key)),
     }
 }
 
-/// Notes the property's secrets, so that they are masked in all messages.
-pub fn conceal(property: &Property) {
-    scalars(property, false, &mut |scalar, covered| match scalar {
-        Property::String(text) if covered => mask::conceal(text),
-        Property::Number(number) if covered => mask::conceal(&number.to_string()),
-        _ => {}
+/// An earlier schema may have had a list where there is now one object.
+pub fn item_shape(shape: &Shape, index: usize) -> &Shape {
+    if matches!(shape, Shape::Object(_)) { shape } else { shape.item(index) }
+}
+
+/// Calls `look` with each part that a secret mark covers or, unless `secret`, with each other part.
+pub(super) fn parts(
+    shape: &Shape,
+    key: &str,
+    property: &Property,
+    secret: bool,
+    look: &mut dyn FnMut(Part<'_>),
+) {
+    fn walk(
+        shape: &Shape,
+        key: &str,
+        property: &Property,
+        wanted: [bool; 2],
+        look: &mut dyn FnMut(Part<'_>),
+    ) {
+        let [here, under_a_mark] = wanted;
+        match property {
+            Property::Secret(inner) if under_a_mark => walk(shape, key, inner, [true, true], look),
+            Property::String(text) if here && text != WITHHELD => look(Part::Scalar { key, text }),
+            Property::Number(number) if here => look(Part::Scalar { key, text: &number.to_string() }),
+            Property::Array(items) => {
+                for (index, item) in items.iter().enumerate() {
+                    walk(item_shape(shape, index), key, item, wanted, look);
+                }
+            }
+            Property::Object(members) => {
+                for (key, member) in members {
+                    let (shape, is_data) = member_shape(shape, key);
+                    if here && is_data {
+                        look(Part::Key(key));
+                    }
+                    walk(shape, key, member, wanted, look);
+                }
+            }
+            _ => {}
+        }
+    }
+    if !secret || property.has_secret() {
+        walk(shape, key, property, [!secret, secret], look);
+    }
+}
+
+/// Has the property's secrets redacted in all later messages.
+pub fn register_secrets(redactor: &Redactor, shape: &Shape, property: &Property) {
+    parts(shape, "", property, true, &mut |part| match part {
+        Part::Scalar { text, .. } => redactor.register_secret(text),
+        Part::Key(key) => redactor.register_key(key),
     });
 }
 
+/// The keys in a path that belong to maps, each with its position.
+pub fn map_keys<'a>(mut shape: &'a Shape, path: &'a PropertyPath) -> impl Iterator<Item = (usize, &'a str)> {
+    path.0.iter().enumerate().filter_map(move |(position, segment)| match segment {
+        Segment::Index(index) => {
+            shape = item_shape(shape, *index);
+            None
+        }
+        Segment::Key(key) => {
+            let is_data;
+            (shape, is_data) = member_shape(shape, key);
+            is_data.then_some((position, key.as_str()))
+        }
+    })
+}
+
 /// How many scalars a secret mark covers.
-pub fn hidden(property: &Property) -> usize {
-    let mut count = 0;
-    scalars(property, false, &mut |scalar, covered| count += usize::from(covered && !scalar.is_null()));
-    count
+pub fn count_secrets(property: &Property) -> usize {
+    fn count(property: &Property, covered: bool) -> usize {
+        match property {
+            Property::Secret(inner) => count(inner, true),
+            Property::Array(items) => items.iter().map(|item| count(item, covered)).sum(),
+            Property::Object(members) => members.values().map(|member| count(member, covered)).sum(),
+            scalar => usize::from(covered && !scalar.is_null()),
+        }
+    }
+    count(property, false)
 }
 
 /// Calls `change` with each property that the shape has a field for, at any depth and innermost first.
@@ -94,52 +161,16 @@ pub fn without_sensitive_marks(shape: &Shape, property: &Property) -> Property {
 
 /// Marks in `to` what is marked in `from`. A provider may reorder an array, so a secret anywhere in one
 /// covers all of it.
-pub fn carry(from: &Property, to: &mut Property) {
+pub fn copy_secret_marks(from: &Property, to: &mut Property) {
     match (from, to.plain_mut()) {
         (Property::Object(sources), Property::Object(targets)) => {
             for (key, source) in sources {
                 if let Some(target) = targets.get_mut(key) {
-                    carry(source, target);
+                    copy_secret_marks(source, target);
                 }
             }
         }
         _ => *to = std::mem::take(to).secret_if(from.has_secret()),
-    }
-}
-
-/// Finds secrets that a provider has copied, as AWS copies `tags` into `tags_all`.
-pub struct Echoes(Option<AhoCorasick>);
-
-impl Echoes {
-    /// Of the secrets in `sources`. What `inputs` has in the clear is no secret.
-    pub fn of(sources: &[&Property], inputs: &Property) -> Self {
-        let mut secrets = BTreeSet::new();
-        for source in sources {
-            scalars(source, false, &mut |scalar, covered| {
-                secrets.extend(scalar.as_str().filter(|text| covered && text.len() >= SHORTEST_ECHO));
-            });
-        }
-        scalars(inputs, false, &mut |scalar, covered| {
-            if let Some(text) = scalar.as_str().filter(|_| !covered) {
-                secrets.remove(text);
-            }
-        });
-        let heads = secrets.iter().map(|secret| &secret.as_bytes()[..secret.len().min(LONGEST_ECHO)]);
-        let build = || AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(heads).ok();
-        Self((!secrets.is_empty()).then(build).flatten())
-    }
-
-    pub fn is_in(&self, text: &str) -> bool {
-        self.0.as_ref().is_some_and(|finder| finder.is_match(text))
-    }
-
-    pub fn mark(&self, property: &mut Property) {
-        match property {
-            Property::String(text) if self.is_in(text) => *property = std::mem::take(property).secret(),
-            Property::Array(items) => items.iter_mut().for_each(|item| self.mark(item)),
-            Property::Object(members) => members.values_mut().for_each(|member| self.mark(member)),
-            _ => {}
-        }
     }
 }
 
@@ -170,21 +201,8 @@ mod tests {
             property(&json!({"tags": {"a": {"secret": "1"}, "b": "2"}, "rules": [{"port": {"secret": 1}}]}));
         let mut outputs =
             property(&json!({"tags": {"a": "1", "b": "2"}, "rules": [{"port": 2}, {"port": 1}]}));
-        carry(&inputs, &mut outputs);
+        copy_secret_marks(&inputs, &mut outputs);
         let want = json!({"tags": {"a": {"secret": "1"}, "b": "2"}, "rules": {"secret": [{"port": 2}, {"port": 1}]}});
         assert_eq!(outputs, property(&want));
-    }
-
-    #[test]
-    fn a_copy_of_a_secret_is_a_secret() {
-        let inputs = property(
-            &json!({"password": {"secret": "hunter2"}, "user": "postgres", "same": {"secret": "postgres"}}),
-        );
-        let mut outputs = property(&json!({"url": "db://postgres:hunter2@host", "owner": "postgres"}));
-        Echoes::of(&[&inputs], &inputs).mark(&mut outputs);
-        assert_eq!(
-            outputs,
-            property(&json!({"url": {"secret": "db://postgres:hunter2@host"}, "owner": "postgres"}))
-        );
     }
 }

@@ -105,7 +105,8 @@ pub async fn run(setup: Setup, steps: &[Step], before: BeforeStep<'_>) -> Result
         let (terraform, pulumi) = (Terraform::new(&workspace)?, Pulumi::new(&workspace).await?);
         let expected = play(&terraform, &workspace, steps, before).await?;
         let found = play(&pulumi, &workspace, steps, before).await?;
-        let (mut comparison, mut report) = (Comparison::new(&workspace.package.schema), Report::default());
+        let mut comparison = Comparison::new(&workspace.package.schema);
+        let mut report = Report { steps: Vec::new(), redactor: workspace.redactor.clone() };
         for ((step, expected), (_, found)) in expected.into_iter().zip(found) {
             let verdict = comparison.step(&step, &expected, &found);
             report.steps.push(Compared { step, terraform: expected, pulumi: found, verdict });
@@ -151,7 +152,11 @@ async fn play<T: Tool>(
     }
     if let Some(step) = settings.map(Step::Destroy) {
         progress(&format!("{}: destroying what it made", T::NAME));
-        let left = |error| CrossError::Left { tool: T::NAME, folder: workspace.path(""), error };
+        let left = |error: String| CrossError::Left {
+            tool: T::NAME,
+            folder: workspace.path(""),
+            error: workspace.redactor.redact(&error),
+        };
         let observation = tool.take(&step).await.map_err(|error| left(error.to_string()))?;
         if !observation.states.is_empty() {
             return Err(left(observation.error.unwrap_or_default()));

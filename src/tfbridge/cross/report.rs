@@ -9,15 +9,15 @@ use similar::TextDiff;
 use super::compare::{Mismatch, Verdict};
 use super::differences::{DIFFERENCES, Side};
 use super::{Observation, Step};
-use crate::shim::mask::mask;
 use crate::shim::record::Call;
+use crate::shim::redact::{REDACTED, Redactor};
 use crate::shim::schema::Block;
 use crate::shim::value::{PathError, Type, Value, json};
 
-#[derive(Default)]
 pub struct Report {
     /// The case's steps, and then the destroy.
     pub steps: Vec<Compared>,
+    pub redactor: Redactor,
 }
 
 pub struct Compared {
@@ -34,7 +34,7 @@ impl Report {
 
     /// Up to the first mismatch. Unless `reveal`, sensitive values and private bytes are hidden.
     pub fn render(&self, reveal: bool) -> String {
-        let mut lines = Vec::new();
+        let (mut lines, redactor) = (Vec::new(), (!reveal).then_some(&self.redactor));
         for (index, compared) in self.steps.iter().enumerate() {
             let title = match compared.step {
                 Step::Plan(_) => format!("step {} (plan)", index + 1),
@@ -46,9 +46,9 @@ impl Report {
                 [(Side::Terraform, &compared.terraform.error), (Side::Pulumi, &compared.pulumi.error)];
             let errors =
                 errors.map(|(side, error)| Some(format!("{side:?} failed: {}", error.as_ref()?.trim())));
-            let errors = errors.into_iter().flatten().map(|text| if reveal { text } else { mask(&text) });
+            let errors = errors.into_iter().flatten().map(|text| redact(redactor, &text));
             if let Some(mismatch) = compared.verdict.mismatches.first() {
-                lines.push(format!("{title}: {}", mismatch.render(reveal)));
+                lines.push(format!("{title}: {}", mismatch.render(redactor)));
                 lines.extend(errors);
                 lines.push("Terraform and Pulumi differ.".to_owned());
                 return lines.join("\n");
@@ -69,9 +69,14 @@ impl Report {
     }
 }
 
+fn redact(redactor: Option<&Redactor>, text: &str) -> String {
+    redactor.map_or_else(|| text.to_owned(), |redactor| redactor.redact(text))
+}
+
 impl Mismatch {
-    pub fn render(&self, reveal: bool) -> String {
-        let mut printer = Printer { reveal, hidden: Vec::new() };
+    /// Without a redactor, nothing is hidden.
+    pub fn render(&self, redactor: Option<&Redactor>) -> String {
+        let mut printer = Printer { redactor, hidden: Vec::new() };
         let about = format!("{} {}", self.call.name, self.call.subject);
         let own = printer.call(&self.call);
         let Some((nearest, path)) = &self.nearest else {
@@ -86,17 +91,21 @@ impl Mismatch {
             (1..=path.len()).take_while(|&end| shown.at(&path[..end]).is_some()).last().unwrap_or(1);
         let place = PathError { path: path[..visible].to_vec(), message: String::new() }.to_string();
         let diff = diff.unified_diff().context_radius(8).header("Terraform", "Pulumi").to_string();
-        format!("{} differs at {}\n{diff}", about.trim_end(), place.trim_end_matches([':', ' ']))
+        format!(
+            "{} differs at {}\n{diff}",
+            about.trim_end(),
+            redact(redactor, place.trim_end_matches([':', ' ']))
+        )
     }
 }
 
-struct Printer {
-    reveal: bool,
+struct Printer<'a> {
+    redactor: Option<&'a Redactor>,
     /// Each hidden value is shown as its position here, so that a reader can tell which are equal.
     hidden: Vec<Value>,
 }
 
-impl Printer {
+impl Printer<'_> {
     fn call(&mut self, call: &Call) -> String {
         let parts = self.parts(call);
         format!("{:#}\n", self.json(&parts))
@@ -129,7 +138,7 @@ impl Printer {
     }
 
     fn hide(&mut self, value: &Value) -> Value {
-        if self.reveal || value.is_null() || value.is_unknown() {
+        if self.redactor.is_none() || value.is_null() || value.is_unknown() {
             return value.clone();
         }
         let position = self.hidden.iter().position(|seen| seen == value).unwrap_or_else(|| {
@@ -141,19 +150,18 @@ impl Printer {
 
     /// A secret may also have been copied into an attribute that is not sensitive.
     fn json(&self, value: &Value) -> Json {
-        let masked = |text: &str| {
-            if self.reveal || text.starts_with("[hidden #") { text.to_owned() } else { mask(text) }
-        };
+        let redacted = |text: &str| redact(self.redactor.filter(|_| !text.starts_with("[hidden #")), text);
         match value {
             Value::Unknown => "(unknown)".into(),
-            Value::String(text) => masked(text).into(),
+            Value::String(text) => redacted(text).into(),
             Value::List(_) | Value::Set(_) => value.children().map(|item| self.json(item)).collect(),
             Value::Map(members) => {
-                members.iter().map(|(key, member)| (masked(key), self.json(member))).collect()
+                members.iter().map(|(key, member)| (redacted(key), self.json(member))).collect()
             }
             Value::Dynamic(typed) => {
-                json!({ "type": masked(&typed.0.to_json().to_string()), "value": self.json(&typed.1) })
+                json!({ "type": redacted(&typed.0.to_json().to_string()), "value": self.json(&typed.1) })
             }
+            Value::Number(number) if redacted(&number.to_string()).contains(REDACTED) => REDACTED.into(),
             Value::Null | Value::Bool(_) | Value::Number(_) => json::encode(value, &Type::Dynamic),
         }
     }

@@ -17,6 +17,7 @@ use crate::shim::install::{EXECUTABLE_PREFIX, Platform};
 use crate::shim::plugin::{Launch, Plugin, Target};
 use crate::shim::provider::Provider;
 use crate::shim::record::{Call, take_calls};
+use crate::shim::redact::Redactor;
 use crate::tfbridge::manifest::Overrides;
 use crate::tfbridge::mapping::{Filter, Naming, Package};
 
@@ -53,6 +54,8 @@ pub struct Setup {
 pub struct Workspace {
     pub setup: Setup,
     pub package: Package,
+    /// Knows the secrets in the calls so far.
+    pub redactor: Redactor,
     folder: tempfile::TempDir,
     /// The process of the tool that runs now, or zero.
     running: AtomicU32,
@@ -68,7 +71,7 @@ impl Workspace {
         let package = describe(&setup).await?;
         let folder = tempfile::Builder::new().prefix("tfbridge-cross-").tempdir()?;
         restrict(folder.path())?;
-        let workspace = Self { setup, package, folder, running: 0.into() };
+        let workspace = Self { setup, package, redactor: Redactor::default(), folder, running: 0.into() };
         fs_err::create_dir(workspace.project())?;
         fs_err::create_dir(workspace.path("bin"))?;
         for name in ["tfbridge", "pulumi-resource-tfbridge"] {
@@ -120,7 +123,7 @@ impl Workspace {
 
     /// What the provider was sent since this was last asked.
     pub fn take_calls(&self) -> io::Result<Vec<Call>> {
-        take_calls(&self.path("transcript"), &self.package.schema)
+        take_calls(&self.path("transcript"), &self.package.schema, &self.redactor)
     }
 
     pub fn command(&self, program: &Path) -> Command {
@@ -167,7 +170,12 @@ pub(super) fn json_lines(text: &str) -> impl Iterator<Item = Json> {
 
 async fn describe(setup: &Setup) -> Result<Package, CrossError> {
     let (name, label) = (&setup.name, setup.binary.display().to_string());
-    let launch = Launch { name: name.clone(), label, target: Target::Binary(setup.binary.clone()) };
+    let launch = Launch {
+        name: name.clone(),
+        label,
+        target: Target::Binary(setup.binary.clone()),
+        redactor: Redactor::default(),
+    };
     let mut log = Diagnostics::default();
     let Ok(plugin) = Plugin::open(launch, None, &mut log).await else {
         return Err(CrossError::Setup(

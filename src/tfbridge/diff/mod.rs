@@ -6,6 +6,7 @@
 
 mod align;
 mod result;
+pub mod secrets;
 pub mod stale;
 #[cfg(test)]
 mod tests;

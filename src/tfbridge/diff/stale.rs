@@ -2,7 +2,7 @@
 
 use std::mem::discriminant;
 
-use crate::tfbridge::convert::secrets::{carry, hidden};
+use crate::tfbridge::convert::secrets::{copy_secret_marks, count_secrets};
 use crate::tfbridge::property::{Properties, Property};
 
 /// Whether a program would miss an output that is stored under another name or in another shape.
@@ -34,13 +34,17 @@ fn only_in<'a>(members: &'a Properties, others: &'a Properties) -> impl Iterator
 }
 
 /// The inputs that have become secret while their outputs are not, or whose value is secret no more.
-pub fn remarked<'a>(old_inputs: &Property, old_outputs: &Property, inputs: &'a Property) -> Vec<&'a str> {
-    let is_remarked = |key: &str, input: &Property| {
+pub fn inputs_with_changed_secrecy<'a>(
+    old_inputs: &Property,
+    old_outputs: &Property,
+    inputs: &'a Property,
+) -> Vec<&'a str> {
+    let has_changed = |key: &str, input: &Property| {
         let (old_input, old_output) = (old_inputs.get(key), old_outputs.get(key));
-        if hidden(input) > hidden(old_input) {
+        if count_secrets(input) > count_secrets(old_input) {
             let mut marked = old_output.clone();
-            carry(input, &mut marked);
-            return hidden(&marked) > hidden(old_output);
+            copy_secret_marks(input, &mut marked);
+            return count_secrets(&marked) > count_secrets(old_output);
         }
         // A secret that is merely no longer given may live on in the output.
         old_input.has_secret()
@@ -51,7 +55,7 @@ pub fn remarked<'a>(old_inputs: &Property, old_outputs: &Property, inputs: &'a P
     inputs
         .members()
         .iter()
-        .filter(|(key, input)| is_remarked(key, input))
+        .filter(|(key, input)| has_changed(key, input))
         .map(|(key, _)| key.as_str())
         .collect()
 }

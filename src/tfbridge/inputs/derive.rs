@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::shim::schema::Presence;
 use crate::shim::value::{Path, Step, Value};
-use crate::tfbridge::convert::secrets::carry;
+use crate::tfbridge::convert::secrets::copy_secret_marks;
 use crate::tfbridge::convert::{is_rounded, to_property};
 use crate::tfbridge::mapping::{Field, Shape};
 use crate::tfbridge::property::Property;
@@ -168,7 +168,7 @@ pub fn refreshed(shape: &Shape, input: &Property, before: &Value, after: &Value)
         (_, Property::Null, _) => Property::Null,
         _ => {
             let mut now = inputs_of(shape, &config_of(shape, after));
-            carry(input, &mut now);
+            copy_secret_marks(input, &mut now);
             now
         }
     };

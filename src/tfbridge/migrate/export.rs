@@ -35,7 +35,7 @@ pub struct Exported {
 
 pub async fn export(exporting: &Exporting<'_>) -> Migrated<Exported> {
     let stack = exporting.project.pulumi_json(&["stack", "export", "--show-secrets"])?;
-    let mut packages = Packages::new(exporting.report.clone());
+    let mut packages = Packages::new(exporting.report.clone(), exporting.project);
     let result = translate(&stack, exporting, &mut packages).await;
     packages.shut_down().await;
     result

@@ -10,6 +10,7 @@ use super::inputs::{self, Derived};
 use super::packages::{Origin, Package, Packages};
 use super::program::{Program, references};
 use super::project::{Project, write_file};
+use super::secrets::{self, Secrets};
 use super::stack::Stack;
 use super::yaml::to_yaml;
 use super::{MigrateError, Migrated, deployment, names, order, refuse, sensitive};
@@ -17,12 +18,11 @@ use crate::shim::diagnostics::Diagnostics;
 use crate::shim::lifecycle::Resource;
 use crate::shim::provider::{self, Outcome, Stored};
 use crate::shim::schema::Kind;
-use crate::shim::tfstate::{Access, Object, Output, State};
-use crate::shim::value::{Step, Value, json};
+use crate::shim::tfstate::{Object, Output, State};
+use crate::shim::value::{Value, json};
 use crate::tfbridge::bridge::describe;
-use crate::tfbridge::convert::secrets::conceal;
-use crate::tfbridge::convert::to_property;
-use crate::tfbridge::mapping::Entity;
+use crate::tfbridge::convert::{SecretMatcher, to_property};
+use crate::tfbridge::mapping::{Entity, Shape};
 use crate::tfbridge::property::Property;
 use crate::tfbridge::source::Report;
 use crate::tfbridge::state::{self, Marks, Record};
@@ -69,14 +69,15 @@ pub(super) struct Adopted<'a> {
 }
 
 pub async fn import(mut state: State, importing: &Importing<'_>) -> Migrated<Imported> {
-    let mut imported = Imported::default();
+    let (mut imported, secrets) =
+        (Imported::default(), Secrets::of_file(&state, &importing.project.redactor));
     for object in state.objects.extract_if(.., |object| object.provider.source == BUILT_IN) {
         imported
             .notes
             .push(format!("{}: left out, since only Terraform itself has this type", object.address));
     }
-    if state.data_sources > 0 {
-        let count = state.data_sources;
+    if !state.data_sources.is_empty() {
+        let count = state.data_sources.len();
         imported
             .notes
             .push(format!("data sources ({count}) are left out; the inputs hold the values that they gave"));
@@ -84,14 +85,15 @@ pub async fn import(mut state: State, importing: &Importing<'_>) -> Migrated<Imp
     if state.objects.is_empty() {
         return refuse("the state has no resources to import; check the workspace that it was pulled from");
     }
-    let mut packages = Packages::new(importing.report.clone());
-    let result = run(&state, importing, &mut packages, &mut imported).await;
+    let mut packages = Packages::new(importing.report.clone(), importing.project);
+    let result = run(&state, secrets, importing, &mut packages, &mut imported).await;
     packages.shut_down().await;
     result.map(|()| imported)
 }
 
 async fn run(
     state: &State,
+    mut secrets: Secrets,
     importing: &Importing<'_>,
     packages: &mut Packages,
     imported: &mut Imported,
@@ -108,12 +110,18 @@ async fn run(
     }
 
     let mut stack = Stack::open(project, export)?;
-    let adopted = adopt_all(state, packages, &mut stack, imported).await?;
+    packages.all.iter().for_each(|package| secrets.add_package(state, package, &stack));
+    let read = read_all(state, packages, &mut secrets).await?;
+    let matcher = secrets.into_matcher();
+    let adopted = adopt_all(state, read, &matcher, &mut stack, imported).await;
     let output = |(name, output): (&String, &Output)| {
-        (name.clone(), Property::from_json(&output.value).secret_if(output.sensitive))
+        let mut value = Property::from_json(&output.value).secret_if(output.sensitive);
+        if matcher.mark(&Shape::Dynamic, &mut value) {
+            imported.notes.push(secrets::copy_note(&format!("the output {name}")));
+        }
+        (name.clone(), value)
     };
     let outputs = Property::Object(state.outputs.iter().map(output).collect());
-    conceal(&outputs);
 
     let mut files = Vec::new();
     for package in &packages.all {
@@ -144,7 +152,7 @@ async fn run(
     if stop_naming {
         imported.notes.push(format!("{AUTO_NAMING} is disabled, so that a replacement gets no made-up name"));
     }
-    let secrets = stack.unset(&program.secrets, importing.overwrite)?;
+    let unset = stack.unset(&program.secrets, importing.overwrite)?;
     if let Some((path, _)) = files.iter().find(|(path, _)| path.exists() && !importing.overwrite) {
         return refuse(format!("{} exists; move it away, or pass --force to replace it", path.display()));
     }
@@ -154,7 +162,7 @@ async fn run(
     }
 
     // The stack comes before the program: a program without its state would create everything again.
-    for (key, secret) in secrets {
+    for (key, secret) in unset {
         // The CLI drops one line end.
         project.pulumi(&["config", "set", "--secret", key], &format!("{secret}\n"))?;
     }
@@ -191,17 +199,43 @@ fn check_room_for_program(importing: &Importing<'_>, export: &Json) -> Migrated<
     Ok(())
 }
 
+/// An object at its provider's schema version.
+struct Current<'a> {
+    package: &'a Package,
+    entity: Arc<Entity>,
+    resource: Resource<'a>,
+    stored: Stored,
+    value: Value,
+    /// The value with the marks that Terraform and the schema give it.
+    marked: Property,
+}
+
+/// All objects are read before any is adopted, since each may hold a copy of a secret of any other.
+async fn read_all<'a>(
+    state: &'a State,
+    packages: &'a Packages,
+    secrets: &mut Secrets,
+) -> Migrated<Vec<Current<'a>>> {
+    let mut all = Vec::new();
+    for object in &state.objects {
+        let current = read(object, &packages.all[packages.serving(object)?]).await?;
+        secrets.add(&current.entity.shape, &current.marked);
+        all.push(current);
+    }
+    Ok(all)
+}
+
 async fn adopt_all<'a>(
     state: &'a State,
-    packages: &Packages,
+    read: Vec<Current<'_>>,
+    matcher: &Arc<SecretMatcher>,
     stack: &mut Stack<'_>,
     imported: &mut Imported,
-) -> Migrated<Vec<Adopted<'a>>> {
+) -> Vec<Adopted<'a>> {
     let (mut adopted, mut urns) = (Vec::new(), vec![String::new(); state.objects.len()]);
     for (position, needs) in order::order(&state.objects) {
-        let object = &state.objects[position];
-        let package = &packages.all[packages.serving(object)?];
-        let mut it = adopt(object, package).await?;
+        let (object, package) = (&state.objects[position], read[position].package);
+        let mut it = adopt(object, &read[position], matcher).await;
         let name = names::of_resource(&object.address);
         it.urn = stack.urn(&it.entity.token, &name);
         it.provider_urn = stack.provider(object, package, &mut imported.notes);
@@ -213,16 +247,19 @@ async fn adopt_all<'a>(
             Some(_) => Some("a deposed object comes along, and the next update deletes it"),
             None => object.tainted.then_some("is tainted, so the next update replaces it"),
         };
-        let notes = it.derived.notes.iter().map(String::as_str).chain(fate);
-        imported.notes.extend(notes.map(|note| format!("{}: {note}", object.address)));
-        imported.resources.push([object.address.to_string(), it.entity.token.clone(), name]);
+        let exposure = secrets::is_in_address(matcher, &object.address)
+            .then_some("its key is made from a secret, and Pulumi stores names in the clear");
+        let [address, name] = [object.address.to_string(), name]
+            .map(|text| if exposure.is_some() { package.loaded.redactor.redact(&text) } else { text });
+        let notes = it.derived.notes.iter().map(String::as_str).chain(fate).chain(exposure);
+        imported.notes.extend(notes.map(|note| format!("{address}: {note}")));
+        imported.resources.push([address, it.entity.token.clone(), name]);
         adopted.push(it);
     }
-    Ok(adopted)
+    adopted
 }
 
-/// All but its place in the stack.
-async fn adopt<'a>(object: &'a Object, package: &Package) -> Migrated<Adopted<'a>> {
+async fn read<'a>(object: &'a Object, package: &'a Package) -> Migrated<Current<'a>> {
     let (loaded, type_name) = (&package.loaded, &object.address.type_name);
     let found =
         loaded.package.by_name(Kind::Resource, type_name).zip(loaded.mux.route(Kind::Resource, type_name));
@@ -231,7 +268,7 @@ async fn adopt<'a>(object: &'a Object, package: &Package) -> Migrated<Adopted<'a
 
     let mut log = Diagnostics::default();
     let (stored, value) = current(object, &resource, &mut log).await.map_err(|_| {
-        let errors: Vec<_> = log.errors().map(|error| describe(&entity, error)).collect();
+        let errors: Vec<_> = log.errors().map(|error| describe(&entity, error, &loaded.redactor)).collect();
         MigrateError::Refused(format!(
             "{}: {} cannot read its state: {}\nUse the provider's version that wrote it, or let Terraform upgrade it \
              with `terraform apply -refresh-only`.",
@@ -242,26 +279,33 @@ async fn adopt<'a>(object: &'a Object, package: &Package) -> Migrated<Adopted<'a
     })?;
     let mut marked = to_property(&entity.shape, &value);
     sensitive::mark(&entity.shape, &object.sensitive, &mut marked);
-    conceal(&marked);
+    Ok(Current { package, entity, resource, stored, value, marked })
+}
 
+/// All but its place in the stack.
+async fn adopt<'a>(object: &'a Object, current: &Current<'_>, shared: &Arc<SecretMatcher>) -> Adopted<'a> {
+    let Current { package, entity, resource, stored, value, marked } = current;
     let mut derived = Derived { inputs: [].into(), ..Derived::default() };
     if object.deposed.is_none() {
-        derived = inputs::derive(&entity, &resource, &value).await;
+        derived = inputs::derive(entity, resource, value, &package.loaded.redactor).await;
         sensitive::mark(&entity.shape, &object.sensitive, &mut derived.inputs);
-        inputs::hide_copies(&entity, &marked, &mut derived.inputs);
+        let copies = secrets::hide_copies(entity, marked, shared, &mut derived.inputs);
+        derived.notes.extend(copies.iter().map(|name| secrets::copy_note(name)));
     }
-    let origin = provider::Origin { provider: object.provider.source.clone(), type_name: type_name.clone() };
+    let origin =
+        provider::Origin { provider: object.provider.source.clone(), type_name: entity.tf_name.clone() };
     let history = state::History { tainted: object.tainted, ..Default::default() };
-    let record = Record { stored, origin: Some(origin), history };
-    let marks = Marks { old_outputs: &marked, keep_old: true, ..Marks::of_inputs(&derived.inputs) };
-    let (outputs, echoes) = state::encode(&entity, &value, &record, &marks);
+    let record = Record { stored: stored.clone(), origin: Some(origin), history };
+    let marks =
+        Marks { inputs: &derived.inputs, shared: shared.clone(), old_outputs: marked, keep_old: true };
+    let (outputs, matcher) = state::encode(entity, value, &record, &marks);
     let stand_in = || deployment::digest(&format!("{}{:?}", object.address, object.deposed), 16);
-    let id = state::id_of(&entity, &value).unwrap_or_else(stand_in);
-    if echoes.is_in(&id) {
+    let id = state::id_of(entity, value).unwrap_or_else(stand_in);
+    if matcher.is_in(&id) {
         derived.notes.push("its ID is made from a secret, and Pulumi stores IDs in the clear".into());
     }
     let (urn, provider_urn, dependencies) = Default::default();
-    Ok(Adopted { object, entity, urn, provider_urn, dependencies, id, outputs, derived })
+    Adopted { object, entity: entity.clone(), urn, provider_urn, dependencies, id, outputs, derived }
 }
 
 /// The object at the provider's schema version. Only state that does not fit that goes through the provider.
@@ -275,14 +319,6 @@ async fn current(
         json::retain_declared(&mut stored.state.json, block.ty());
         if let Ok(value) = json::decode(&stored.state.json, block.ty()) {
             return Ok((stored, block.with_empty_blocks(&value)));
-        }
-    }
-    // An upgrader's errors can quote these.
-    let attributes = Property::from_json(&stored.state.json);
-    let roots = object.sensitive.iter().filter_map(|path| path.first());
-    for root in roots.map(Access::step) {
-        if let Step::Key(name) = root {
-            conceal(&attributes.get(&name).clone().secret());
         }
     }
     // The identity keeps its version, and is upgraded when it is first used.

@@ -4,11 +4,12 @@
 
 use crate::shim::diagnostics::{Diagnostic, Diagnostics};
 use crate::shim::lifecycle::Resource;
+use crate::shim::redact::Redactor;
 use crate::shim::schema::Presence;
 use crate::shim::value::{Path, Step, Value};
 use crate::tfbridge::bridge::{blamed_settings, describe};
 use crate::tfbridge::convert::WITHHELD;
-use crate::tfbridge::convert::secrets::{Echoes, each_field};
+use crate::tfbridge::convert::secrets::each_field;
 use crate::tfbridge::inputs::derive::{config_of, inputs_of};
 use crate::tfbridge::mapping::{Entity, Field, Shape};
 use crate::tfbridge::property::Property;
@@ -34,7 +35,12 @@ fn is_sdk(entity: &Entity) -> bool {
     entity.object().attribute("id").is_some_and(|id| id.presence == Presence::OptionalComputed)
 }
 
-pub(super) async fn derive(entity: &Entity, resource: &Resource<'_>, state: &Value) -> Derived {
+pub(super) async fn derive(
+    entity: &Entity,
+    resource: &Resource<'_>,
+    state: &Value,
+    redactor: &Redactor,
+) -> Derived {
     let mut config = repeat(&entity.shape, state, is_sdk(entity), false);
     if is_sdk(entity) {
         config = config.with(&["id".into()], &Value::Null);
@@ -45,8 +51,11 @@ pub(super) async fn derive(entity: &Entity, resource: &Resource<'_>, state: &Val
         if resource.validate(&config, &mut log).await.is_ok() {
             break;
         }
-        let Some(mended) = mend(entity, &config, &log, &mut derived).filter(|_| round < MOST_ROUNDS) else {
-            let refusal = |error| format!("the provider refuses these inputs: {}", describe(entity, error));
+        let Some(mended) =
+            mend(entity, &config, &log, redactor, &mut derived).filter(|_| round < MOST_ROUNDS)
+        else {
+            let refusal =
+                |error| format!("the provider refuses these inputs: {}", describe(entity, error, redactor));
             derived.notes.extend(log.errors().map(refusal));
             break;
         };
@@ -87,7 +96,13 @@ fn repeat(shape: &Shape, state: &Value, empty_is_unset: bool, in_set: bool) -> V
 }
 
 /// The least change that could answer the errors, if there is one.
-fn mend(entity: &Entity, config: &Value, log: &Diagnostics, derived: &mut Derived) -> Option<Value> {
+fn mend(
+    entity: &Entity,
+    config: &Value,
+    log: &Diagnostics,
+    redactor: &Redactor,
+    derived: &mut Derived,
+) -> Option<Value> {
     let blame = |error| blamed_settings(entity, config, error).into_iter().map(move |found| (found, error));
     let blamed: Vec<((Path, &Field), &Diagnostic)> = log.errors().flat_map(blame).collect();
 
@@ -114,7 +129,7 @@ fn mend(entity: &Entity, config: &Value, log: &Diagnostics, derived: &mut Derive
     let settings = blamed.iter().filter(|((_, field), _)| !field.write_only);
     let ((path, field), error) = settings
         .max_by_key(|((path, field), _)| (field.deprecation.is_some(), field.presence.is_computed(), path))?;
-    let (name, reason) = (entity.shape.spell(path), describe(entity, error).replace('\n', " "));
+    let (name, reason) = (entity.shape.spell(path), describe(entity, error, redactor).replace('\n', " "));
     if !field.presence.is_computed() {
         derived.ignored.push(name.to_string());
         derived
@@ -181,17 +196,4 @@ fn note_write_only(entity: &Entity, shape: &Shape, config: &Value, path: &mut Pa
         }
         path.pop();
     }
-}
-
-/// Hides the secrets that a provider has copied into other settings, as AWS copies `tags` into `tags_all`.
-/// Terraform does not mark those. Where the provider would fill the setting in again, it is left out.
-pub(super) fn hide_copies(entity: &Entity, outputs: &Property, inputs: &mut Property) {
-    let echoes = Echoes::of(&[outputs], &Property::Null);
-    let Property::Object(members) = inputs else { return };
-    members.retain(|name, member| {
-        let before = member.clone();
-        echoes.mark(member);
-        let is_computed = entity.object().field(name).is_some_and(|field| field.presence.is_computed());
-        *member == before || before.has_secret() || !is_computed
-    });
 }

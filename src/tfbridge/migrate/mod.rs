@@ -12,6 +12,7 @@ mod order;
 mod packages;
 mod program;
 mod project;
+mod secrets;
 mod sensitive;
 mod stack;
 mod yaml;

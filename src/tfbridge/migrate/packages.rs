@@ -9,6 +9,7 @@ use serde_json::{Value as Json, json};
 use super::project::Project;
 use super::{Migrated, deployment, refuse};
 use crate::shim::install::{Host, LOCK_FILE, LockFile, ProviderName};
+use crate::shim::redact::Redactor;
 use crate::shim::schema::Kind;
 use crate::shim::tfstate::Object;
 use crate::tfbridge::package::{Arguments, Loaded, OWN_NAME, Parameter, VERSION};
@@ -73,11 +74,12 @@ impl Package {
 pub(super) struct Packages {
     pub all: Vec<Package>,
     report: Report,
+    redactor: Redactor,
 }
 
 impl Packages {
-    pub(super) fn new(report: Report) -> Self {
-        Self { all: Vec::new(), report }
+    pub(super) fn new(report: Report, project: &Project) -> Self {
+        Self { all: Vec::new(), report, redactor: project.redactor.clone() }
     }
 
     /// The package's position in `all`.
@@ -89,7 +91,7 @@ impl Packages {
         {
             return Ok(position);
         }
-        let loaded = Loaded::load(declared.parameter.clone(), self.report.clone()).await?;
+        let loaded = Loaded::load(declared.parameter.clone(), self.report.clone(), &self.redactor).await?;
         self.all.push(Package { declared, loaded, added_by: None });
         Ok(self.all.len() - 1)
     }

@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 
 use super::{MigrateError, Migrated, refuse};
 use crate::shim::install::draft_beside;
-use crate::shim::mask::mask;
+use crate::shim::redact::Redactor;
 use crate::shim::value::json;
 use crate::tfbridge::source::ProjectFile;
 
@@ -16,6 +16,8 @@ pub struct Project {
     pub(super) file: ProjectFile,
     /// `None` for the selected stack.
     stack: Option<String>,
+    /// Knows the secrets of the state that is moved, which the CLI and the providers may quote.
+    pub(super) redactor: Redactor,
 }
 
 impl Project {
@@ -25,7 +27,7 @@ impl Project {
                 "there is no Pulumi.yaml here or above; run this in a Pulumi project (see `pulumi new`)",
             );
         };
-        Ok(Self { file, stack })
+        Ok(Self { file, stack, redactor: Redactor::default() })
     }
 
     pub fn root(&self) -> &Path {
@@ -69,9 +71,10 @@ impl Project {
             child.wait_with_output()
         })?;
         if !ended.status.success() {
-            return Err(failed(mask(
-                String::from_utf8_lossy(&ended.stderr).trim().trim_start_matches("error: "),
-            )));
+            return Err(failed(
+                self.redactor
+                    .redact(String::from_utf8_lossy(&ended.stderr).trim().trim_start_matches("error: ")),
+            ));
         }
         Ok(ended.stdout)
     }

@@ -88,7 +88,7 @@ impl<'a> Stack<'a> {
     }
 
     /// What the stack's configuration says for a package's default provider.
-    fn settings(&self, package: &str) -> Property {
+    pub(super) fn settings(&self, package: &str) -> Property {
         let setting = |(key, entry): (&String, &Json)| {
             let name = key.strip_prefix(package)?.strip_prefix(':')?;
             Some((

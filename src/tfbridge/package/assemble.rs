@@ -9,6 +9,7 @@ use super::providers::{label, open_as};
 use super::{LoadError, Loaded, Parameter, review};
 use crate::shim::mux::{Clash, Mux, MuxError, Picks};
 use crate::shim::provider::Provider;
+use crate::shim::redact::Redactor;
 use crate::shim::schema::Kind;
 use crate::tfbridge::manifest::{DefaultRule, Hooks, Manifest, Mistake, Overrides, section};
 use crate::tfbridge::mapping::{Filter, FilterError, Naming, Package, tokens};
@@ -26,10 +27,11 @@ pub(super) async fn load(
     parameter: Parameter,
     hooks: Hooks,
     report: Report,
+    redactor: &Redactor,
 ) -> Result<Loaded, LoadError> {
     let sources: Vec<Source> = manifest.providers.iter().map(stored_source).collect();
     let filter = Filter::new(&parameter.includes, &parameter.excludes)?;
-    let servers = open_all(manifest, &sources, &report).await?;
+    let servers = open_all(manifest, &sources, &report, redactor).await?;
     let blame = |mistakes: &dyn Fn() -> Vec<Mistake>| {
         parameter.document.as_ref().map_or(Ok(()), |document| document.blame(&mistakes()))
     };
@@ -55,13 +57,14 @@ pub(super) async fn load(
     let package = Package::new(&naming, mux.schema().clone(), overrides);
     blame(&|| review::against(manifest, &hooks, &package))?;
     let (addresses, releases) = sources.iter().map(|source| (source.address(), source.release())).unzip();
-    Ok(Loaded { parameter, package, mux, addresses, releases, hooks })
+    Ok(Loaded { parameter, package, mux, addresses, releases, hooks, redactor: redactor.clone() })
 }
 
 async fn open_all(
     manifest: &Manifest,
     sources: &[Source],
     report: &Report,
+    redactor: &Redactor,
 ) -> Result<Vec<Server>, LoadError> {
     let opening = manifest.providers.iter().zip(sources).map(|(entry, source)| async move {
         let label = match &entry.name {
@@ -72,7 +75,7 @@ async fn open_all(
             None => label(source),
         };
         let name = entry.name.clone().unwrap_or_else(|| source.name());
-        Ok(Server { name, provider: open_as(source, label, report.clone()).await? })
+        Ok(Server { name, provider: open_as(source, label, report.clone(), redactor).await? })
     });
     try_join_all(opening.collect::<Vec<_>>()).await
 }

@@ -16,14 +16,15 @@ pub use base_plugin::{OWN_NAME, plugin_version};
 pub use draft::Draft;
 pub use named::Named;
 pub use parameter::{Arguments, Options, Parameter};
-pub use providers::open;
 pub use starter::starter;
 
+use self::providers::open;
 use super::manifest::{Hooks, Manifest, ManifestError, Overrides};
 use super::mapping::{Filter, FilterError, Naming, Package};
 use super::schemagen::{self, Parameterization};
 use super::source::{Report, Source, SourceError};
 use crate::shim::mux::{Mux, MuxError, Picks};
+use crate::shim::redact::Redactor;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -37,6 +38,8 @@ pub struct Loaded {
     /// Likewise, what tells its release from another.
     pub releases: Vec<String>,
     pub hooks: Hooks,
+    /// Knows the secrets that pass to and from the providers.
+    pub redactor: Redactor,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -58,13 +61,18 @@ pub enum LoadError {
 }
 
 impl Loaded {
-    pub async fn load(parameter: Parameter, report: Report) -> Result<Self, LoadError> {
-        Self::load_with(parameter, Hooks::default(), report).await
+    pub async fn load(parameter: Parameter, report: Report, redactor: &Redactor) -> Result<Self, LoadError> {
+        Self::load_with(parameter, Hooks::default(), report, redactor).await
     }
 
-    async fn load_with(parameter: Parameter, hooks: Hooks, report: Report) -> Result<Self, LoadError> {
+    async fn load_with(
+        parameter: Parameter,
+        hooks: Hooks,
+        report: Report,
+        redactor: &Redactor,
+    ) -> Result<Self, LoadError> {
         if let Some(stored) = &parameter.manifest {
-            return assemble::load(&Manifest::from_stored(stored)?, parameter, hooks, report).await;
+            return assemble::load(&Manifest::from_stored(stored)?, parameter, hooks, report, redactor).await;
         }
         let source = parameter.source.as_ref().ok_or(LoadError::Parameter("it names no provider".into()))?;
         let (provider, filter) = (source.name(), Filter::new(&parameter.includes, &parameter.excludes)?);
@@ -77,7 +85,7 @@ impl Loaded {
                 "{name:?} cannot be the name of a Pulumi package: {advice}"
             )));
         }
-        let mux = Mux::new(vec![open(source, report).await?], Picks::new())?;
+        let mux = Mux::new(vec![open(source, report, redactor).await?], Picks::new())?;
         let naming = Naming { name, version: source.version(), provider: &provider, filter: &filter };
         let package = Package::new(&naming, mux.schema().clone(), Overrides::default());
         Ok(Self {
@@ -87,6 +95,7 @@ impl Loaded {
             package,
             mux,
             hooks,
+            redactor: redactor.clone(),
         })
     }
 

@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Draft, LoadError, Loaded, Parameter};
+use crate::shim::redact::Redactor;
 use crate::tfbridge::manifest::{Hooks, Manifest};
 use crate::tfbridge::source::Report;
 
@@ -36,10 +37,10 @@ impl Named {
         &self.draft.document.manifest
     }
 
-    pub async fn load(&self, report: Report) -> Result<Loaded, LoadError> {
+    pub async fn load(&self, report: Report, redactor: &Redactor) -> Result<Loaded, LoadError> {
         let sources = self.draft.resolve(false, &report).await?;
         let parameter = Parameter::default().with_manifest(&self.draft, &sources);
-        Loaded::load_with(parameter, self.hooks.clone(), report).await
+        Loaded::load_with(parameter, self.hooks.clone(), report, redactor).await
     }
 }
 

@@ -6,16 +6,20 @@ use std::sync::Arc;
 use super::LoadError;
 use super::schema_cache::schema_cache;
 use crate::shim::diagnostics::Diagnostics;
-use crate::shim::mask::mask;
 use crate::shim::plugin::handshake::Address;
 use crate::shim::plugin::protocol::Protocol;
 use crate::shim::plugin::{Launch, Plugin, Target};
 use crate::shim::provider::Provider;
+use crate::shim::redact::Redactor;
 use crate::tfbridge::source::{Located, Report, Source};
 
 /// Installs the provider if need be, and gets its schema.
-pub async fn open(source: &Source, report: Report) -> Result<Arc<dyn Provider>, LoadError> {
-    open_as(source, label(source), report).await
+pub async fn open(
+    source: &Source,
+    report: Report,
+    redactor: &Redactor,
+) -> Result<Arc<dyn Provider>, LoadError> {
+    open_as(source, label(source), report, redactor).await
 }
 
 /// What messages call a provider.
@@ -32,6 +36,7 @@ pub(super) async fn open_as(
     source: &Source,
     label: String,
     report: Report,
+    redactor: &Redactor,
 ) -> Result<Arc<dyn Provider>, LoadError> {
     let target = match source.locate(report).await? {
         Located::Binary(path) => Target::Binary(path),
@@ -46,12 +51,16 @@ pub(super) async fn open_as(
         }
     };
     let mut log = Diagnostics::default();
-    let opened =
-        Plugin::open(Launch { name: source.name(), label, target }, schema_cache().as_ref(), &mut log).await;
+    let opened = Plugin::open(
+        Launch { name: source.name(), label, target, redactor: redactor.clone() },
+        schema_cache().as_ref(),
+        &mut log,
+    )
+    .await;
     let Ok(plugin) = opened else {
         let errors: Vec<_> =
             log.errors().map(|error| format!("{}\n{}", error.summary, error.detail)).collect();
-        return Err(LoadError::Provider(mask(errors.join("\n").trim_end())));
+        return Err(LoadError::Provider(redactor.redact(errors.join("\n").trim_end())));
     };
     Ok(Arc::new(plugin))
 }

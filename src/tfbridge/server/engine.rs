@@ -11,7 +11,7 @@ use tonic::transport::Endpoint;
 
 use super::rpc::engine_client::EngineClient;
 use super::rpc::{LogRequest, LogSeverity};
-use crate::shim::mask::mask;
+use crate::shim::redact::Redactor;
 use crate::tfbridge::bridge::Notice;
 
 enum Item {
@@ -21,6 +21,8 @@ enum Item {
 
 /// Sends messages in order, without making the sender wait.
 pub struct Engine {
+    /// The one for this process. Every message passes through it.
+    pub redactor: Redactor,
     address: watch::Sender<Option<String>>,
     queue: mpsc::UnboundedSender<Item>,
     pending: AtomicUsize,
@@ -34,6 +36,7 @@ impl Engine {
     pub fn start(fallback: fn(&str)) -> Arc<Self> {
         let (queue, items) = mpsc::unbounded_channel();
         let engine = Arc::new(Self {
+            redactor: Redactor::default(),
             address: watch::Sender::new(None),
             queue,
             pending: 0.into(),
@@ -77,7 +80,7 @@ impl Engine {
             self.pending.fetch_add(1, Ordering::SeqCst);
             let message = LogRequest {
                 severity: severity.into(),
-                message: mask(&text),
+                message: self.redactor.redact(&text),
                 urn: urn.to_owned(),
                 ephemeral,
             };

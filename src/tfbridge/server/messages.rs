@@ -14,7 +14,7 @@ use super::rpc::property_diff::Kind;
 use super::rpc::{self, check_request};
 use crate::shim::plugin::protocol::wellknown;
 use crate::shim::schema;
-use crate::tfbridge::bridge::{Call, Existing, describe, failure_property};
+use crate::tfbridge::bridge::{Call, Existing, failure_property};
 use crate::tfbridge::diff::{Change, ChangeKind, DiffResult};
 use crate::tfbridge::inputs::auto_name::Policy;
 use crate::tfbridge::property::{Property, wire};
@@ -71,7 +71,7 @@ pub(super) fn naming_policy(options: Option<check_request::AutonamingOptions>) -
 fn reasons(call: &Call) -> Vec<String> {
     let (mut reasons, mut room) = (Vec::new(), LONGEST_ERROR);
     for error in call.log.errors() {
-        let reason = describe(&call.entity, error);
+        let reason = call.describe(error);
         if reason.len() > room {
             let head: String =
                 reason.char_indices().take_while(|(at, _)| *at < room).map(|(_, letter)| letter).collect();
@@ -93,7 +93,7 @@ pub(super) fn failure(call: &Call) -> Status {
 pub(super) fn check_failures(call: &Call, inputs: &Property) -> Vec<rpc::CheckFailure> {
     let failure = |error| {
         let property = failure_property(&call.entity, error, inputs);
-        let reason = describe(&call.entity, error);
+        let reason = call.describe(error);
         let reason =
             reason.strip_prefix(&format!("{property}: ")).map_or_else(|| reason.clone(), str::to_owned);
         rpc::CheckFailure { property, reason }

@@ -47,7 +47,10 @@ impl Slot {
 
     pub(super) async fn bridge(&self) -> Result<Arc<Bridge>, Status> {
         if let Some(named) = &self.plugin.named {
-            let loading = self.bridge.get_or_try_init(|| self.load(named.load(self.report()))).await;
+            let loading = self
+                .bridge
+                .get_or_try_init(|| self.load(named.load(self.report(), &self.engine.redactor)))
+                .await;
             return loading.cloned().map_err(|error| Status::failed_precondition(error.to_string()));
         }
         let advice = format!(
@@ -84,7 +87,7 @@ impl Slot {
             None => return Err(Status::invalid_argument("no provider is named")),
         };
         let wanted = parameter.to_bytes();
-        let load = || self.load(Loaded::load(parameter, self.report()));
+        let load = || self.load(Loaded::load(parameter, self.report(), &self.engine.redactor));
         let bridge = self.bridge.get_or_try_init(load).await.map_err(refuse)?;
         let package = &bridge.loaded.package;
         if bridge.loaded.parameter.to_bytes() != wanted {

@@ -12,7 +12,7 @@ use super::package::{Plugin, Slot, write};
 use super::rpc::list_response::{Computed, Continuation, Response as Listed, Result as ListResult};
 use super::{Engine, rpc};
 use crate::shim::plugin::protocol::wellknown::Empty;
-use crate::tfbridge::bridge::{Bridge, Call, Notice, Wanted, Written, describe};
+use crate::tfbridge::bridge::{Bridge, Call, Notice, Wanted, Written};
 use crate::tfbridge::inputs::auto_name::Naming;
 use crate::tfbridge::property::urn;
 use crate::tfbridge::schemagen::write_mapping;
@@ -66,7 +66,7 @@ impl Service {
             .map_err(|_| Status::internal("pulumi-tfbridge has panicked; please report this bug"))?;
         for warning in call.log.iter().filter(|diagnostic| !diagnostic.is_error()) {
             let about = if call.urn.is_empty() { format!("{}: ", call.entity.token) } else { String::new() };
-            self.engine.notify(&call.urn, Notice::Warning(about + &describe(&call.entity, warning)));
+            self.engine.notify(&call.urn, Notice::Warning(about + &call.describe(warning)));
         }
         self.engine.flush().await;
         result.map(Response::new)

@@ -7,8 +7,9 @@ use serde_json::{Map, Value as Json};
 use super::{History, META, Record};
 use crate::shim::provider::{Origin, Versioned};
 use crate::shim::value::{PathError, Under, json};
-use crate::tfbridge::convert::secrets::Echoes;
+use crate::tfbridge::convert::SecretMatcher;
 use crate::tfbridge::inputs::timeouts::SDK_TIMEOUTS_KEY;
+use crate::tfbridge::mapping::Shape;
 use crate::tfbridge::property::Property;
 
 /// All that SDKv2 keeps in private bytes after an apply. It is no secret.
@@ -23,7 +24,7 @@ pub(super) struct Meta {
     pub identity: Option<Versioned>,
 }
 
-pub(super) fn encode(record: &Record, echoes: &Echoes) -> Property {
+pub(super) fn encode(record: &Record, matcher: &SecretMatcher) -> Property {
     let stored = &record.stored;
     let mut meta = Map::new();
     let mut put = |key: &str, value: Option<Json>| meta.extend(value.map(|value| (key.to_owned(), value)));
@@ -43,11 +44,14 @@ pub(super) fn encode(record: &Record, echoes: &Echoes) -> Property {
     put("release", record.history.release.as_deref().map(Json::from));
     put("incarnation", record.history.incarnation.as_deref().map(Json::from));
 
-    let is_echo = |part: &Property| part.as_str().is_some_and(|text| echoes.is_in(text));
-    let secret_identity =
-        stored.identity.as_ref().is_some_and(|identity| Property::from_json(&identity.json).any(&is_echo));
-    Property::String(Json::Object(meta).to_string())
-        .secret_if(secret_identity || may_hold_secrets(&stored.private))
+    let is_secret =
+        has_secret_identity(stored.identity.as_ref(), matcher) || may_hold_secrets(&stored.private);
+    Property::String(Json::Object(meta).to_string()).secret_if(is_secret)
+}
+
+pub(super) fn has_secret_identity(identity: Option<&Versioned>, matcher: &SecretMatcher) -> bool {
+    let mut members = identity.and_then(|identity| identity.json.as_object()).into_iter().flatten();
+    members.any(|(name, member)| matcher.mark_member(&Shape::Dynamic, name, &mut Property::from_json(member)))
 }
 
 fn may_hold_secrets(private: &[u8]) -> bool {

@@ -16,8 +16,8 @@ pub use id::{id_of, is_id_stable};
 pub use recover::restore_digits;
 pub use reduce::without_largest;
 
-use super::convert::secrets::{Echoes, carry, without_sensitive_marks};
-use super::convert::to_property;
+use super::convert::secrets::{copy_secret_marks, without_sensitive_marks};
+use super::convert::{SecretMatcher, Source, to_property};
 use super::mapping::Entity;
 use super::property::Property;
 use crate::shim::provider::{Origin, Stored, Versioned};
@@ -53,8 +53,8 @@ pub struct History {
 /// Where the secret marks of new outputs come from, beside the schema.
 pub struct Marks<'a> {
     pub inputs: &'a Property,
-    /// The provider's, which it may copy into a resource, as AWS does its default tags.
-    pub settings: Arc<Property>,
+    /// Secrets from outside the resource. A provider may copy its settings into one, as AWS does its default tags.
+    pub shared: Arc<SecretMatcher>,
     pub old_outputs: &'a Property,
     /// Whether what was secret in the old outputs stays so. In an update the new inputs decide.
     pub keep_old: bool,
@@ -62,34 +62,72 @@ pub struct Marks<'a> {
 
 impl<'a> Marks<'a> {
     pub fn of_inputs(inputs: &'a Property) -> Self {
-        Self { inputs, settings: Arc::default(), old_outputs: &Property::Null, keep_old: false }
+        Self { inputs, shared: Arc::default(), old_outputs: &Property::Null, keep_old: false }
+    }
+
+    /// What finds copies of a resource's secrets. `outputs` have only the schema's marks, since those that
+    /// spread over whole arrays also cover what is no secret.
+    pub fn matcher(&self, entity: &Entity, outputs: &Property) -> SecretMatcher {
+        let (shape, mut matcher) = (&entity.shape, SecretMatcher::sharing(self.shared.clone()));
+        matcher.add(shape, self.inputs, Source::Own);
+        for (name, output) in outputs.members() {
+            if output != self.inputs.get(name) {
+                matcher.add_member(shape, name, output, Source::Own);
+            }
+        }
+        for (name, old) in self.old_outputs.members().iter().filter(|_| !self.keep_old) {
+            if !RESERVED.contains(&name.as_str()) {
+                matcher.add_member(shape, name, old, Source::Stored);
+            }
+        }
+        matcher.allow_clear(shape, self.inputs);
+        matcher
     }
 }
 
 /// The outputs that programs see, and what finds their secrets in other text.
-pub fn visible(entity: &Entity, state: &Value, marks: &Marks<'_>) -> (Property, Echoes) {
+pub fn visible(entity: &Entity, state: &Value, marks: &Marks<'_>) -> (Property, SecretMatcher) {
     let mut outputs = to_property(&entity.shape, state);
-    let old = without_reserved(marks.old_outputs);
-    // Before marks spread over whole arrays, whose other elements are no secrets.
-    let sources = if marks.keep_old { &Property::Null } else { &old };
-    let echoes = Echoes::of(&[marks.inputs, &marks.settings, &outputs, sources], marks.inputs);
-    carry(marks.inputs.plain(), &mut outputs);
+    let matcher = marks.matcher(entity, &outputs);
+    copy_secret_marks(marks.inputs.plain(), &mut outputs);
     if marks.keep_old {
-        carry(&without_sensitive_marks(&entity.shape, &old), &mut outputs);
+        let old = without_sensitive_marks(&entity.shape, &without_reserved(marks.old_outputs));
+        copy_secret_marks(&old, &mut outputs);
     }
-    echoes.mark(&mut outputs);
-    (outputs, echoes)
+    matcher.mark(&entity.shape, &mut outputs);
+    (outputs, matcher)
+}
+
+/// The stored outputs that show a secret, as an earlier release or another bridge may have left them.
+pub fn exposed<'a>(entity: &Entity, stored: &'a Property, matcher: &SecretMatcher) -> Vec<&'a str> {
+    let is_exposed = |(name, output): &(&String, &Property)| match name.as_str() {
+        _ if output.is_secret() || matcher.is_empty() => false,
+        META => {
+            meta::decode(output).is_ok_and(|meta| meta::has_secret_identity(meta.identity.as_ref(), matcher))
+        }
+        // What the schema does not have would not be stored again either.
+        _ => entity
+            .object()
+            .field(name)
+            .is_some_and(|field| matcher.mark_member(&field.shape, name, &mut (*output).clone())),
+    };
+    stored.members().iter().filter(is_exposed).map(|(name, _)| name.as_str()).collect()
 }
 
 /// The outputs to store for `state`, which is the decoded form of the record's.
-pub fn encode(entity: &Entity, state: &Value, record: &Record, marks: &Marks<'_>) -> (Property, Echoes) {
-    let (mut outputs, echoes) = visible(entity, state, marks);
+pub fn encode(
+    entity: &Entity,
+    state: &Value,
+    record: &Record,
+    marks: &Marks<'_>,
+) -> (Property, SecretMatcher) {
+    let (mut outputs, matcher) = visible(entity, state, marks);
     let delta = delta::of_resource(entity, state, &outputs);
     if let Property::Object(members) = &mut outputs {
         members.insert(DELTA.to_owned(), delta);
-        members.insert(META.to_owned(), meta::encode(record, &echoes));
+        members.insert(META.to_owned(), meta::encode(record, &matcher));
     }
-    (outputs, echoes)
+    (outputs, matcher)
 }
 
 /// The record, and the properties that no longer fit the delta and were read by today's schema instead.

@@ -168,7 +168,7 @@ impl Batch<'_> {
                     format!(
                         "step {}: {}\nthe bridge: {:?}",
                         step + 1,
-                        mismatch.render(true),
+                        mismatch.render(None),
                         done(found, name)
                     )
                 };
