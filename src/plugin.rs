@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use crate::tfbridge::cli;
-use crate::tfbridge::manifest::{Hook, Hooks};
+use crate::tfbridge::mapping::hooks::{Hook, Hooks};
 
 /// A Pulumi plugin made of a manifest and of hooks, for what a manifest cannot say.
 ///

@@ -5,13 +5,12 @@ use std::time::{Duration, Instant};
 use futures_util::{StreamExt, stream};
 use serde_json::{Value as Json, json};
 
-use crate::Plan;
 use crate::engine::properties;
 use crate::figures::{Cost, Costs, Metric, Row, Who};
 use crate::floor::{Floor, Script, play};
 use crate::support::tools;
-use crate::usage;
 use crate::work::{Provider, Subject, pulumi_inputs, pulumi_type, sandbox, time_terraform};
+use crate::{Plan, usage};
 
 pub struct Batch<'a> {
     pub subject: &'a Subject<'a>,

@@ -6,10 +6,10 @@ use std::process::{Child, Command, Stdio};
 
 use bytes::Bytes;
 use pulumi_tfbridge::shim::plugin::protocol::wellknown::Empty;
-use pulumi_tfbridge::tfbridge::property::{Property, wire};
-use pulumi_tfbridge::tfbridge::server::rpc::parameterize_request::{Parameters, ParametersArgs};
-use pulumi_tfbridge::tfbridge::server::rpc::resource_provider_client::ResourceProviderClient;
-use pulumi_tfbridge::tfbridge::server::{MAX_MESSAGE, rpc};
+use pulumi_tfbridge::tfbridge::pulumi::property::{Property, wire};
+use pulumi_tfbridge::tfbridge::runtime::server::rpc::parameterize_request::{Parameters, ParametersArgs};
+use pulumi_tfbridge::tfbridge::runtime::server::rpc::resource_provider_client::ResourceProviderClient;
+use pulumi_tfbridge::tfbridge::runtime::server::{MAX_MESSAGE, rpc};
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::Value as Json;
 use tokio::task::JoinHandle;

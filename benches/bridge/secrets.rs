@@ -1,7 +1,7 @@
 //! What secrets add: the same resources, each with a text of its own and a warning, with and without the mark.
 
 use futures_util::{StreamExt, stream};
-use pulumi_tfbridge::tfbridge::property::{Property, wire};
+use pulumi_tfbridge::tfbridge::pulumi::property::{Property, wire};
 use serde_json::json;
 
 use crate::echo::Echo;

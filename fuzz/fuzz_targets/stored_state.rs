@@ -9,10 +9,10 @@ use pulumi_tfbridge::shim::schema::{
     Block, Catalog, Field, Nested, Nesting, Presence, ProviderSchema, Schema,
 };
 use pulumi_tfbridge::shim::value::{Text, Type, json};
-use pulumi_tfbridge::tfbridge::manifest::Overrides;
+use pulumi_tfbridge::tfbridge::mapping::overrides::Overrides;
 use pulumi_tfbridge::tfbridge::mapping::{Entity, Filter, Naming, Package};
-use pulumi_tfbridge::tfbridge::property::{Property, wire};
-use pulumi_tfbridge::tfbridge::state::{self, Marks};
+use pulumi_tfbridge::tfbridge::pulumi::property::{Property, wire};
+use pulumi_tfbridge::tfbridge::resource::state::{self, Marks};
 
 fn attributes() -> impl Iterator<Item = (Text, Field)> {
     let types = [

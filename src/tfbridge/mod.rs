@@ -1,18 +1,11 @@
-//! The Pulumi provider: it translates the engine's calls into the work of [`crate::shim`].
+//! The Pulumi side. It has three jobs: to run as a provider ([`runtime`]), to make packages ([`package`],
+//! [`schema`]), and to offer one-off commands ([`tools`]). docs/architecture.md has the map.
 
-pub mod bridge;
 pub mod cli;
-pub mod convert;
-pub mod cross;
-pub mod diff;
-pub mod inputs;
-pub mod manifest;
 pub mod mapping;
-pub mod migrate;
 pub mod package;
-pub mod property;
-pub mod replacement;
-pub mod schemagen;
-pub mod server;
-pub mod source;
-pub mod state;
+pub mod pulumi;
+pub mod resource;
+pub mod runtime;
+pub mod schema;
+pub mod tools;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use pulumi_tfbridge::tfbridge::cross::{self, Report, Setup, Step};
+use pulumi_tfbridge::tfbridge::tools::cross::{self, Report, Setup, Step};
 use serde_json::{Value as Json, json};
 
 use crate::support::{Sandbox, Store, tools};

@@ -3,9 +3,10 @@
 use std::process::Stdio;
 
 use bytes::Bytes;
-use pulumi_tfbridge::tfbridge::cross::Workspace;
-use pulumi_tfbridge::tfbridge::property::{Property, wire};
-use pulumi_tfbridge::tfbridge::server::rpc::{self, resource_provider_client::ResourceProviderClient};
+use pulumi_tfbridge::tfbridge::pulumi::property::{Property, wire};
+use pulumi_tfbridge::tfbridge::runtime::server::rpc;
+use pulumi_tfbridge::tfbridge::runtime::server::rpc::resource_provider_client::ResourceProviderClient;
+use pulumi_tfbridge::tfbridge::tools::cross::Workspace;
 use serde_json::Value as Json;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tonic::Status;

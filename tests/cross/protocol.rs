@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use pulumi_tfbridge::shim::record::Call;
-use pulumi_tfbridge::tfbridge::cross::compare::Comparison;
-use pulumi_tfbridge::tfbridge::cross::terraform::Terraform;
-use pulumi_tfbridge::tfbridge::cross::{Observation, Step, Workspace};
-use pulumi_tfbridge::tfbridge::property::{Property, wire};
-use pulumi_tfbridge::tfbridge::server::rpc;
+use pulumi_tfbridge::tfbridge::pulumi::property::{Property, wire};
+use pulumi_tfbridge::tfbridge::runtime::server::rpc;
+use pulumi_tfbridge::tfbridge::tools::cross::compare::Comparison;
+use pulumi_tfbridge::tfbridge::tools::cross::terraform::Terraform;
+use pulumi_tfbridge::tfbridge::tools::cross::{Observation, Step, Workspace};
 use serde_json::{Value as Json, json};
 
 use crate::case::{Case, block_on, config, sent, setup};

@@ -1,8 +1,8 @@
 //! The stacks that the peer exported into ../shared/peer-data/programs.
 
-use pulumi_tfbridge::tfbridge::manifest::Overrides;
-use pulumi_tfbridge::tfbridge::property::Property;
-use pulumi_tfbridge::tfbridge::state;
+use pulumi_tfbridge::tfbridge::mapping::overrides::Overrides;
+use pulumi_tfbridge::tfbridge::pulumi::property::Property;
+use pulumi_tfbridge::tfbridge::resource::state;
 use serde_json::Value;
 
 use crate::support::{Plugin, Postgres, Stack, reveal, tools};

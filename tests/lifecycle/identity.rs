@@ -1,7 +1,7 @@
 //! Resource identity, and List, whose IDs are identities.
 
-use pulumi_tfbridge::tfbridge::server::rpc::ListRequest;
-use pulumi_tfbridge::tfbridge::server::rpc::list_response::Response;
+use pulumi_tfbridge::tfbridge::runtime::server::rpc::ListRequest;
+use pulumi_tfbridge::tfbridge::runtime::server::rpc::list_response::Response;
 use serde_json::json;
 
 use crate::client::{Client, encode};

@@ -1,6 +1,6 @@
 //! Values on their way to the provider and back: unknowns, nulls, numbers, dynamic values, IDs and limits.
 
-use pulumi_tfbridge::tfbridge::property::SIGNATURE;
+use pulumi_tfbridge::tfbridge::pulumi::property::SIGNATURE;
 use serde_json::{Value, json};
 
 use crate::client::{Client, Resource};

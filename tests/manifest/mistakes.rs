@@ -1,7 +1,7 @@
 //! What an author is told about a manifest that is wrong.
 
-use pulumi_tfbridge::tfbridge::manifest::Manifest;
 use pulumi_tfbridge::tfbridge::package::Draft;
+use pulumi_tfbridge::tfbridge::package::manifest::Manifest;
 
 use crate::support::Sandbox;
 use crate::write_manifest;

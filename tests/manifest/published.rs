@@ -1,6 +1,6 @@
 //! docs/manifest.schema.json.
 
-use pulumi_tfbridge::tfbridge::manifest::Manifest;
+use pulumi_tfbridge::tfbridge::package::manifest::Manifest;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use serde_json::Value as Json;

@@ -6,9 +6,9 @@ use pulumi_tfbridge::shim::schema::{
     Block, Catalog, Field, Nested, Nesting, Presence, ProviderSchema, Schema,
 };
 use pulumi_tfbridge::shim::value::Type;
-use pulumi_tfbridge::tfbridge::manifest::Overrides;
+use pulumi_tfbridge::tfbridge::mapping::overrides::Overrides;
 use pulumi_tfbridge::tfbridge::mapping::{Filter, Naming, Package};
-use pulumi_tfbridge::tfbridge::schemagen::{Options, write_schema};
+use pulumi_tfbridge::tfbridge::schema::{Options, write_schema};
 use serde_json::Value;
 
 pub fn package(name: &str, provider: &Value, overrides: Overrides) -> Package {

@@ -1,7 +1,7 @@
 //! Names, types and texts where the peer's schemas have no answer.
 
-use pulumi_tfbridge::tfbridge::manifest::Overrides;
-use pulumi_tfbridge::tfbridge::schemagen::write_mapping;
+use pulumi_tfbridge::tfbridge::mapping::overrides::Overrides;
+use pulumi_tfbridge::tfbridge::schema::write_mapping;
 use serde_json::{Value, json};
 
 use crate::invented::{self, members};

@@ -1,8 +1,8 @@
 //! A provider with every awkward name, type and text, under a manifest that overrides all that it can.
 
 use pulumi_tfbridge::shim::schema::Kind;
-use pulumi_tfbridge::tfbridge::manifest::{About, Overrides};
 use pulumi_tfbridge::tfbridge::mapping::Package;
+use pulumi_tfbridge::tfbridge::mapping::overrides::{About, Overrides};
 use serde_json::{Value, json};
 
 use crate::invented;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use pulumi_tfbridge::tfbridge::manifest::Overrides;
+use pulumi_tfbridge::tfbridge::mapping::overrides::Overrides;
 use serde_json::{Value, json};
 
 use crate::invented::{self, members};

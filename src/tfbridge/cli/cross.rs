@@ -12,8 +12,8 @@ use tokio::sync::watch;
 
 use super::printer;
 use super::progress::terminal_report;
-use crate::tfbridge::cross::{self, Setup, Step};
-use crate::tfbridge::source::{Located, Source};
+use crate::tfbridge::package::source::{Located, Source};
+use crate::tfbridge::tools::cross::{self, Setup, Step};
 
 /// Run the same steps under Terraform and under Pulumi, and compare what the provider is sent
 ///

@@ -7,9 +7,9 @@ use anyhow::{Context, ensure};
 
 use super::printer::{note, out};
 use super::schema::load;
-use crate::tfbridge::manifest::MAX_SIZE;
+use crate::tfbridge::package::manifest::MAX_SIZE;
+use crate::tfbridge::package::source::Source;
 use crate::tfbridge::package::{Arguments, Draft, starter};
-use crate::tfbridge::source::Source;
 
 /// Write a manifest for a provider, to start a named package from
 #[derive(clap::Args)]

@@ -8,7 +8,7 @@ use indicatif::HumanBytes;
 use super::printer::{note, out};
 use super::progress::terminal_report;
 use crate::shim::install::{Address, Constraint, Environment, Package, Platform, ProviderName};
-use crate::tfbridge::source::{Progress, Project, Request, SourceError, cache};
+use crate::tfbridge::package::source::{Progress, Project, Request, SourceError, cache};
 
 #[derive(Debug, clap::Args)]
 struct Selection {

@@ -18,9 +18,9 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use super::manifest::Hooks;
+use super::mapping::hooks::Hooks;
 use super::package::Named;
-use super::server::Plugin;
+use super::runtime::server::Plugin;
 
 /// Recursion follows the depth of values, which is limited; this holds that limit in a debug build too.
 /// Only the pages in use cost memory.

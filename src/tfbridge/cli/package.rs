@@ -11,8 +11,8 @@ use super::printer::{note, out};
 use super::progress::terminal_report;
 use crate::shim::install::{Constraint, Platform, draft_beside, parse_version};
 use crate::shim::redact::Redactor;
+use crate::tfbridge::package::source::{Located, Project, Report, Request, Source};
 use crate::tfbridge::package::{Draft, Loaded, Named, Parameter};
-use crate::tfbridge::source::{Located, Project, Report, Request, Source};
 
 /// Make a manifest into a plugin archive for `pulumi plugin install`
 #[derive(clap::Args)]

@@ -10,7 +10,7 @@ use tracing_subscriber::layer::SubscriberExt;
 
 use super::printer::{note, out};
 use crate::shim::plugin::{PROVIDER_TARGET, log_level};
-use crate::tfbridge::server::{self, Engine, Plugin};
+use crate::tfbridge::runtime::server::{self, Engine, Plugin};
 
 /// The engine's address is the last argument. Flags for Go's logging and tracing may come before it.
 pub async fn run(plugin: Plugin) -> anyhow::Result<ExitCode> {

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::printer::note;
-use crate::tfbridge::source::{Progress, Report};
+use crate::tfbridge::package::source::{Progress, Report};
 
 /// Reports on stderr: a bar while a download runs, if that is a terminal, and a line for each lasting event.
 pub fn terminal_report() -> Report {

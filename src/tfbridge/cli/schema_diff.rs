@@ -9,7 +9,7 @@ use anyhow::Context;
 use super::printer::out;
 use super::schema::load;
 use crate::tfbridge::package::{Arguments, OWN_NAME, Options};
-use crate::tfbridge::schemagen::compare::{Change, Document, Effect, compare};
+use crate::tfbridge::tools::schema_diff::{Change, Document, Effect, compare};
 
 /// Tell what a provider upgrade will break in a program
 ///

@@ -8,8 +8,8 @@ use super::printer::{note, out};
 use super::progress::terminal_report;
 use crate::shim::install::{Host, ProviderName};
 use crate::shim::tfstate;
-use crate::tfbridge::migrate::{Exporting, Importing, Project, export, import, write_file};
-use crate::tfbridge::source::Source;
+use crate::tfbridge::package::source::Source;
+use crate::tfbridge::tools::migrate::{Exporting, Importing, Project, export, import, write_file};
 
 /// Move resources between Terraform's state and a Pulumi stack, without touching them
 #[derive(clap::Args)]

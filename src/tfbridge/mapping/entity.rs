@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::names::camel_case;
+use super::overrides::{AutoName, AutoNameRule, EntityRules, FieldRules, Overrides};
 use super::{Entry, Field, Object, Package, Shape, tokens};
 use crate::shim::schema::{
     self, Block, Catalog, Function, Kind, Presence, ProviderSchema, Schema, SchemaError,
 };
 use crate::shim::value::{Text, Type};
-use crate::tfbridge::manifest::{AutoName, AutoNameRule, EntityRules, FieldRules, Overrides};
 
 /// The engine and the SDKs use these on every resource. They use `id` too, which an attribute may supply.
 pub const RESERVED_BY_RESOURCES: [&str; 5] =

@@ -2,10 +2,13 @@
 //!
 //! The schema and the runtime both follow this one mapping, so they cannot disagree.
 
+pub mod convert;
 mod entity;
 mod filter;
+pub mod hooks;
 pub mod inflect;
 pub mod names;
+pub mod overrides;
 mod shape;
 mod spelling;
 pub mod tokens;
@@ -19,7 +22,7 @@ pub use filter::{Filter, FilterError};
 pub use shape::{Field, Object, Shape, usual_name};
 pub use spelling::respell;
 
-use super::manifest::{About, Overrides};
+use self::overrides::{About, Overrides};
 use crate::shim::schema::{Kind, ProviderSchema, SchemaError};
 
 /// A Pulumi package. Entities are mapped when first used, so memory follows the types in use.

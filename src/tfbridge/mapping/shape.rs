@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use super::inflect::plural;
 use super::names::camel_case;
+use super::overrides::{AssetForm, DefaultRule, FieldRules};
 use crate::shim::schema::{self, Block, Nesting, Presence};
 use crate::shim::value::{Text, Type, Value};
-use crate::tfbridge::manifest::{AssetForm, DefaultRule, FieldRules};
 
 #[derive(Clone, Debug)]
 pub enum Shape {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::Shape;
 use crate::shim::plan::{Pattern, Selector};
 use crate::shim::value::Step;
-use crate::tfbridge::property::{PropertyPath, Segment};
+use crate::tfbridge::pulumi::property::{PropertyPath, Segment};
 
 impl Shape {
     /// A Terraform path as a program would write it.

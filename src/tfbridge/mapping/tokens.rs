@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use super::Naming;
 use super::names::{lower_first, upper_first};
+use super::overrides::Overrides;
 use crate::shim::schema::{Kind, ProviderSchema};
-use crate::tfbridge::manifest::Overrides;
 
 const DIGITS: [&str; 10] = ["Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"];
 

@@ -5,15 +5,17 @@ use std::sync::Arc;
 use futures_util::future::try_join_all;
 
 use super::draft::stored_source;
+use super::manifest::{Manifest, Mistake, section};
 use super::providers::{label, open_as};
+use super::source::{Report, Source};
 use super::{LoadError, Loaded, Parameter, review};
 use crate::shim::mux::{Clash, Mux, MuxError, Picks};
 use crate::shim::provider::Provider;
 use crate::shim::redact::Redactor;
 use crate::shim::schema::Kind;
-use crate::tfbridge::manifest::{DefaultRule, Hooks, Manifest, Mistake, Overrides, section};
+use crate::tfbridge::mapping::hooks::Hooks;
+use crate::tfbridge::mapping::overrides::{DefaultRule, Overrides};
 use crate::tfbridge::mapping::{Filter, FilterError, Naming, Package, tokens};
-use crate::tfbridge::source::{Report, Source};
 
 /// One of the manifest's providers.
 pub(super) struct Server {

@@ -5,7 +5,7 @@ use std::path::Path;
 use semver::Version;
 
 use super::VERSION;
-use crate::tfbridge::source::ProjectFile;
+use crate::tfbridge::pulumi::project_file::ProjectFile;
 
 pub const OWN_NAME: &str = "tfbridge";
 

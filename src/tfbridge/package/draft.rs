@@ -4,11 +4,11 @@ use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use super::manifest::{Document, MAX_SIZE, Mistake, ProviderEntry};
+use super::source::{Report, Source};
 use super::{LoadError, review};
 use crate::shim::install::{Address, parse_version};
-use crate::tfbridge::manifest::{Document, MAX_SIZE, Mistake, ProviderEntry};
 use crate::tfbridge::mapping::names::closest;
-use crate::tfbridge::source::{Report, Source};
 
 pub struct Draft {
     pub document: Arc<Document>,

@@ -3,11 +3,13 @@
 mod assemble;
 mod base_plugin;
 mod draft;
+pub mod manifest;
 mod named;
 mod parameter;
 mod providers;
 mod review;
 mod schema_cache;
+pub mod source;
 mod starter;
 
 use std::io;
@@ -18,11 +20,13 @@ pub use named::Named;
 pub use parameter::{Arguments, Options, Parameter};
 pub use starter::starter;
 
+use self::manifest::{Manifest, ManifestError};
 use self::providers::open;
-use super::manifest::{Hooks, Manifest, ManifestError, Overrides};
+use self::source::{Report, Source, SourceError};
+use super::mapping::hooks::Hooks;
+use super::mapping::overrides::Overrides;
 use super::mapping::{Filter, FilterError, Naming, Package};
-use super::schemagen::{self, Parameterization};
-use super::source::{Report, Source, SourceError};
+use super::schema::{self, Parameterization};
 use crate::shim::mux::{Mux, MuxError, Picks};
 use crate::shim::redact::Redactor;
 
@@ -114,9 +118,8 @@ impl Loaded {
     ) -> io::Result<()> {
         let address =
             matches!(self.parameter.source, Some(Source::Remote { .. })).then(|| self.addresses[0].as_str());
-        let options =
-            schemagen::Options { parameterization, address, share_types: self.parameter.share_types };
-        schemagen::write_schema(&self.package, &options, out)
+        let options = schema::Options { parameterization, address, share_types: self.parameter.share_types };
+        schema::write_schema(&self.package, &options, out)
     }
 
     /// A sentence for each `--include` or `--exclude` that names nothing, which is usually a slip.

@@ -3,10 +3,11 @@
 
 use std::path::{Path, PathBuf};
 
+use super::manifest::Manifest;
+use super::source::Report;
 use super::{Draft, LoadError, Loaded, Parameter};
 use crate::shim::redact::Redactor;
-use crate::tfbridge::manifest::{Hooks, Manifest};
-use crate::tfbridge::source::Report;
+use crate::tfbridge::mapping::hooks::Hooks;
 
 pub struct Named {
     draft: Draft,

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use clap::Parser;
 use serde::{Deserialize, Serialize};
 
+use super::manifest::{Document, Manifest};
+use super::source::{Report, Source};
 use super::{Draft, LoadError};
-use crate::tfbridge::manifest::{Document, Manifest};
 use crate::tfbridge::mapping::Filter;
-use crate::tfbridge::source::{Report, Source};
 
 /// The peer's keys come first and in its order, so that the same arguments give the same bytes.
 #[derive(Clone, Default, Serialize, Deserialize)]

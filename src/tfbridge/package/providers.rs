@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use super::LoadError;
 use super::schema_cache::schema_cache;
+use super::source::{Located, Report, Source};
 use crate::shim::diagnostics::Diagnostics;
 use crate::shim::plugin::handshake::Address;
 use crate::shim::plugin::protocol::Protocol;
 use crate::shim::plugin::{Launch, Plugin, Target};
 use crate::shim::provider::Provider;
 use crate::shim::redact::Redactor;
-use crate::tfbridge::source::{Located, Report, Source};
 
 /// Installs the provider if need be, and gets its schema.
 pub async fn open(

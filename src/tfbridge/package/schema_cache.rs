@@ -3,9 +3,9 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use super::source::own_folder;
 use crate::shim::install::Environment;
 use crate::shim::plugin::SchemaCache;
-use crate::tfbridge::source::own_folder;
 
 /// In `$TFBRIDGE_SCHEMA_CACHE`, which may be `off`, or else under Pulumi's home.
 pub(super) fn schema_cache() -> Option<SchemaCache> {

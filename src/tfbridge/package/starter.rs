@@ -4,11 +4,11 @@ use toml::{Table, Value};
 
 use super::Loaded;
 use super::draft::provider_keys;
+use super::manifest::section;
+use super::source::Source;
 use crate::shim::schema::SchemaError;
-use crate::tfbridge::manifest::section;
 use crate::tfbridge::mapping::names::camel_case;
 use crate::tfbridge::mapping::{Object, Package, Shape};
-use crate::tfbridge::source::Source;
 
 const EXAMPLES: &str = r#"
 # Overrides go by Terraform name; `tfbridge explain` lists the names. For example:

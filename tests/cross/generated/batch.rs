@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use pulumi_tfbridge::shim::schema::Kind;
-use pulumi_tfbridge::tfbridge::cross::compare::Comparison;
-use pulumi_tfbridge::tfbridge::cross::terraform::Terraform;
-use pulumi_tfbridge::tfbridge::cross::{Observation, Step, Workspace, translate, type_in};
-use pulumi_tfbridge::tfbridge::property::{Property, wire};
+use pulumi_tfbridge::tfbridge::pulumi::property::{Property, wire};
+use pulumi_tfbridge::tfbridge::tools::cross::compare::Comparison;
+use pulumi_tfbridge::tfbridge::tools::cross::terraform::Terraform;
+use pulumi_tfbridge::tfbridge::tools::cross::{Observation, Step, Workspace, translate, type_in};
 use serde_json::{Value as Json, json};
 
 use super::sample::{LATER, Sample, children, inner_fields, resolve};

@@ -3,8 +3,10 @@
 use super::fields::no_attribute;
 use super::{Review, hint, is_identifier};
 use crate::shim::schema::Kind;
-use crate::tfbridge::manifest::{AutoNameRule, EntityRules, Hooks, section};
+use crate::tfbridge::mapping::hooks::Hooks;
+use crate::tfbridge::mapping::overrides::{AutoNameRule, EntityRules};
 use crate::tfbridge::mapping::{Entity, Package, RESERVED_BY_RESOURCES, Shape, tokens};
+use crate::tfbridge::package::manifest::section;
 
 /// The digits come from one SHA-256.
 const MOST_DIGITS: usize = 64;

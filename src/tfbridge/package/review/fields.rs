@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use super::{Review, hint, is_identifier};
 use crate::shim::schema::Presence;
-use crate::tfbridge::convert::secrets::mark_sensitive;
-use crate::tfbridge::convert::{Reading, to_value};
-use crate::tfbridge::inputs::apply_defaults;
-use crate::tfbridge::manifest::{DefaultRule, FieldRules};
+use crate::tfbridge::mapping::convert::secrets::mark_sensitive;
+use crate::tfbridge::mapping::convert::{Reading, to_value};
 use crate::tfbridge::mapping::names::camel_case;
+use crate::tfbridge::mapping::overrides::{DefaultRule, FieldRules};
 use crate::tfbridge::mapping::{Field, Object, Shape, usual_name};
-use crate::tfbridge::property::Property;
+use crate::tfbridge::pulumi::property::Property;
+use crate::tfbridge::resource::inputs::apply_defaults;
 
 type Rules = BTreeMap<String, FieldRules>;
 

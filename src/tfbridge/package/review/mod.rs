@@ -7,8 +7,9 @@ mod names;
 pub(super) use names::{idle_pattern, offered};
 
 use super::assemble::Server;
+use super::manifest::{Manifest, Mistake, section};
 use crate::shim::install::Constraint;
-use crate::tfbridge::manifest::{Hooks, Manifest, Mistake, section};
+use crate::tfbridge::mapping::hooks::Hooks;
 use crate::tfbridge::mapping::names::closest;
 use crate::tfbridge::mapping::{Package, RESERVED_BY_PROVIDERS};
 

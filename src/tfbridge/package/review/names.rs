@@ -5,8 +5,9 @@ use std::collections::hash_map::Entry;
 
 use super::{Review, hint};
 use crate::shim::schema::Kind;
-use crate::tfbridge::manifest::{EntityRules, Manifest, section};
+use crate::tfbridge::mapping::overrides::EntityRules;
 use crate::tfbridge::mapping::{Filter, Package};
+use crate::tfbridge::package::manifest::{Manifest, section};
 
 /// The Terraform names of all that the providers have, whether the package takes it or not.
 pub fn offered(package: &Package) -> Vec<&str> {

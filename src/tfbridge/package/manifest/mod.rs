@@ -1,0 +1,8 @@
+//! What a package's author says beyond the provider's schema, as data. docs/manifests.md describes the file.
+
+mod document;
+mod format;
+mod stored;
+
+pub use document::{Document, MAX_SIZE, ManifestError, Mistake};
+pub use format::{Manifest, ProviderEntry, section};

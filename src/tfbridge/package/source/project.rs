@@ -1,0 +1,256 @@
+//! Installing for one Pulumi project: Pulumi's cache folder, and the lock file beside `Pulumi.yaml`.
+
+use std::path::{Path, PathBuf};
+
+use super::{Located, SourceError};
+use crate::shim::install::{
+    Address, Cache, Constraint, Environment, Hashes, Host, InstallError, Installer, LOCK_FILE, LockFile,
+    Locked, Origin, Package, Platform, Progress, ProviderName, Reattach, Report, Reuse, Settings, Version,
+    parse_reattach, parse_version,
+};
+use crate::tfbridge::pulumi::project_file;
+
+/// A component's folder has one of these in place of `Pulumi.yaml`.
+const PLUGIN_FILES: [&str; 2] = ["PulumiPlugin.yaml", "PulumiPlugin.yml"];
+const REATTACH_VARIABLES: [&str; 2] = ["PULUMI_BRIDGE_REATTACH_PROVIDERS", "TF_REATTACH_PROVIDERS"];
+
+/// Where the Pulumi CLI keeps its plugins and settings.
+pub fn pulumi_home(environment: &Environment) -> Option<PathBuf> {
+    environment.path("PULUMI_HOME").or_else(|| Some(environment.home()?.join(".pulumi")))
+}
+
+/// Where this plugin keeps its own files.
+pub fn own_folder(environment: &Environment) -> Option<PathBuf> {
+    Some(pulumi_home(environment)?.join("tfbridge"))
+}
+
+/// The folder that Pulumi's `terraform-provider` plugin uses too.
+pub fn cache(environment: &Environment) -> Result<Cache, SourceError> {
+    let root = environment.path("PULUMI_DYNAMIC_TF_PLUGIN_CACHE_DIR");
+    let root = root.or_else(|| Some(pulumi_home(environment)?.join("dynamic_tf_plugins")));
+    root.map(Cache::new).ok_or(SourceError::NoHome)
+}
+
+pub(super) fn running_providers(environment: &Environment) -> Result<Vec<Reattach>, InstallError> {
+    let mut running = Vec::new();
+    for variable in REATTACH_VARIABLES {
+        if let Some(json) = environment.get(variable) {
+            running.extend(parse_reattach(variable, json)?);
+        }
+    }
+    Ok(running)
+}
+
+impl From<Reattach> for Located {
+    fn from(Reattach { protocol, network, address, .. }: Reattach) -> Self {
+        Self::Reattach { protocol, network, address }
+    }
+}
+
+/// Outside a project, a lock file counts if it exists, but none is made.
+fn find_lock_file(working_dir: &Path) -> Option<PathBuf> {
+    let is_project = |folder: &&Path| {
+        project_file::NAMES.iter().chain(&PLUGIN_FILES).any(|name| folder.join(name).is_file())
+    };
+    match working_dir.ancestors().find(is_project) {
+        Some(project) => Some(project.join(LOCK_FILE)),
+        None => Some(working_dir.join(LOCK_FILE)).filter(|file| file.exists()),
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    pub constraint: Constraint,
+    /// Whether to write the outcome to the lock file.
+    pub lock: bool,
+    /// Whether to ask for the newest version even if a locked or cached one would do.
+    pub upgrade: bool,
+    /// Other platforms whose hashes to pin.
+    pub platforms: Vec<Platform>,
+}
+
+pub struct Project {
+    installer: Installer,
+    lock_file: Option<PathBuf>,
+    running: Vec<Reattach>,
+    report: Report,
+}
+
+impl Project {
+    /// The project that holds the working directory, if any.
+    pub fn open(report: Report) -> Result<Self, SourceError> {
+        let environment = Environment::of_process()?;
+        let (lock_file, running) =
+            (find_lock_file(&environment.working_dir), running_providers(&environment)?);
+        let settings =
+            Settings { cache: cache(&environment)?, default_host: Host::opentofu_registry(), environment };
+        Ok(Self { installer: Installer::new(settings, report.clone())?, lock_file, running, report })
+    }
+
+    pub fn locks(&self) -> Result<LockFile, SourceError> {
+        Ok(self.lock_file.as_deref().map(LockFile::read).transpose()?.unwrap_or_default())
+    }
+
+    /// The full address of a source as the user typed it.
+    pub async fn qualify(&self, text: &str) -> Result<Address, SourceError> {
+        if super::local::is_path(text) {
+            return Err(SourceError::LocalNeedsNoInstalling { path: text.into() });
+        }
+        let name: ProviderName = text.parse()?;
+        let mut known: Vec<Address> = self.locks()?.entries().map(|(address, _)| address.clone()).collect();
+        known.extend(self.running.iter().map(|running| running.provider.or_on(&Host::opentofu_registry())));
+        Ok(self.installer.qualify(&name, &known).await?)
+    }
+
+    /// A provider under development, which stands in for every version and is checked against no hash.
+    fn stand_in(&self, address: &Address) -> Result<Option<Located>, SourceError> {
+        if let Some(running) = self.running.iter().find(|running| running.provider.names(address)) {
+            return Ok(Some(running.clone().into()));
+        }
+        Ok(self.installer.dev_override(address)?.map(Located::Binary))
+    }
+
+    pub(super) async fn locate(
+        &self,
+        url: &str,
+        version: &str,
+        mut pins: Hashes,
+    ) -> Result<Located, SourceError> {
+        let address = url.parse::<ProviderName>()?.or_on(&Host::opentofu_registry());
+        if let Some(stand_in) = self.stand_in(&address)? {
+            if let Located::Binary(binary) = &stand_in {
+                let warning =
+                    format!("dev_overrides is in effect: {} runs in place of {address}", binary.display());
+                (self.report)(&Progress::Warning(warning));
+            }
+            return Ok(stand_in);
+        }
+        let version = parse_version(version).ok_or_else(|| SourceError::StoredVersion(version.into()))?;
+        if pins.is_empty() {
+            pins = self.locked_hashes(&address, &version)?;
+        }
+        let package = Package { address, version, platform: Platform::current() };
+        Ok(Located::Binary(self.installer.install(&package, &pins, Reuse::Any).await?.executable))
+    }
+
+    fn locked_hashes(&self, address: &Address, version: &Version) -> Result<Hashes, SourceError> {
+        let locks = self.locks()?;
+        let locked = locks.get(address).filter(|locked| locked.version == *version);
+        Ok(locked.map(|locked| locked.hashes.clone()).unwrap_or_default())
+    }
+
+    /// The locked version, else the newest cached one, else the newest published one that meets the constraint.
+    async fn choose(
+        &self,
+        address: &Address,
+        request: &Request,
+        locked: Option<&Locked>,
+    ) -> Result<Version, SourceError> {
+        let constraint = &request.constraint;
+        if !request.upgrade {
+            if let Some(locked) = locked.filter(|locked| locked.meets(constraint)) {
+                return Ok(locked.version.clone());
+            }
+            if let Some(version) = constraint.newest(&self.installer.cache().versions(address)?) {
+                if constraint.exact().is_none() {
+                    let hint = "`tfbridge install --upgrade` looks for a newer version";
+                    (self.report)(&Progress::Note(format!(
+                        "Using {address} {version} from the cache; {hint}"
+                    )));
+                }
+                return Ok(version);
+            }
+        }
+        Ok(self.installer.newest(address, constraint).await?)
+    }
+
+    /// Chooses a version, installs it, and returns it with the hashes that pin it.
+    pub async fn resolve(&self, address: &Address, request: &Request) -> Result<Locked, SourceError> {
+        let previous = self.locks()?.get(address).cloned();
+        let constraint = request.constraint.clone();
+        if self.stand_in(address)?.is_some() {
+            let version = constraint.exact().cloned().unwrap_or(Version::new(0, 0, 0));
+            let previous = previous.filter(|previous| previous.meets(&constraint));
+            return Ok(previous.unwrap_or(Locked { version, constraint, hashes: Hashes::default() }));
+        }
+        let version = self.choose(address, request, previous.as_ref()).await?;
+        let mut locked = match previous.clone().filter(|previous| previous.version == version) {
+            Some(kept) if constraint.is_empty() || !request.upgrade => kept,
+            Some(kept) => Locked { constraint, ..kept },
+            None => Locked { version, constraint, hashes: Hashes::default() },
+        };
+        locked.hashes = self.install_and_pin(address, &locked, request).await?;
+        if let Some(file) =
+            self.lock_file.as_ref().filter(|_| request.lock && previous.as_ref() != Some(&locked))
+        {
+            let _guard = self.installer.cache().lock_file_guard().await;
+            LockFile::record(file, address, &locked)?;
+            (self.report)(&Progress::Note(describe_change(address, previous.as_ref(), &locked)));
+        }
+        Ok(locked)
+    }
+
+    /// Pins that vouch for this platform stay as they are unless the request asks for more,
+    /// so that a teammate's installation changes neither the lock file nor the generated SDK.
+    async fn install_and_pin(
+        &self,
+        address: &Address,
+        locked: &Locked,
+        request: &Request,
+    ) -> Result<Hashes, SourceError> {
+        let package = |platform: &Platform| Package {
+            address: address.clone(),
+            version: locked.version.clone(),
+            platform: platform.clone(),
+        };
+        let reuse = if request.upgrade { Reuse::FromSource } else { Reuse::Any };
+        let here = Platform::current();
+        let installed = self.installer.install(&package(&here), &locked.hashes, reuse).await?;
+        let mut hashes = locked.hashes.clone();
+        if hashes.is_empty() || request.upgrade {
+            hashes = hashes.union(&installed.release);
+        } else if request.platforms.contains(&here) {
+            hashes = hashes.union(&installed.own);
+        }
+        for platform in request.platforms.iter().filter(|platform| **platform != here) {
+            // A signed list names the archives of all platforms, so an archive outside it is a changed one.
+            let signed = matches!(installed.origin, Origin::Signed { .. } | Origin::Unsigned);
+            let pins = if signed { hashes.of_archives() } else { Hashes::default() };
+            let other = self.installer.install(&package(platform), &pins, Reuse::FromSource).await?;
+            hashes = hashes.union(&other.own);
+        }
+        Ok(hashes)
+    }
+
+    /// Copies one build into the mirror at `root`, checked against the lock file. Returns its path there.
+    pub async fn mirror(&self, package: &Package, root: &Path) -> Result<PathBuf, SourceError> {
+        let pins = self.locked_hashes(&package.address, &package.version)?;
+        Ok(self.installer.mirror(package, &pins, root).await?)
+    }
+
+    /// The version for a mirror: the locked one if it meets `constraint`, else the newest published.
+    pub async fn version_to_mirror(
+        &self,
+        address: &Address,
+        constraint: &Constraint,
+    ) -> Result<Version, SourceError> {
+        match self.locks()?.get(address) {
+            Some(locked) if locked.meets(constraint) => Ok(locked.version.clone()),
+            _ => Ok(self.installer.newest(address, constraint).await?),
+        }
+    }
+}
+
+fn describe_change(address: &Address, previous: Option<&Locked>, locked: &Locked) -> String {
+    let version = &locked.version;
+    let change = match previous {
+        Some(previous) if previous.version != *version => {
+            format!("Moved {address} from {} to {version} in {LOCK_FILE}", previous.version)
+        }
+        _ => format!("Pinned {address} {version} in {LOCK_FILE}"),
+    };
+    if locked.hashes.cover_several_builds() {
+        return change;
+    }
+    format!("{change}, for {} only; `tfbridge install --platform OS_ARCH` adds others", Platform::current())
+}

@@ -1,0 +1,60 @@
+//! `Pulumi.yaml`, and the packages that it lists.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value as Json;
+
+pub const NAMES: [&str; 3] = ["Pulumi.yaml", "Pulumi.yml", "Pulumi.json"];
+
+pub struct ProjectFile {
+    pub folder: PathBuf,
+    pub settings: Json,
+}
+
+/// An entry under `packages`.
+pub struct Listed<'a> {
+    pub name: &'a str,
+    /// The plugin's name, or an address or path that ends in it.
+    pub source: &'a str,
+    pub plugin_version: Option<&'a str>,
+    pub parameters: Vec<String>,
+}
+
+impl ProjectFile {
+    /// The one in the working directory or above it, if any.
+    pub fn find() -> io::Result<Option<Self>> {
+        for folder in std::env::current_dir()?.ancestors() {
+            if let Some(file) = NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file()) {
+                return Ok(Some(Self { folder: folder.to_owned(), settings: read_yaml(&file)? }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The program's language, such as `yaml`.
+    pub fn runtime(&self) -> Option<&str> {
+        let runtime = &self.settings["runtime"];
+        runtime.as_str().or(runtime["name"].as_str())
+    }
+
+    pub fn packages(&self) -> impl Iterator<Item = Listed<'_>> {
+        self.settings["packages"].as_object().into_iter().flatten().map(|(name, entry)| {
+            let source = entry["source"].as_str().unwrap_or_default();
+            let (source, suffix) = source.rsplit_once('@').map_or((source, None), |(at, it)| (at, Some(it)));
+            let word = |word: &Json| word.as_str().map_or_else(|| word.to_string(), str::to_owned);
+            Listed {
+                name,
+                source,
+                plugin_version: entry["version"].as_str().or(suffix),
+                parameters: entry["parameters"].as_array().into_iter().flatten().map(word).collect(),
+            }
+        })
+    }
+}
+
+pub fn read_yaml(file: &Path) -> io::Result<Json> {
+    let bytes = fs_err::read(file)?;
+    serde_norway::from_str(&encoding_rs::UTF_8.decode(&bytes).0)
+        .map_err(|error| io::Error::other(format!("{} is not valid YAML: {error}", file.display())))
+}

@@ -1,0 +1,70 @@
+//! Stored properties in today's shape. A release that changes how many of a block it allows turns `roof`
+//! into `roofs`, and an object into a list, or the reverse.
+
+use crate::tfbridge::mapping::Shape;
+use crate::tfbridge::mapping::inflect::plural;
+use crate::tfbridge::mapping::names::camel_case;
+use crate::tfbridge::pulumi::property::Property;
+
+/// What fits already, or fits neither shape, stays as it is.
+pub fn reshape(shape: &Shape, property: &mut Property) {
+    match (shape.unflattened(), property.plain_mut()) {
+        (Shape::Object(object), Property::Object(members)) => {
+            let is_stray = |key: &String| object.field(key).is_none() && !key.starts_with("__");
+            if members.keys().any(is_stray) {
+                for field in object.fields().iter().filter(|field| field.shape.object().is_some()) {
+                    let mut earlier =
+                        [camel_case(&field.tf_name), camel_case(&plural(&field.tf_name))].into_iter();
+                    if let Some(member) =
+                        earlier.find_map(|key| is_stray(&key).then(|| members.remove(&key))?)
+                    {
+                        members.entry(field.name.clone()).or_insert(member);
+                    }
+                }
+            }
+            for (key, member) in members {
+                if let Some(field) = object.field(key) {
+                    reshape(&field.shape, member);
+                }
+            }
+        }
+        (single @ Shape::Object(_), many @ Property::Array(_)) if many.items().len() <= 1 => {
+            *many = many.items().first().cloned().unwrap_or_default();
+            reshape(single, many);
+        }
+        (Shape::List(element) | Shape::Set(element), single @ Property::Object(_))
+            if element.object().is_some() =>
+        {
+            reshape(element, single);
+            *single = Property::Array(vec![std::mem::take(single)]);
+        }
+        (Shape::List(element) | Shape::Set(element), Property::Array(items)) => {
+            for item in items {
+                reshape(element, item);
+            }
+        }
+        (Shape::Map(element), Property::Object(entries)) => {
+            for entry in entries.values_mut() {
+                reshape(element, entry);
+            }
+        }
+        _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::tfbridge::mapping::convert::tests::property;
+    use crate::tfbridge::mapping::tests::resource;
+
+    #[test]
+    fn blocks_take_their_new_names_and_keep_their_secrets() {
+        let pen = resource(&json!({"roof list block": {"door list block max1": {"code": "string"}}}));
+        let mut stored = property(&json!({"roof": {"doors": [{"code": {"secret": "1"}}]}, "stray": 1}));
+        reshape(&pen.shape, &mut stored);
+        assert_eq!(stored, property(&json!({"roofs": [{"door": {"code": {"secret": "1"}}}], "stray": 1})));
+    }
+}

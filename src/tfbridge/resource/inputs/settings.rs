@@ -1,0 +1,92 @@
+//! A provider's settings, which the engine and the SDKs pass as strings: JSON, unless they are strings anyway.
+
+use crate::shim::value::json;
+use crate::tfbridge::mapping::{Entity, Shape};
+use crate::tfbridge::pulumi::property::Property;
+
+/// The engine's own keys. They come back as they are, and no provider sees them.
+fn is_engines(settings: &Entity, key: &str) -> bool {
+    let reserved =
+        key.starts_with("__") || ["version", "pluginDownloadURL", "name", "parameterization"].contains(&key);
+    reserved && settings.object().field(key).is_none()
+}
+
+/// The settings as the values that they stand for.
+pub fn decode(settings: &Entity, given: &Property) -> Property {
+    let members = given.members().iter().filter(|(key, _)| !is_engines(settings, key));
+    let decode = |(key, given): (&String, &Property)| {
+        let decoded = settings
+            .object()
+            .field(key)
+            .zip(given.as_str())
+            .map(|(field, text)| from_text(&field.shape, text));
+        (key.clone(), decoded.map_or_else(|| given.clone(), |value| value.secret_if(given.is_secret())))
+    };
+    Property::object(members.map(decode))
+}
+
+pub(super) fn from_text(shape: &Shape, text: &str) -> Property {
+    match shape {
+        Shape::Bool if text.is_empty() => Property::Bool(false),
+        Shape::Bool if text.eq_ignore_ascii_case("true") || text.eq_ignore_ascii_case("false") => {
+            Property::Bool(text.eq_ignore_ascii_case("true"))
+        }
+        Shape::Number | Shape::Integer if text.is_empty() => Property::Number(0.0),
+        // A number converts from its text with all its digits.
+        Shape::Bool | Shape::String | Shape::Number | Shape::Integer | Shape::NumberText => text.into(),
+        Shape::List(_) | Shape::Set(_) if text.is_empty() => Property::Array(Vec::new()),
+        Shape::Map(_) | Shape::Object(_) | Shape::OneOfList(_) | Shape::OneOfSet(_) if text.is_empty() => {
+            [].into()
+        }
+        _ => json::parse(text.as_bytes()).map_or_else(|_| text.into(), |json| Property::from_json(&json)),
+    }
+}
+
+/// What the stack stores: each setting as a string, which is secret or unknown if any part of `decoded` is.
+pub fn encode(given: &Property, decoded: &Property) -> Property {
+    let encode = |(key, given): (&String, &Property)| {
+        let Some(decoded) = decoded.members().get(key) else { return (key.clone(), given.clone()) };
+        let text = match given.plain() {
+            _ if given.has_unknown() => Property::Unknown,
+            as_is @ (Property::String(_) | Property::Null) => as_is.clone(),
+            other => Property::String(other.to_plain_json().to_string()),
+        };
+        (key.clone(), text.secret_if(decoded.has_secret()))
+    };
+    Property::object(given.members().iter().map(encode))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::tfbridge::mapping::convert::tests::property;
+    use crate::tfbridge::mapping::convert::{Reading, to_value};
+    use crate::tfbridge::mapping::tests::resource;
+
+    #[test]
+    fn every_spelling_of_a_setting_gives_one_value() {
+        let settings = resource(
+            &json!({"pin": "string", "retry list block max1": {"count": "number", "jitter": "bool"}}),
+        );
+        let value = |retry| {
+            let given = property(&json!({"pin": "007", "retry": retry, "version": "1.0.0"}));
+            let stored = encode(&given, &decode(&settings, &given));
+            to_value(&settings.shape, &decode(&settings, &stored), Reading::Strict).unwrap()
+        };
+        let native = value(json!({"count": {"secret": 4}, "jitter": true}));
+        assert_eq!(native.get("pin").as_str(), Some("007"));
+        assert_eq!(value(json!(r#"{"count":4,"jitter":true}"#)), native);
+        assert_eq!(value(json!({"secret": r#"{"count":"4","jitter":"true"}"#})), native);
+    }
+
+    #[test]
+    fn a_secret_inside_a_setting_covers_its_text() {
+        let given = property(&json!({"hosts": [{"secret": "a"}], "retries": 3}));
+        assert_eq!(
+            encode(&given, &given),
+            property(&json!({"hosts": {"secret": r#"["a"]"#}, "retries": "3"}))
+        );
+    }
+}

@@ -1,0 +1,103 @@
+//! Writing the delta. It holds shapes and names, and a value only where an output cannot give it back:
+//! the engine may make an output secret after we answer, and a copy in the clear would give it away.
+
+use serde_json::Value as Json;
+
+use crate::shim::value::{Type, Value, json};
+use crate::tfbridge::mapping::names::snake_case;
+use crate::tfbridge::mapping::{Entity, Object, Shape};
+use crate::tfbridge::pulumi::property::{Properties, Property};
+
+pub(super) fn of_resource(entity: &Entity, state: &Value, outputs: &Property) -> Property {
+    // As in the peer's state, and to the same effect: a missing attribute is null.
+    let is_left_out = |name: &str| name == "timeouts" && state.get(name).is_null();
+    of_object(entity.object(), entity.schema.block.ty(), state, outputs, false, is_left_out)
+}
+
+/// `None` where the output is the value itself.
+fn of(shape: &Shape, ty: &Type, value: &Value, output: &Property, hidden: bool) -> Option<Property> {
+    let hidden = hidden || output.is_secret();
+    let child = |index: usize, output| {
+        of(shape.item(index), ty.child(&index.into()), &value.items()[index], output, hidden)
+    };
+    match (shape, value) {
+        _ if matches!(ty, Type::Dynamic | Type::Boxed(_)) => Some(replace(value, ty)),
+        (_, Value::Null) => None,
+        _ if output.is_null() => Some(replace(value, ty)),
+        (Shape::NumberText, Value::Number(_)) if json::encode(value, ty).is_number() => Some(node("num", [])),
+        (_, Value::Number(number)) => (!number.survives_f64()).then(|| replace(value, ty)),
+        (Shape::OneOfList(_) | Shape::OneOfSet(_), _) if value.items().len() != 1 => Some(replace(value, ty)),
+        (Shape::OneOfList(_) | Shape::OneOfSet(_), _) => {
+            Some([("plu", [("i", child(0, output).unwrap_or([].into()))].into())].into())
+        }
+        (_, Value::List(_) | Value::Set(_)) => {
+            let items = output.items().iter().enumerate();
+            Some(node(
+                "arr",
+                [(
+                    "el",
+                    items
+                        .filter_map(|(index, item)| Some((index.to_string(), child(index, item)?)))
+                        .collect(),
+                )],
+            ))
+        }
+        (Shape::Object(object), _) => Some(of_object(object, ty, value, output, hidden, |_| false)),
+        (_, Value::Map(entries)) => {
+            let deltas: Properties = entries
+                .iter()
+                .filter_map(|(key, entry)| {
+                    Some((
+                        key.to_string(),
+                        of(shape.item(0), ty.child(&key.into()), entry, output.get(key), hidden)?,
+                    ))
+                })
+                .collect();
+            // The keys of a secret map are part of the secret.
+            let names_keys = hidden && !deltas.is_empty();
+            Some(node("map", [("el", deltas)]).secret_if(names_keys))
+        }
+        _ => None,
+    }
+}
+
+fn of_object(
+    object: &Object,
+    ty: &Type,
+    value: &Value,
+    output: &Property,
+    hidden: bool,
+    is_left_out: impl Fn(&str) -> bool,
+) -> Property {
+    let (mut deltas, mut renamed) = (Properties::new(), Properties::new());
+    for field in object.fields().iter().filter(|field| !is_left_out(&field.tf_name)) {
+        let (ty, member) = (ty.child(&(&field.tf_name).into()), value.get(&field.tf_name));
+        let delta = match output.members().get(&field.name) {
+            Some(shown) => of(&field.shape, ty, member, shown, hidden),
+            None => Some(replace(member, ty)),
+        };
+        deltas.extend(delta.map(|delta| (field.name.clone(), delta)));
+        if snake_case(&field.name) != *field.tf_name {
+            renamed.insert(field.name.clone(), Property::from(&*field.tf_name));
+        }
+    }
+    node("obj", [("ps", deltas), ("renamed", renamed)])
+}
+
+/// Empty parts are left out.
+fn node<const N: usize>(kind: &str, parts: [(&str, Properties); N]) -> Property {
+    let parts = parts.into_iter().filter(|(_, part)| !part.is_empty());
+    [(kind, Property::object(parts.map(|(name, part)| (name.to_owned(), Property::Object(part)))))].into()
+}
+
+/// The JSON itself, always as a secret. Where doubles would round it, its text stands beside it.
+fn replace(value: &Value, ty: &Type) -> Property {
+    let exact: Json = json::encode(value, ty);
+    let raw = Property::from_json(&exact);
+    let body = if raw.to_plain_json() == exact {
+        [("raw", raw)].into()
+    } else {
+        [("raw", raw), ("exact", Property::String(exact.to_string()))].into()
+    };
+    Property::from([("replace", body)]).secret()
+}

@@ -1,0 +1,70 @@
+//! Read, which is a refresh, an import or a `get`.
+
+use super::change::Existing;
+use super::write::{id_of, store};
+use super::{Bridge, Call, import};
+use crate::shim::provider::Outcome;
+use crate::shim::schema::Kind;
+use crate::tfbridge::mapping::convert::secrets::{copy_secret_marks, member_shape};
+use crate::tfbridge::pulumi::property::Property;
+use crate::tfbridge::resource::inputs::{derive, reshape, write_only};
+use crate::tfbridge::resource::replacement::PrecedingCall;
+use crate::tfbridge::resource::state::{self, History, Marks, Record};
+
+pub struct Found {
+    pub id: String,
+    pub outputs: Property,
+    pub inputs: Property,
+}
+
+impl Bridge {
+    /// `None` if there is no such resource.
+    pub async fn read(&self, call: &mut Call, mut old: Existing) -> Outcome<Option<Found>> {
+        let entity = call.entity.clone();
+        let outputs = old.outputs.members();
+        // For a `get`, the engine sends what the program knows of the resource as both inputs and outputs.
+        let is_stored = [state::META, state::DELTA].iter().any(|key| outputs.contains_key(*key))
+            || (!outputs.is_empty() && old.outputs != old.inputs);
+        if entity.kind == Kind::Action {
+            // An import sends no inputs, while a stored action may well have empty ones.
+            if old.inputs.is_null() && outputs.is_empty() {
+                return Err(call.log.fail("an action leaves nothing to import; declare it without `import`"));
+            }
+            return Ok(Some(Found { id: old.id, outputs: old.outputs, inputs: old.inputs }));
+        }
+        let (resource, origin) = self.resource(&entity, &mut call.log)?;
+
+        let (read, history, mut inputs) = if is_stored {
+            let prior = self.load(call, &resource, &old).await?;
+            let Some(read) = resource.read(&prior.instance, &mut call.log).await? else { return Ok(None) };
+            // From here on they only say what was given, and what was secret.
+            reshape(&entity.shape, &mut old.inputs);
+            reshape(&entity.shape, &mut old.outputs);
+            let inputs = derive::refreshed(&entity.shape, &old.inputs, &prior.instance.state, &read.state);
+            self.run().progress(&call.urn).preceding = Some(PrecedingCall::Read);
+            (read, prior.history, inputs)
+        } else {
+            call.register_secrets(&old.inputs);
+            let Some(read) = import::find(self, call, &resource, &old).await? else { return Ok(None) };
+            let mut inputs = import::inputs(&entity, &resource, &read).await;
+            copy_secret_marks(&old.inputs, &mut inputs);
+            (read, History::default(), inputs)
+        };
+        // The peer stored these.
+        write_only::withhold(&entity.shape, &mut inputs);
+
+        let history = History { needs_read: false, release: Some(self.release(&resource)), ..history };
+        let record = Record { stored: resource.store(&read), origin: Some(origin), history };
+        let marks = Marks { old_outputs: &old.outputs, keep_old: true, ..call.marks(&old.inputs) };
+        let (outputs, matcher) = store(call, &read.state, &record, &marks);
+        if let Property::Object(members) = &mut inputs {
+            // What the provider has read may hold a copy of a secret, as the outputs may.
+            for (key, read) in members.iter_mut().filter(|(key, read)| *read != old.inputs.get(key)) {
+                matcher.mark_member(member_shape(&entity.shape, key).0, key, read);
+            }
+        }
+        let id =
+            id_of(&entity, &read.state, &matcher).filter(|_| !state::is_id_stable(&old.id)).unwrap_or(old.id);
+        Ok(Some(Found { id, outputs, inputs }))
+    }
+}

@@ -1,0 +1,159 @@
+//! The objects that must outlive this run's deletes.
+//!
+//! Under `--replace`, `replacementTrigger`, `replaceWith` and `deletedWith` the engine does not ask for the
+//! order, and creates first. Where the create overwrites, the old and the new resource are one object, and the
+//! delete that follows would remove it.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::notes::{Notes, digest};
+use crate::shim::provider::Instance;
+use crate::shim::value::Value;
+use crate::tfbridge::pulumi::property::urn;
+
+/// A create under `--replace` looks like any other, so some are kept on that chance; not all, to bound memory.
+const MOST_KEPT_ON_CHANCE: usize = 256;
+
+/// An object, as one entry of the stack stands for it.
+pub(super) struct Entry<'a> {
+    pub urn: &'a str,
+    pub id: &'a str,
+    /// Null if the provider gave none.
+    pub identity: &'a Value,
+    pub incarnation: Option<&'a str>,
+}
+
+/// What is needed to make an object again.
+pub(super) struct Created {
+    pub instance: Instance,
+    pub config: Value,
+    incarnation: u64,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Claim {
+    incarnation: u64,
+    identity: Option<u64>,
+}
+
+#[derive(Default)]
+pub(super) struct Survivors {
+    claims: HashMap<u64, Claim>,
+    created: HashMap<u64, Arc<Created>>,
+}
+
+impl Entry<'_> {
+    fn claim(&self) -> Claim {
+        let says_something = self.identity.children().any(|member| !member.is_null());
+        Claim {
+            incarnation: digest(self.incarnation),
+            identity: says_something.then(|| digest(self.identity)),
+        }
+    }
+
+    fn by_urn(&self) -> u64 {
+        digest((self.urn, self.id))
+    }
+
+    /// Weak evidence by itself: an ID may be unique only within a region or a bucket.
+    fn by_type(&self) -> u64 {
+        digest((urn::token(self.urn), self.id))
+    }
+
+    fn by_identity(&self) -> Option<u64> {
+        Some(digest((urn::token(self.urn), self.claim().identity?)))
+    }
+}
+
+impl Claim {
+    /// Whether the two are different entries for what may be one object. Identities outweigh IDs.
+    fn is_twin_of(self, other: Self) -> bool {
+        self.incarnation != other.incarnation
+            && self.identity.zip(other.identity).is_none_or(|(ours, theirs)| ours == theirs)
+    }
+}
+
+impl Survivors {
+    /// The program has this resource. Its predecessor may still be in the stack, if a run stopped early.
+    pub(super) fn add_existing(&mut self, entry: &Entry<'_>) {
+        self.claims
+            .extend([entry.by_urn()].into_iter().chain(entry.by_identity()).map(|key| (key, entry.claim())));
+    }
+
+    /// `replaces` if it is known to have a predecessor, which an alias may have put under another URN.
+    pub(super) fn add_created(&mut self, entry: &Entry<'_>, replaces: bool, notes: &mut Notes) {
+        self.add_existing(entry);
+        self.claims.extend(replaces.then(|| (entry.by_type(), entry.claim())));
+        // After an upgrade of the package, the old object is deleted by the old package's process.
+        notes.put(entry.by_urn(), serde_json::json!(entry.claim()).to_string());
+    }
+
+    pub(super) fn keep_recipe(
+        &mut self,
+        entry: &Entry<'_>,
+        replaces: bool,
+        instance: Instance,
+        config: Value,
+    ) {
+        if replaces || self.created.len() < 2 * MOST_KEPT_ON_CHANCE {
+            let created = Arc::new(Created { instance, config, incarnation: entry.claim().incarnation });
+            self.created.extend([(digest(entry.urn), created.clone()), (entry.by_type(), created)]);
+        }
+    }
+
+    /// Whether deleting this entry's object would delete one that the stack keeps.
+    pub(super) fn has_twin(&self, old: &Entry<'_>, notes: &Notes) -> bool {
+        let keys = [old.by_urn(), old.by_type()].into_iter().chain(old.by_identity());
+        let noted = notes.get(old.by_urn()).and_then(|text| serde_json::from_str(&text).ok());
+        keys.filter_map(|key| self.claims.get(&key).copied())
+            .chain(noted)
+            .any(|claim| claim.is_twin_of(old.claim()))
+    }
+
+    /// What this run has created in the entry's place.
+    pub(super) fn successor(&self, old: &Entry<'_>) -> Option<Arc<Created>> {
+        let mut found = [digest(old.urn), old.by_type()].into_iter().filter_map(|key| self.created.get(&key));
+        found.find(|created| created.incarnation != old.claim().incarnation).cloned()
+    }
+
+    /// The entry's object has been deleted.
+    pub(super) fn remove(&mut self, entry: &Entry<'_>) {
+        for key in [entry.by_urn(), entry.by_type()].into_iter().chain(entry.by_identity()) {
+            self.claims.remove(&key);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_twin_is_another_entry_with_the_same_id_or_identity() {
+        let identity = |region: &str| {
+            Value::map([("region".into(), if region.is_empty() { Value::Null } else { region.into() })])
+        };
+        let urn = |name: &str| format!("urn:pulumi:dev::zoo::zoo:index/pen:Pen::{name}");
+        // The new resource is `a`, with the ID `1`, in the region `east`.
+        for (name, id, region, incarnation, replaces, is_twin) in [
+            ("a", "1", "", Some("old"), false, true),
+            ("a", "1", "", None, false, true),
+            ("a", "1", "east", Some("new"), true, false),
+            ("a", "2", "", Some("old"), true, false),
+            ("a", "1", "west", Some("old"), true, false),
+            ("b", "2", "east", Some("old"), false, true),
+            ("b", "1", "", Some("old"), true, true),
+            ("b", "1", "", Some("old"), false, false),
+        ] {
+            let (mut survivors, mut notes) = (Survivors::default(), Notes::default());
+            let new =
+                Entry { urn: &urn("a"), id: "1", identity: &identity("east"), incarnation: Some("new") };
+            survivors.add_created(&new, replaces, &mut notes);
+            let old = Entry { urn: &urn(name), id, identity: &identity(region), incarnation };
+            assert_eq!(survivors.has_twin(&old, &notes), is_twin, "{name} {id} {region} {replaces}");
+        }
+    }
+}

@@ -1,0 +1,373 @@
+//! The `ResourceProvider` service: each call is unpacked, handed to the bridge, and its outcome packed.
+
+use std::sync::Arc;
+
+use tonic::{Request, Response, Status};
+
+use super::messages::{
+    check_failures, decode, diff_response, encode, encode_outputs, existing, failure, naming_policy,
+    partial_failure, timeout,
+};
+use super::package::{Plugin, Slot, write};
+use super::rpc::list_response::{Computed, Continuation, Response as Listed, Result as ListResult};
+use super::{Engine, rpc};
+use crate::shim::plugin::protocol::wellknown::Empty;
+use crate::tfbridge::pulumi::property::urn;
+use crate::tfbridge::resource::inputs::auto_name::Naming;
+use crate::tfbridge::runtime::bridge::{Bridge, Call, Notice, Wanted, Written};
+use crate::tfbridge::schema::write_mapping;
+
+type Reply<T> = Result<Response<T>, Status>;
+
+#[derive(Clone)]
+pub struct Service {
+    slot: Arc<Slot>,
+    engine: Arc<Engine>,
+}
+
+/// What a call is about.
+enum Subject {
+    Provider { urn: String },
+    Resource { urn: String },
+    Token(String),
+}
+
+impl Service {
+    pub fn new(plugin: Plugin, engine: Arc<Engine>) -> Self {
+        Self { slot: Arc::new(Slot::new(plugin, engine.clone())), engine }
+    }
+
+    pub async fn shut_down(&self) {
+        if let Some(bridge) = self.slot.loaded() {
+            bridge.shut_down().await;
+        }
+    }
+
+    /// Runs an operation, then shows its warnings. It runs as a task of its own, because tonic drops a
+    /// handler whose caller goes away, and an apply must not be dropped.
+    async fn run<T, Operation>(
+        &self,
+        subject: Subject,
+        operation: impl FnOnce(Arc<Bridge>, Call) -> Operation,
+    ) -> Reply<T>
+    where
+        T: Send + 'static,
+        Operation: Future<Output = (Call, Result<T, Status>)> + Send + 'static,
+    {
+        let bridge = self.slot.bridge().await?;
+        let call = match subject {
+            Subject::Provider { urn } => Ok(bridge.settings_call(&urn)),
+            Subject::Resource { urn } => bridge.call(&urn, urn::token(&urn)),
+            Subject::Token(token) => bridge.call("", &token),
+        };
+        let running = tokio::spawn(operation(bridge, call.map_err(Status::not_found)?));
+        let (call, result) = running
+            .await
+            .map_err(|_| Status::internal("pulumi-tfbridge has panicked; please report this bug"))?;
+        for warning in call.log.iter().filter(|diagnostic| !diagnostic.is_error()) {
+            let about = if call.urn.is_empty() { format!("{}: ", call.entity.token) } else { String::new() };
+            self.engine.notify(&call.urn, Notice::Warning(about + &call.describe(warning)));
+        }
+        self.engine.flush().await;
+        result.map(Response::new)
+    }
+}
+
+/// A create or an update: an error, a resource, or both.
+fn written(
+    bridge: &Bridge,
+    call: &Call,
+    written: Option<Written>,
+    id: Option<String>,
+) -> Result<rpc::CreateResponse, Status> {
+    let written = written.ok_or_else(|| failure(call))?;
+    let (id, refresh_before_update) = (id.unwrap_or(written.id), bridge.refreshes_before_plan(&call.entity));
+    match written.failure {
+        Some(_) => Err(partial_failure(call, id, &written.outputs, refresh_before_update)),
+        None => Ok(rpc::CreateResponse {
+            id,
+            properties: Some(encode_outputs(call, written.outputs)),
+            refresh_before_update,
+        }),
+    }
+}
+
+#[tonic::async_trait]
+impl rpc::resource_provider_server::ResourceProvider for Service {
+    async fn handshake(
+        &self,
+        request: Request<rpc::ProviderHandshakeRequest>,
+    ) -> Reply<rpc::ProviderHandshakeResponse> {
+        self.engine.attach(&request.into_inner().engine_address);
+        Ok(Response::new(rpc::ProviderHandshakeResponse {
+            accept_secrets: true,
+            supports_autonaming_configuration: true,
+        }))
+    }
+
+    async fn attach(&self, request: Request<rpc::PluginAttach>) -> Reply<Empty> {
+        self.engine.attach(&request.into_inner().address);
+        Ok(Response::new(Empty {}))
+    }
+
+    async fn get_plugin_info(&self, _: Request<Empty>) -> Reply<rpc::PluginInfo> {
+        Ok(Response::new(rpc::PluginInfo { version: self.slot.version() }))
+    }
+
+    async fn parameterize(
+        &self,
+        request: Request<rpc::ParameterizeRequest>,
+    ) -> Reply<rpc::ParameterizeResponse> {
+        let named = self.slot.parameterize(request.into_inner().parameters).await;
+        self.engine.flush().await;
+        named.map(|(name, version)| Response::new(rpc::ParameterizeResponse { name, version }))
+    }
+
+    async fn get_schema(&self, _: Request<rpc::GetSchemaRequest>) -> Reply<rpc::GetSchemaResponse> {
+        Ok(Response::new(rpc::GetSchemaResponse { schema: self.slot.schema().await?.into() }))
+    }
+
+    async fn get_mappings(
+        &self,
+        request: Request<rpc::GetMappingsRequest>,
+    ) -> Reply<rpc::GetMappingsResponse> {
+        let mapped = self.slot.mapped_provider(&request.into_inner().key).await;
+        let providers = mapped.map(|bridge| bridge.loaded.package.prefix.clone()).into_iter().collect();
+        Ok(Response::new(rpc::GetMappingsResponse { providers }))
+    }
+
+    async fn get_mapping(&self, request: Request<rpc::GetMappingRequest>) -> Reply<rpc::GetMappingResponse> {
+        let request = request.into_inner();
+        let is_wanted = |bridge: &Arc<Bridge>| {
+            request.provider.is_empty() || request.provider == bridge.loaded.package.prefix
+        };
+        let Some(bridge) = self.slot.mapped_provider(&request.key).await.filter(is_wanted) else {
+            return Ok(Response::new(rpc::GetMappingResponse::default()));
+        };
+        let provider = bridge.loaded.package.prefix.clone();
+        let data = write(move |out| write_mapping(&bridge.loaded.package, out)).await?;
+        Ok(Response::new(rpc::GetMappingResponse { provider, data: data.into() }))
+    }
+
+    async fn check_config(&self, request: Request<rpc::CheckRequest>) -> Reply<rpc::CheckResponse> {
+        let request = request.into_inner();
+        let given = decode(request.news)?;
+        self.run(Subject::Provider { urn: request.urn }, async move |bridge, mut call| {
+            let inputs = bridge.check_config(&mut call, &given).await.ok().map(|inputs| encode(&inputs));
+            // Settings are not named to the engine, which would print values that the stack holds as secrets.
+            let failures = check_failures(&call, &[].into());
+            (call, Ok(rpc::CheckResponse { inputs, failures }))
+        })
+        .await
+    }
+
+    async fn diff_config(&self, request: Request<rpc::DiffRequest>) -> Reply<rpc::DiffResponse> {
+        let request = request.into_inner();
+        let bridge = self.slot.bridge().await?;
+        let (olds, news) = (decode(request.old_inputs.unwrap_or(request.olds))?, decode(request.news)?);
+        let result = bridge.diff_config(
+            &bridge.settings_call(&request.urn),
+            &olds,
+            &news,
+            self.engine.run().as_deref(),
+        );
+        Ok(Response::new(diff_response(&result)))
+    }
+
+    async fn configure(&self, request: Request<rpc::ConfigureRequest>) -> Reply<rpc::ConfigureResponse> {
+        let request = request.into_inner();
+        let (given, run) = (decode(request.args)?, self.engine.run());
+        self.run(Subject::Provider { urn: request.urn.unwrap_or_default() }, async move |bridge, mut call| {
+            let features = rpc::ConfigureResponse {
+                accept_secrets: true,
+                supports_preview: true,
+                supports_autonaming_configuration: true,
+            };
+            let result = bridge
+                .configure(&mut call, &given, run.as_deref())
+                .await
+                .map(|()| features)
+                .map_err(|_| failure(&call));
+            (call, result)
+        })
+        .await
+    }
+
+    async fn check(&self, request: Request<rpc::CheckRequest>) -> Reply<rpc::CheckResponse> {
+        let request = request.into_inner();
+        let exists = !request.olds.is_empty() || !request.old_outputs.is_empty();
+        let (mut inputs, olds, policy) =
+            (decode(request.news)?, decode(request.olds)?, naming_policy(request.autonaming));
+        self.run(Subject::Resource { urn: request.urn.clone() }, async move |bridge, mut call| {
+            let naming = Naming {
+                resource: urn::name(&request.urn),
+                seed: &request.random_seed,
+                policy: &policy,
+                old_inputs: &olds,
+                exists,
+            };
+            let checked = bridge.check(&mut call, &mut inputs, &naming, request.old_outputs).await;
+            let response = rpc::CheckResponse {
+                inputs: checked.ok().map(|()| encode(&inputs)),
+                failures: check_failures(&call, &inputs),
+            };
+            (call, Ok(response))
+        })
+        .await
+    }
+
+    async fn diff(&self, request: Request<rpc::DiffRequest>) -> Reply<rpc::DiffResponse> {
+        let request = request.into_inner();
+        let (old, inputs) = (existing(request.id, request.olds, request.old_inputs)?, decode(request.news)?);
+        self.run(Subject::Resource { urn: request.urn }, async move |bridge, mut call| {
+            let diffed = bridge
+                .diff(&mut call, &old, inputs, &request.ignore_changes)
+                .await
+                .map_err(|_| failure(&call));
+            (call, diffed.map(|diffed| diff_response(&diffed)))
+        })
+        .await
+    }
+
+    async fn create(&self, request: Request<rpc::CreateRequest>) -> Reply<rpc::CreateResponse> {
+        let request = request.into_inner();
+        let mut wanted = Wanted {
+            inputs: decode(request.properties)?,
+            preview: request.preview,
+            timeout: timeout(request.timeout),
+        };
+        self.run(Subject::Resource { urn: request.urn }, async move |bridge, mut call| {
+            let created = bridge.create(&mut call, &mut wanted).await.ok();
+            let result = written(&bridge, &call, created, None);
+            (call, result)
+        })
+        .await
+    }
+
+    async fn update(&self, request: Request<rpc::UpdateRequest>) -> Reply<rpc::UpdateResponse> {
+        let request = request.into_inner();
+        let old = existing(request.id, request.olds, request.old_inputs)?;
+        let mut wanted = Wanted {
+            inputs: decode(request.news)?,
+            preview: request.preview,
+            timeout: timeout(request.timeout),
+        };
+        self.run(Subject::Resource { urn: request.urn }, async move |bridge, mut call| {
+            let updated = bridge.update(&mut call, &old, &mut wanted, &request.ignore_changes).await.ok();
+            let result = written(&bridge, &call, updated, Some(old.id));
+            (
+                call,
+                result.map(|done| rpc::UpdateResponse {
+                    properties: done.properties,
+                    refresh_before_update: done.refresh_before_update,
+                }),
+            )
+        })
+        .await
+    }
+
+    async fn read(&self, request: Request<rpc::ReadRequest>) -> Reply<rpc::ReadResponse> {
+        let request = request.into_inner();
+        let old = existing(request.id, request.properties, request.inputs)?;
+        self.run(Subject::Resource { urn: request.urn }, async move |bridge, mut call| {
+            let refresh_before_update = bridge.refreshes_before_plan(&call.entity);
+            let found = bridge.read(&mut call, old).await.map_err(|_| failure(&call));
+            // An empty ID means gone to a refresh, and no properties mean not found to an import.
+            let response = found.map(|found| {
+                found.map_or_else(rpc::ReadResponse::default, |found| rpc::ReadResponse {
+                    id: found.id,
+                    properties: Some(encode_outputs(&call, found.outputs)),
+                    inputs: Some(encode(&found.inputs)),
+                    refresh_before_update,
+                })
+            });
+            (call, response)
+        })
+        .await
+    }
+
+    async fn delete(&self, request: Request<rpc::DeleteRequest>) -> Reply<Empty> {
+        let request = request.into_inner();
+        let old = existing(request.id, request.properties, request.old_inputs)?;
+        self.run(Subject::Resource { urn: request.urn }, async move |bridge, mut call| {
+            let result =
+                bridge.delete(&mut call, &old, timeout(request.timeout)).await.map_err(|_| failure(&call));
+            (call, result.map(|()| Empty {}))
+        })
+        .await
+    }
+
+    async fn invoke(&self, request: Request<rpc::InvokeRequest>) -> Reply<rpc::InvokeResponse> {
+        let request = request.into_inner();
+        let mut arguments = decode(request.args)?;
+        self.run(Subject::Token(request.tok), async move |bridge, mut call| {
+            let hidden = arguments.has_secret();
+            let checked = bridge.check_arguments(&mut call, &mut arguments).await;
+            let results = match &checked {
+                Ok(config) => bridge.invoke(&mut call, &arguments, config, hidden).await.ok(),
+                Err(_) => None,
+            };
+            let about_arguments = checked.is_err()
+                || (call.entity.signature.is_some() && call.log.errors().all(|error| !error.path.is_empty()));
+            let result = match results {
+                Some(results) => {
+                    Ok(rpc::InvokeResponse { r#return: Some(encode(&results)), failures: Vec::new() })
+                }
+                None if about_arguments => {
+                    Ok(rpc::InvokeResponse { r#return: None, failures: check_failures(&call, &arguments) })
+                }
+                None => Err(failure(&call)),
+            };
+            (call, result)
+        })
+        .await
+    }
+
+    async fn call(&self, request: Request<rpc::CallRequest>) -> Reply<rpc::CallResponse> {
+        let token = request.into_inner().tok;
+        if !(token.starts_with("pulumi:providers:") && token.ends_with("/terraformConfig")) {
+            return Err(Status::unimplemented(format!("there is no method {token}")));
+        }
+        let config = self.slot.bridge().await?.terraform_config().map_err(Status::failed_precondition)?;
+        Ok(Response::new(rpc::CallResponse { r#return: Some(encode(&config)) }))
+    }
+
+    type ListStream = tokio_stream::Iter<std::vec::IntoIter<Result<rpc::ListResponse, Status>>>;
+
+    async fn list(&self, request: Request<rpc::ListRequest>) -> Reply<Self::ListStream> {
+        let request = request.into_inner();
+        let query = decode(request.query)?;
+        self.run(Subject::Token(request.token), async move |bridge, mut call| {
+            let page = bridge
+                .list(&mut call, query, request.limit, request.page_size, &request.continuation_token)
+                .await;
+            let items =
+                page.map_err(|_| failure(&call)).map(|page| {
+                    let Some(page) = page else { return vec![Listed::Computed(Computed {})] };
+                    let results =
+                        page.results.into_iter().map(|(id, name)| Listed::Result(ListResult { id, name }));
+                    results
+                        .chain(page.continuation.map(|continuation_token| {
+                            Listed::Continuation(Continuation { continuation_token })
+                        }))
+                        .collect()
+                });
+            let wrap = |items: Vec<Listed>| {
+                items
+                    .into_iter()
+                    .map(|item| Ok(rpc::ListResponse { response: Some(item) }))
+                    .collect::<Vec<_>>()
+            };
+            (call, items.map(wrap).map(tokio_stream::iter))
+        })
+        .await
+    }
+
+    async fn cancel(&self, _: Request<Empty>) -> Reply<Empty> {
+        if let Some(bridge) = self.slot.loaded().cloned() {
+            // The engine wants its answer at once.
+            tokio::spawn(async move { bridge.cancel().await });
+        }
+        Ok(Response::new(Empty {}))
+    }
+}

@@ -1,0 +1,77 @@
+//! The Pulumi schema of a package, from its mapping.
+//!
+//! It is written one entity at a time, and is the same on every run.
+
+mod conversion;
+mod header;
+mod members;
+mod prose;
+mod spec;
+mod stream;
+mod type_names;
+mod types;
+
+use std::cmp::Reverse;
+use std::io::{self, BufWriter, Write};
+
+pub use conversion::write_mapping;
+
+use self::stream::ObjectWriter;
+use self::type_names::Claims;
+use self::types::Types;
+use super::mapping::Package;
+use crate::shim::schema::Kind;
+
+/// What the schema says beyond the mapping.
+pub struct Options<'a> {
+    /// `None` for a plugin that is this package and no other.
+    pub parameterization: Option<Parameterization<'a>>,
+    /// The provider's registry address, if it came from one.
+    pub address: Option<&'a str>,
+    pub share_types: bool,
+}
+
+/// What an SDK gives the engine in order to get this package.
+pub struct Parameterization<'a> {
+    pub plugin: &'a str,
+    pub plugin_version: &'a str,
+    pub parameter: &'a [u8],
+}
+
+pub fn write_schema(package: &Package, options: &Options<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let mut root = ObjectWriter::open(BufWriter::with_capacity(64 << 10, out))?;
+    header::write_header(package, options, &mut root)?;
+
+    // Types are by far the largest part, so they go straight out while the rest is gathered.
+    let writer = ObjectWriter::open(root.key("types")?)?;
+    let mut types = Types { writer, claims: Claims::new(!options.share_types), share: options.share_types };
+    let (index, config) = (format!("{}:index", package.name), format!("{}:config", package.name));
+    let provider = members::provider(&package.settings, &index, &mut types)?;
+    let config = members::config(&package.settings, &config, &mut types)?;
+
+    let (mut resources, mut functions) = (ObjectWriter::open(Vec::new())?, ObjectWriter::open(Vec::new())?);
+    // Backwards, because of two types that want one name the peer's SDKs have the last.
+    let mut entries: Vec<_> = package.entries().iter().collect();
+    entries
+        .sort_by_key(|entry| (entry.kind, Reverse(entry.token.rsplit_once(':').map(|(module, _)| module))));
+    for entry in entries {
+        let entity = package.entity_once(entry).map_err(io::Error::other)?;
+        match (entry.kind, &entity.signature) {
+            (_, Some(signature)) => {
+                functions.add(&entry.token, &members::function(&entity, signature, &mut types)?)?;
+            }
+            (Kind::Resource | Kind::Action, _) => {
+                resources.add(&entry.token, &members::resource(&entity, &mut types)?)?;
+            }
+            _ => functions.add(&entry.token, &members::lookup(&entity, &mut types)?)?,
+        }
+    }
+    functions.add(&members::terraform_config_token(&package.settings), &members::terraform_config())?;
+    types.writer.close()?;
+
+    root.add("config", &config)?;
+    root.add("provider", &provider)?;
+    root.append("resources", resources)?;
+    root.append("functions", functions)?;
+    root.close()?.flush()
+}

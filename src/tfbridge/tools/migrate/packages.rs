@@ -1,0 +1,255 @@
+//! The Pulumi package for each provider that a state names.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value as Json, json};
+
+use super::declared::Declared;
+use super::project::Project;
+use super::{Migrated, declared, refuse};
+use crate::shim::install::{Host, LOCK_FILE, LockFile, ProviderName};
+use crate::shim::redact::Redactor;
+use crate::shim::schema::Kind;
+use crate::shim::tfstate::Object;
+use crate::tfbridge::package::source::Report;
+use crate::tfbridge::package::{Arguments, Loaded, OWN_NAME, Parameter, VERSION};
+use crate::tfbridge::pulumi::deployment;
+use crate::tfbridge::pulumi::project_file::read_yaml;
+
+/// The names under which this program serves.
+const PLUGINS: [&str; 2] = [OWN_NAME, "terraform-provider"];
+
+pub(super) struct Package {
+    pub declared: Declared,
+    pub loaded: Loaded,
+    /// For one that the project does not have yet: the arguments that add it.
+    added_by: Option<Vec<String>>,
+}
+
+impl Package {
+    /// The file through which a YAML program knows the package, and its contents.
+    pub(super) fn declaration(&self, project: &Project) -> (PathBuf, Json) {
+        let (package, value) =
+            (&self.loaded.package, BASE64_STANDARD.encode(self.declared.parameter.to_bytes()));
+        let contents = json!({
+            "packageDeclarationVersion": 1,
+            "name": self.declared.plugin,
+            "version": self.declared.plugin_version,
+            "parameterization": { "name": package.name, "version": package.version, "value": value },
+        });
+        (project.root().join("sdks").join(&package.name).join(format!("{}.yaml", package.name)), contents)
+    }
+
+    /// For one that the project does not have yet: the command that adds it, as a shell takes it.
+    pub(super) fn command_to_add(&self) -> Option<String> {
+        let quoted = |word: &String| {
+            let is_plain = word.chars().all(|letter| letter.is_alphanumeric() || "-_./:=".contains(letter));
+            if is_plain { word.clone() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+        };
+        let words: Vec<_> = self.added_by.as_ref()?.iter().map(quoted).collect();
+        Some(format!("pulumi package add {OWN_NAME} -- {}", words.join(" ")))
+    }
+
+    /// How well it serves a provider's address: as that very one, from another registry, or as a local binary.
+    fn closeness(&self, source: &str) -> Option<u8> {
+        let after_host = |address: &str| address.split_once('/').map(|(_, rest)| rest.to_ascii_lowercase());
+        let type_name = |address: &str| address.rsplit('/').next().map(str::to_ascii_lowercase);
+        let is_local = self.loaded.package.version == "0.0.0";
+        let of = |address: &String| match () {
+            () if address.eq_ignore_ascii_case(source) => Some(2),
+            () if after_host(address) == after_host(source) => Some(1),
+            () => (is_local && type_name(address) == type_name(source)).then_some(0),
+        };
+        self.loaded.addresses.iter().filter_map(of).max()
+    }
+}
+
+/// The packages in use. Their providers may be running, so end with [`Packages::shut_down`].
+pub(super) struct Packages {
+    pub all: Vec<Package>,
+    report: Report,
+    redactor: Redactor,
+}
+
+impl Packages {
+    pub(super) fn new(report: Report, project: &Project) -> Self {
+        Self { all: Vec::new(), report, redactor: project.redactor.clone() }
+    }
+
+    /// The package's position in `all`.
+    pub(super) async fn load(&mut self, declared: Declared) -> Migrated<usize> {
+        if let Some(position) = self
+            .all
+            .iter()
+            .position(|known| known.declared.parameter.to_bytes() == declared.parameter.to_bytes())
+        {
+            return Ok(position);
+        }
+        let loaded = Loaded::load(declared.parameter.clone(), self.report.clone(), &self.redactor).await?;
+        self.all.push(Package { declared, loaded, added_by: None });
+        Ok(self.all.len() - 1)
+    }
+
+    pub(super) async fn shut_down(&self) {
+        for package in &self.all {
+            package.loaded.mux.shut_down().await;
+        }
+    }
+
+    /// Loads what the project has: the declarations of a YAML program, `packages` in Pulumi.yaml, and the
+    /// providers in its stack. Answers with a note on each package that is not installed yet.
+    pub(super) async fn load_declared(
+        &mut self,
+        origin: &Origin<'_>,
+        export: &Json,
+    ) -> Migrated<Vec<String>> {
+        let (sdks, mut notes) = (origin.project.root().join("sdks"), Vec::new());
+        for declared in declarations(&sdks)? {
+            self.load(declared).await?;
+        }
+        for listed in origin.project.file.packages() {
+            let (name, plugin) =
+                (listed.name, PLUGINS.iter().find(|plugin| listed.source.ends_with(*plugin)));
+            let Some(plugin) = plugin.filter(|_| !self.has(name)) else { continue };
+            let mut arguments = Arguments::parse(&listed.parameters)?;
+            if !sdks.join(name).exists() {
+                origin.inherit_version(&mut arguments)?;
+                notes.push(format!("{name}: generate its SDK with `pulumi install`"));
+            }
+            self.resolve(plugin, listed.plugin_version.unwrap_or(VERSION), arguments, false).await?;
+        }
+        for provider in deployment::resources(export) {
+            let name = deployment::text(provider, "type").rsplit(':').next().unwrap_or_default();
+            if let Some(declared) = declared::package_of(provider).filter(|_| !self.has(name)) {
+                self.load(declared).await?;
+            }
+        }
+        Ok(notes)
+    }
+
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.all.iter().any(|package| package.loaded.package.name == name)
+    }
+
+    async fn resolve(
+        &mut self,
+        plugin: &str,
+        version: &str,
+        arguments: Arguments,
+        lock: bool,
+    ) -> Migrated<usize> {
+        let parameter = arguments.resolve(lock, self.report.clone()).await?;
+        self.load(Declared { plugin: plugin.into(), plugin_version: version.into(), parameter }).await
+    }
+
+    /// Adds a package for the provider, unless one serves it. Answers with a note on a version that is a guess.
+    pub(super) async fn provide(&mut self, source: &str, origin: &Origin<'_>) -> Migrated<Option<String>> {
+        if self.all.iter().any(|package| package.closeness(source).is_some()) {
+            return Ok(None);
+        }
+        let Ok(name) = source.parse::<ProviderName>() else {
+            return refuse(format!(
+                "the state names the provider {source:?}, which is no provider's address"
+            ));
+        };
+        let address = name.or_on(&Host::terraform_registry());
+        let mut words =
+            vec![origin.binaries.get(address.name()).cloned().unwrap_or_else(|| address.to_string())];
+        if self.has(address.name()) {
+            words.push(format!("--provider-name={}-{}", address.namespace(), address.name()));
+        }
+        let mut arguments = Arguments::parse(&words)?;
+        let is_guess = !origin.inherit_version(&mut arguments)?;
+        let position = self.resolve(OWN_NAME, VERSION, arguments, origin.lock).await?;
+        let package = &mut self.all[position];
+        package.added_by = Some(words);
+        if package.closeness(source).is_none() {
+            return refuse(format!(
+                "the binary for {source} must be named terraform-provider-{}",
+                address.name()
+            ));
+        }
+        let version = &package.loaded.package.version;
+        Ok(is_guess.then(|| {
+            format!("{source}: no {LOCK_FILE} beside the state gives its version, so {version} is used")
+        }))
+    }
+
+    /// The position of the package that has the object's type.
+    pub(super) fn serving(&self, object: &Object) -> Migrated<usize> {
+        let (source, type_name) = (&object.provider.source, &object.address.type_name);
+        let offers = |package: &Package| package.loaded.package.by_name(Kind::Resource, type_name).is_some();
+        let candidates = self.all.iter().enumerate().rev().filter(|(_, package)| offers(package));
+        let best = candidates.filter_map(|(position, package)| Some((package.closeness(source)?, position)));
+        match best.max_by_key(|(closeness, _)| *closeness) {
+            Some((_, position)) => Ok(position),
+            None => refuse(format!(
+                "{}: the package for {source} has no resource {type_name}; check its version, and --include and \
+                 --exclude in its parameters",
+                object.address
+            )),
+        }
+    }
+}
+
+/// Where a provider that the project lacks comes from.
+pub(super) struct Origin<'a> {
+    pub project: &'a Project,
+    /// Terraform's working directory, which has its lock file.
+    pub folder: &'a Path,
+    /// Paths, by the provider's type.
+    pub binaries: &'a BTreeMap<String, String>,
+    /// Whether the project's lock file records the provider.
+    pub lock: bool,
+}
+
+impl Origin<'_> {
+    /// Has a package take the version that wrote the state, unless the project asks for another. `false` if no
+    /// lock file gives a version.
+    fn inherit_version(&self, arguments: &mut Arguments) -> Migrated<bool> {
+        // A binary or a manifest brings its own.
+        let Ok(name) = arguments.source.parse::<ProviderName>() else { return Ok(true) };
+        let own = self.project.root().join(LOCK_FILE);
+        if LockFile::read(&own)?.entries().any(|(address, _)| name.fits(address)) {
+            return Ok(true);
+        }
+        let beside = LockFile::read(&self.folder.join(LOCK_FILE))?;
+        let Some((address, locked)) = beside.entries().find(|(address, _)| name.fits(address)) else {
+            return Ok(false);
+        };
+        if locked.meets(&arguments.constraint.as_deref().unwrap_or_default().parse()?) {
+            if self.lock {
+                LockFile::record(&own, address, locked)?;
+            } else {
+                (arguments.source, arguments.constraint) =
+                    (address.to_string(), Some(locked.version.to_string()));
+            }
+        }
+        Ok(true)
+    }
+}
+
+/// Those that `pulumi package add` has written as `sdks/NAME/*.yaml`.
+fn declarations(sdks: &Path) -> Migrated<Vec<Declared>> {
+    let children = |folder: &Path| -> Vec<PathBuf> {
+        let mut paths: Vec<_> =
+            fs_err::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path()).collect();
+        paths.sort();
+        paths
+    };
+    let mut found = Vec::new();
+    for file in children(sdks).iter().flat_map(|folder| children(folder)) {
+        if file.extension().is_none_or(|extension| extension != "yaml") {
+            continue;
+        }
+        let declared = read_yaml(&file)?;
+        let (plugin, version) = (deployment::text(&declared, "name"), deployment::text(&declared, "version"));
+        let value = BASE64_STANDARD.decode(deployment::text(&declared["parameterization"], "value"));
+        if let Some(parameter) = value.ok().and_then(|bytes| Parameter::from_bytes(&bytes).ok()) {
+            found.push(Declared { plugin: plugin.into(), plugin_version: version.into(), parameter });
+        }
+    }
+    Ok(found)
+}

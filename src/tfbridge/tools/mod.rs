@@ -1,0 +1,5 @@
+//! The commands that run once, outside any deployment.
+
+pub mod cross;
+pub mod migrate;
+pub mod schema_diff;
