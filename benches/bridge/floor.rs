@@ -7,9 +7,9 @@ use prost::Message;
 use pulumi_tfbridge::shim::TERRAFORM_VERSION;
 use pulumi_tfbridge::shim::diagnostics::Diagnostics;
 use pulumi_tfbridge::shim::plan::propose;
-use pulumi_tfbridge::shim::plugin::handshake::Address;
+use pulumi_tfbridge::shim::plugin::handshake::SocketAddress;
 use pulumi_tfbridge::shim::plugin::protocol::{Method, Protocol, wire};
-use pulumi_tfbridge::shim::plugin::{Launch, Plugin, Process, Target};
+use pulumi_tfbridge::shim::plugin::{Launch, Process, ProviderClient, Target};
 use pulumi_tfbridge::shim::provider::Provider as _;
 use pulumi_tfbridge::shim::redact::Redactor;
 use pulumi_tfbridge::shim::schema::{Block, Kind, ProviderSchema};
@@ -53,7 +53,7 @@ impl Floor {
     pub async fn new(subject: &Subject<'_>) -> Self {
         let target = match &subject.provider {
             Provider::Binary(path) => Target::Binary(path.clone()),
-            Provider::Echo(echo) => Target::Running(Protocol::V6, Address::Tcp(echo.socket())),
+            Provider::Echo(echo) => Target::Running(Protocol::V6, SocketAddress::Tcp(echo.socket())),
         };
         let launch = Launch {
             name: subject.name.into(),
@@ -61,7 +61,7 @@ impl Floor {
             target,
             redactor: Redactor::default(),
         };
-        let plugin = Plugin::open(launch.clone(), None, &mut Diagnostics::default()).await.unwrap();
+        let plugin = ProviderClient::open(launch.clone(), None, &mut Diagnostics::default()).await.unwrap();
         plugin.shut_down().await;
 
         let schema = plugin.schema().clone();

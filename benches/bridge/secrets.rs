@@ -62,7 +62,7 @@ async fn run(subject: &Subject<'_>, count: usize, size: usize, is_secret: bool) 
         assert!(!session.differs(&urn, created, [inputs.clone(), inputs]).await);
     };
     let cpu_before = usage::cpu(pid);
-    stream::iter(0..count).for_each_concurrent(10, |index| one(index)).await;
+    stream::iter(0..count).for_each_concurrent(10, &one).await;
     let mut cost = Cost::from([(Metric::Cpu, usage::cpu(pid) - cpu_before)]);
     cost.extend(usage::memory(pid));
     cost

@@ -12,7 +12,7 @@ pub enum Severity {
     Warning,
 }
 
-/// Its text is as the provider wrote it, and must be masked before anyone sees it.
+/// Its text is as the provider wrote it, and must be redacted before anyone sees it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Diagnostic {
     pub severity: Severity,

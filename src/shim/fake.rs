@@ -14,7 +14,7 @@ use super::provider::{
     Applied, FunctionError, ImportKey, Instance, Lease, Listed, Origin, Outcome, Planned, Provider, Stored,
     Versioned,
 };
-use super::schema::{Catalog, Kind, ProviderSchema, Schema, sketch};
+use super::schema::{Catalog, Kind, ProviderSchema, Schema, test_schema};
 use super::value::{Value, json};
 
 pub struct Fake {
@@ -39,7 +39,7 @@ pub struct Script {
 impl Fake {
     /// It serves `zoo_pen`.
     pub fn new() -> Arc<Self> {
-        let block = sketch::block(&json!({
+        let block = test_schema::block(&json!({
             "id computed": "string", "name": "string", "site": "string", "label": "string",
         }));
         let decode = move |_| Ok(Schema { version: 0, block: block.clone() });
@@ -52,10 +52,10 @@ impl Fake {
         self.script.lock().unwrap()
     }
 
-    fn begin(&self, call: &str, object: &Value, log: &mut Diagnostics) -> Outcome<()> {
+    fn begin(&self, call: &str, object: &Value, diags: &mut Diagnostics) -> Outcome<()> {
         let mut script = self.script();
         script.calls.push(format!("{call} {}", name_of(object)));
-        if script.failing.contains(&call) { Err(log.fail(format!("{call} refused"))) } else { Ok(()) }
+        if script.failing.contains(&call) { Err(diags.fail(format!("{call} refused"))) } else { Ok(()) }
     }
 }
 
@@ -63,8 +63,8 @@ fn name_of(object: &Value) -> String {
     object.get("name").as_str().unwrap_or_default().to_owned()
 }
 
-fn unscripted<T>(log: &mut Diagnostics) -> Outcome<T> {
-    Err(log.fail("the fake provider has no such call"))
+fn unscripted<T>(diags: &mut Diagnostics) -> Outcome<T> {
+    Err(diags.fail("the fake provider has no such call"))
 }
 
 #[async_trait]
@@ -85,8 +85,8 @@ impl Provider for Fake {
         Ok(json::decode(&state.json, self.schema.get(Kind::Resource, name).unwrap().block.ty()).unwrap())
     }
 
-    async fn read(&self, _: &str, current: &Instance, log: &mut Diagnostics) -> Outcome<Instance> {
-        self.begin("read", &current.state, log)?;
+    async fn read(&self, _: &str, current: &Instance, diags: &mut Diagnostics) -> Outcome<Instance> {
+        self.begin("read", &current.state, diags)?;
         let state = self.script().objects.get(&name_of(&current.state)).cloned().unwrap_or_default();
         Ok(Instance { state, ..current.clone() })
     }
@@ -97,10 +97,10 @@ impl Provider for Fake {
         prior: &Instance,
         proposed: &Value,
         config: &Value,
-        log: &mut Diagnostics,
+        diags: &mut Diagnostics,
     ) -> Outcome<Planned> {
         if self.script().refuses_names && !config.get("name").is_null() {
-            return Err(log.fail("invalid name"));
+            return Err(diags.fail("invalid name"));
         }
         let state = if prior.state.is_null() {
             proposed.with(&["id".into()], &Value::Unknown)
@@ -117,7 +117,7 @@ impl Provider for Fake {
         prior: &Value,
         planned: &Instance,
         _: &Value,
-        log: &mut Diagnostics,
+        diags: &mut Diagnostics,
     ) -> Outcome<Applied> {
         let mut state = planned.state.clone();
         let (call, object) = match (prior.is_null(), state.is_null()) {
@@ -125,7 +125,7 @@ impl Provider for Fake {
             (_, true) => ("delete", prior),
             _ => ("update", prior),
         };
-        let mut failure = self.begin(call, object, log).err();
+        let mut failure = self.begin(call, object, diags).err();
         let (mut script, name) = (self.script(), name_of(object));
         if prior.is_null() {
             let drawn = Value::from(format!("pen-{:06}", script.calls.len()).as_str());
@@ -135,7 +135,7 @@ impl Provider for Fake {
         if failure.is_none() && !state.is_null() {
             script.objects.insert(name, state.clone());
         } else if failure.is_none() && script.objects.remove(&name).is_none() {
-            failure = Some(log.fail("not found"));
+            failure = Some(diags.fail("not found"));
         }
         Ok(Applied { instance: Instance { state, ..Instance::default() }, legacy: true, failure })
     }
@@ -148,57 +148,63 @@ impl Provider for Fake {
 
     async fn shut_down(&self) {}
 
-    async fn current_config_schema(&self, log: &mut Diagnostics) -> Outcome<Arc<Schema>> {
-        unscripted(log)
+    async fn current_config_schema(&self, diags: &mut Diagnostics) -> Outcome<Arc<Schema>> {
+        unscripted(diags)
     }
 
-    async fn validate_config(&self, _: &Value, log: &mut Diagnostics) -> Outcome<Option<Value>> {
-        unscripted(log)
+    async fn validate_config(&self, _: &Value, diags: &mut Diagnostics) -> Outcome<Option<Value>> {
+        unscripted(diags)
     }
 
-    async fn upgrade_identity(&self, _: &str, _: &Versioned, log: &mut Diagnostics) -> Outcome<Value> {
-        unscripted(log)
+    async fn upgrade_identity(&self, _: &str, _: &Versioned, diags: &mut Diagnostics) -> Outcome<Value> {
+        unscripted(diags)
     }
 
-    async fn move_state(&self, _: &str, _: &Origin, _: &Stored, log: &mut Diagnostics) -> Outcome<Instance> {
-        unscripted(log)
+    async fn move_state(
+        &self,
+        _: &str,
+        _: &Origin,
+        _: &Stored,
+        diags: &mut Diagnostics,
+    ) -> Outcome<Instance> {
+        unscripted(diags)
     }
 
-    async fn import(&self, _: &str, _: &ImportKey, log: &mut Diagnostics) -> Outcome<Vec<Instance>> {
-        unscripted(log)
+    async fn import(&self, _: &str, _: &ImportKey, diags: &mut Diagnostics) -> Outcome<Vec<Instance>> {
+        unscripted(diags)
     }
 
-    async fn read_data(&self, _: &str, _: &Value, log: &mut Diagnostics) -> Outcome<Value> {
-        unscripted(log)
+    async fn read_data(&self, _: &str, _: &Value, diags: &mut Diagnostics) -> Outcome<Value> {
+        unscripted(diags)
     }
 
     async fn call(
         &self,
         _: &str,
         _: &[Value],
-        log: &mut Diagnostics,
+        diags: &mut Diagnostics,
     ) -> Outcome<Result<Value, FunctionError>> {
-        unscripted(log)
+        unscripted(diags)
     }
 
-    async fn open(&self, _: &str, _: &Value, log: &mut Diagnostics) -> Outcome<(Value, Lease)> {
-        unscripted(log)
+    async fn open(&self, _: &str, _: &Value, diags: &mut Diagnostics) -> Outcome<(Value, Lease)> {
+        unscripted(diags)
     }
 
-    async fn renew(&self, _: &str, _: &Lease, log: &mut Diagnostics) -> Outcome<Lease> {
-        unscripted(log)
+    async fn renew(&self, _: &str, _: &Lease, diags: &mut Diagnostics) -> Outcome<Lease> {
+        unscripted(diags)
     }
 
-    async fn close(&self, _: &str, _: &Lease, log: &mut Diagnostics) -> Outcome<()> {
-        unscripted(log)
+    async fn close(&self, _: &str, _: &Lease, diags: &mut Diagnostics) -> Outcome<()> {
+        unscripted(diags)
     }
 
-    async fn list(&self, _: &str, _: &Value, _: i64, log: &mut Diagnostics) -> Outcome<Vec<Listed>> {
-        unscripted(log)
+    async fn list(&self, _: &str, _: &Value, _: i64, diags: &mut Diagnostics) -> Outcome<Vec<Listed>> {
+        unscripted(diags)
     }
 
-    async fn plan_action(&self, _: &str, _: &Value, log: &mut Diagnostics) -> Outcome<()> {
-        unscripted(log)
+    async fn plan_action(&self, _: &str, _: &Value, diags: &mut Diagnostics) -> Outcome<()> {
+        unscripted(diags)
     }
 
     async fn invoke_action(
@@ -206,8 +212,8 @@ impl Provider for Fake {
         _: &str,
         _: &Value,
         _: &(dyn Fn(String) + Send + Sync),
-        log: &mut Diagnostics,
+        diags: &mut Diagnostics,
     ) -> Outcome<()> {
-        unscripted(log)
+        unscripted(diags)
     }
 }

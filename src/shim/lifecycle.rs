@@ -37,7 +37,7 @@ pub struct Plan {
 }
 
 /// What exists after an apply, whether it succeeded or not.
-pub struct Aftermath {
+pub struct ApplyOutcome {
     pub instance: Instance,
     pub failure: Option<Failed>,
 }
@@ -48,8 +48,8 @@ impl<'a> Resource<'a> {
         Ok(Self { provider, name, schema, identity: provider.schema().identities.get(name).transpose()? })
     }
 
-    pub async fn validate(&self, config: &Value, log: &mut Diagnostics) -> Outcome<()> {
-        self.provider.validate(Kind::Resource, self.name, config, log).await
+    pub async fn validate(&self, config: &Value, diags: &mut Diagnostics) -> Outcome<()> {
+        self.provider.validate(Kind::Resource, self.name, config, diags).await
     }
 
     pub fn store(&self, instance: &Instance) -> Stored {
@@ -66,33 +66,33 @@ impl<'a> Resource<'a> {
     }
 
     /// Stored state goes through the provider's upgrader each time, even at the current version.
-    pub async fn load(&self, mut stored: Stored, log: &mut Diagnostics) -> Outcome<Instance> {
+    pub async fn load(&self, mut stored: Stored, diags: &mut Diagnostics) -> Outcome<Instance> {
         let (found, current) = (stored.state.version, self.schema.version);
         if found > current {
-            return Err(log.fail(self.too_new("state", found, current)));
+            return Err(diags.fail(self.too_new("state", found, current)));
         }
         if found == current {
             json::retain_declared(&mut stored.state.json, self.schema.block.ty());
         }
-        let state = self.provider.upgrade(self.name, &stored.state, log).await?;
+        let state = self.provider.upgrade(self.name, &stored.state, diags).await?;
         if state.is_null() {
-            return Err(self.blame("upgraded state", vec![PathError::new("is null")], log));
+            return Err(self.blame("upgraded state", vec![PathError::new("is null")], diags));
         }
-        self.require_known("upgraded state", &state, log)?;
+        self.require_known("upgraded state", &state, diags)?;
 
         let identity = match (&self.identity, stored.identity) {
             (Some(schema), Some(stored)) if stored.version > schema.version => {
-                return Err(log.fail(self.too_new("identity", stored.version, schema.version)));
+                return Err(diags.fail(self.too_new("identity", stored.version, schema.version)));
             }
             (Some(schema), Some(stored)) if stored.version < schema.version => {
-                self.provider.upgrade_identity(self.name, &stored, log).await?
+                self.provider.upgrade_identity(self.name, &stored, diags).await?
             }
             (Some(schema), Some(mut stored)) => {
                 json::retain_declared(&mut stored.json, schema.block.ty());
                 let decoded = json::decode(&stored.json, schema.block.ty());
                 decoded
                     .map_err(|error| format!("the stored identity does not fit its schema: {error}"))
-                    .or_fail(log)?
+                    .or_fail(diags)?
             }
             _ => Value::Null,
         };
@@ -104,41 +104,41 @@ impl<'a> Resource<'a> {
         &self,
         from: &Origin,
         stored: &Stored,
-        log: &mut Diagnostics,
+        diags: &mut Diagnostics,
     ) -> Outcome<Instance> {
         if !self.provider.schema().capabilities.move_state {
             let summary =
                 format!("the provider cannot move a resource from {} to {}", from.type_name, self.name);
-            return Err(log.fail(
+            return Err(diags.fail(
                 Diagnostic::error(summary)
                     .detail("Keep the old type, or import the resource as the new one."),
             ));
         }
-        let moved = self.provider.move_state(self.name, from, stored, log).await?;
+        let moved = self.provider.move_state(self.name, from, stored, diags).await?;
         if moved.state.is_null() {
-            return Err(self.blame("moved state", vec![PathError::new("is null")], log));
+            return Err(self.blame("moved state", vec![PathError::new("is null")], diags));
         }
-        self.load(self.store(&moved), log).await
+        self.load(self.store(&moved), diags).await
     }
 
     /// `None` if the resource is gone.
-    pub async fn read(&self, current: &Instance, log: &mut Diagnostics) -> Outcome<Option<Instance>> {
-        let read = self.provider.read(self.name, current, log).await?;
+    pub async fn read(&self, current: &Instance, diags: &mut Diagnostics) -> Outcome<Option<Instance>> {
+        let read = self.provider.read(self.name, current, diags).await?;
         if read.state.is_null() {
             return Ok(None);
         }
-        self.require_known("refreshed state", &read.state, log)?;
-        self.require("refreshed state", check_write_only(&self.schema.block, &read.state), log)?;
+        self.require_known("refreshed state", &read.state, diags)?;
+        self.require("refreshed state", check_write_only(&self.schema.block, &read.state), diags)?;
         Ok(Some(Instance { state: self.schema.block.with_empty_blocks(&read.state), ..read }))
     }
 
     /// `None` if there is no such resource. An importer only makes a stub; the read finds out.
-    pub async fn import(&self, key: &ImportKey, log: &mut Diagnostics) -> Outcome<Option<Instance>> {
-        match self.provider.import(self.name, key, log).await?.as_slice() {
+    pub async fn import(&self, key: &ImportKey, diags: &mut Diagnostics) -> Outcome<Option<Instance>> {
+        match self.provider.import(self.name, key, diags).await?.as_slice() {
             [] => Ok(None),
             [stub] if stub.state.is_null() => Ok(None),
-            [stub] => self.read(stub, log).await,
-            several => Err(log
+            [stub] => self.read(stub, diags).await,
+            several => Err(diags
                 .fail(format!("this ID stands for {} resources; import each by its own ID", several.len()))),
         }
     }
@@ -149,23 +149,23 @@ impl<'a> Resource<'a> {
         prior: Instance,
         config: &Value,
         ignored: &[Pattern],
-        log: &mut Diagnostics,
+        diags: &mut Diagnostics,
     ) -> Outcome<Plan> {
         let block = &self.schema.block;
         let config = ignore_changes(block, &prior.state, config, ignored);
         let proposed = propose(block, &prior.state, &config);
-        let reply = self.provider.plan(self.name, &prior, &proposed, &config, log).await?;
+        let reply = self.provider.plan(self.name, &prior, &proposed, &config, diags).await?;
         let mut planned = reply.instance;
 
         if planned.state.is_null() {
-            return Err(self.blame("plan", vec![PathError::new("is null")], log));
+            return Err(self.blame("plan", vec![PathError::new("is null")], diags));
         }
-        self.require("plan", check_write_only(block, &planned.state), log)?;
+        self.require("plan", check_write_only(block, &planned.state), diags)?;
         if reply.legacy {
             // SDKv2 applies defaults and state functions to an ignored value, and so would change it.
             planned.state = restore_ignored(block, &prior.state, &planned.state, ignored);
         } else {
-            self.require("plan", check_planned(block, &prior.state, &config, &planned.state), log)?;
+            self.require("plan", check_planned(block, &prior.state, &config, &planned.state), diags)?;
         }
 
         let mut forcing = Vec::new();
@@ -173,10 +173,10 @@ impl<'a> Resource<'a> {
             Action::Create
         } else {
             forcing = forcing_paths(block, &prior.state, &planned.state, &reply.requires_replace)
-                .map_err(|fault| self.blame("plan", vec![fault], log))?;
+                .map_err(|fault| self.blame("plan", vec![fault], diags))?;
             match () {
                 () if !forcing.is_empty() => Action::Replace,
-                () if planned.state.is_surely(&prior.state) => Action::NoOp,
+                () if planned.state.is_known_equal(&prior.state) => Action::NoOp,
                 () => Action::Update,
             }
         };
@@ -184,14 +184,14 @@ impl<'a> Resource<'a> {
     }
 
     /// Carries out a create or an update. Whatever the provider answers is kept, even if it fails a check.
-    pub async fn apply(&self, plan: &Plan, log: &mut Diagnostics) -> Outcome<Aftermath> {
+    pub async fn apply(&self, plan: &Plan, diags: &mut Diagnostics) -> Outcome<ApplyOutcome> {
         if let Some(path) = plan.config.first_unknown() {
             return Err(
-                log.fail(Diagnostic::error("is still unknown, so the change cannot be applied").at(path))
+                diags.fail(Diagnostic::error("is still unknown, so the change cannot be applied").at(path))
             );
         }
         let applied =
-            self.provider.apply(self.name, &plan.prior.state, &plan.planned, &plan.config, log).await?;
+            self.provider.apply(self.name, &plan.prior.state, &plan.planned, &plan.config, diags).await?;
         let state = &applied.instance.state;
         let mut failure = applied.failure;
         if failure.is_none() {
@@ -204,31 +204,34 @@ impl<'a> Resource<'a> {
             } else if !applied.legacy {
                 faults.extend(check_applied(&plan.planned.state, state));
             }
-            failure = self.require("result", faults, log).err();
+            failure = self.require("result", faults, diags).err();
         }
         let state = self
             .schema
             .block
             .rewrite(&state.unknowns_as_null(), &|field, _| field.write_only.then_some(Value::Null));
         let identity = applied.instance.identity.unknowns_as_null();
-        Ok(Aftermath { instance: Instance { state, identity, private: applied.instance.private }, failure })
+        Ok(ApplyOutcome {
+            instance: Instance { state, identity, private: applied.instance.private },
+            failure,
+        })
     }
 
-    pub async fn destroy(&self, prior: &Instance, log: &mut Diagnostics) -> Outcome<()> {
+    pub async fn destroy(&self, prior: &Instance, diags: &mut Diagnostics) -> Outcome<()> {
         let mut planned =
             Instance { state: Value::Null, private: prior.private.clone(), identity: Value::Null };
         if self.provider.schema().capabilities.plan_destroy {
-            planned = self.provider.plan(self.name, prior, &Value::Null, &Value::Null, log).await?.instance;
+            planned = self.provider.plan(self.name, prior, &Value::Null, &Value::Null, diags).await?.instance;
             if !planned.state.is_null() {
-                return Err(self.blame("plan to delete", vec![PathError::new("keeps the resource")], log));
+                return Err(self.blame("plan to delete", vec![PathError::new("keeps the resource")], diags));
             }
         }
-        let applied = self.provider.apply(self.name, &prior.state, &planned, &Value::Null, log).await?;
+        let applied = self.provider.apply(self.name, &prior.state, &planned, &Value::Null, diags).await?;
         // SDKv2 answers a failed delete with a null state, so only the diagnostics tell.
         match applied.failure {
             Some(failure) => Err(failure),
             None if applied.instance.state.is_null() => Ok(()),
-            None => Err(self.blame("result", vec![PathError::new("still has the deleted resource")], log)),
+            None => Err(self.blame("result", vec![PathError::new("still has the deleted resource")], diags)),
         }
     }
 
@@ -240,21 +243,21 @@ impl<'a> Resource<'a> {
         .detail("A newer release of the provider wrote it. Go back to that release.")
     }
 
-    fn require_known(&self, what: &str, state: &Value, log: &mut Diagnostics) -> Outcome<()> {
+    fn require_known(&self, what: &str, state: &Value, diags: &mut Diagnostics) -> Outcome<()> {
         let unknown = state.first_unknown().map(|path| PathError { path, message: "is unknown".into() });
-        self.require(what, unknown.into_iter().collect(), log)
+        self.require(what, unknown.into_iter().collect(), diags)
     }
 
-    fn require(&self, what: &str, faults: Vec<PathError>, log: &mut Diagnostics) -> Outcome<()> {
-        if faults.is_empty() { Ok(()) } else { Err(self.blame(what, faults, log)) }
+    fn require(&self, what: &str, faults: Vec<PathError>, diags: &mut Diagnostics) -> Outcome<()> {
+        if faults.is_empty() { Ok(()) } else { Err(self.blame(what, faults, diags)) }
     }
 
-    fn blame(&self, what: &str, faults: Vec<PathError>, log: &mut Diagnostics) -> Failed {
+    fn blame(&self, what: &str, faults: Vec<PathError>, diags: &mut Diagnostics) -> Failed {
         let (provider, name) = (self.provider.label(), self.name);
         for fault in faults {
-            log.fail(Diagnostic::error(format!("invalid {what}: {}", fault.message)).at(fault.path));
+            diags.fail(Diagnostic::error(format!("invalid {what}: {}", fault.message)).at(fault.path));
         }
-        log.fail(format!(
+        diags.fail(format!(
             "this is a bug in {name} of the provider {provider}; please report it to that provider"
         ))
     }

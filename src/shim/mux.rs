@@ -58,28 +58,28 @@ impl Mux {
     }
 
     /// The schema of the settings as the servers give it now, where [`Self::schema`] may be from a cache.
-    pub async fn current_config_schema(&self, log: &mut Diagnostics) -> Outcome<Arc<Schema>> {
+    pub async fn current_config_schema(&self, diags: &mut Diagnostics) -> Outcome<Arc<Schema>> {
         match self.servers.iter().find(|server| has_fields(&server.schema().config)) {
-            Some(server) => server.current_config_schema(log).await,
+            Some(server) => server.current_config_schema(diags).await,
             None => Ok(self.schema.config.clone()),
         }
     }
 
-    pub async fn validate_config(&self, config: &Value, log: &mut Diagnostics) -> Outcome<()> {
+    pub async fn validate_config(&self, config: &Value, diags: &mut Diagnostics) -> Outcome<()> {
         let replies = join_all(self.servers.iter().map(|server| async move {
             let mut own = Diagnostics::default();
             let prepared = server.validate_config(&config_for(&**server, config), &mut own).await;
             (prepared.ok().flatten(), own)
         }));
         let (prepared, logs): (Vec<_>, Vec<_>) = replies.await.into_iter().unzip();
-        log.absorb(logs.into_iter().flatten())?;
+        diags.absorb(logs.into_iter().flatten())?;
 
         let prepared =
             self.servers.iter().zip(prepared).filter(|(server, _)| has_fields(&server.schema().config));
         let mut prepared =
             prepared.filter_map(|(server, config)| Some((server.label(), config.filter(|c| !c.is_null())?)));
         let Some((first, reference)) = prepared.next() else { return Ok(()) };
-        log.absorb(prepared.flat_map(|(second, config)| {
+        diags.absorb(prepared.flat_map(|(second, config)| {
             differences(&reference, &config).into_iter().map(move |path| {
                 Diagnostic::error(format!("{first} and {second} prepare different values for this setting"))
                     .detail("Set it explicitly, so that neither applies a default of its own.")
@@ -88,14 +88,14 @@ impl Mux {
         }))
     }
 
-    pub async fn configure(&self, config: &Value, log: &mut Diagnostics) -> Outcome<()> {
+    pub async fn configure(&self, config: &Value, diags: &mut Diagnostics) -> Outcome<()> {
         let logs = join_all(self.servers.iter().map(|server| async move {
             let mut own = Diagnostics::default();
             // The diagnostics tell the outcome.
             let _ = server.configure(&config_for(&**server, config), &mut own).await;
             own
         }));
-        log.absorb(logs.await.into_iter().flatten())
+        diags.absorb(logs.await.into_iter().flatten())
     }
 
     pub async fn stop(&self) {

@@ -89,39 +89,39 @@ pub trait Provider: Send + Sync {
     fn schema(&self) -> &Arc<ProviderSchema>;
 
     /// The schema of the settings as the provider gives it now. That in [`Self::schema`] may be a cached one.
-    async fn current_config_schema(&self, log: &mut Diagnostics) -> Outcome<Arc<Schema>>;
+    async fn current_config_schema(&self, diags: &mut Diagnostics) -> Outcome<Arc<Schema>>;
     /// Answers with the prepared configuration, if the provider gives one.
-    async fn validate_config(&self, config: &Value, log: &mut Diagnostics) -> Outcome<Option<Value>>;
-    async fn configure(&self, config: &Value, log: &mut Diagnostics) -> Outcome<()>;
+    async fn validate_config(&self, config: &Value, diags: &mut Diagnostics) -> Outcome<Option<Value>>;
+    async fn configure(&self, config: &Value, diags: &mut Diagnostics) -> Outcome<()>;
     /// Asks running calls to end early, and refuses applies until the next [`Self::configure`].
     async fn stop(&self);
     async fn shut_down(&self);
 
-    async fn validate(&self, kind: Kind, name: &str, config: &Value, log: &mut Diagnostics) -> Outcome<()>;
-    async fn upgrade(&self, name: &str, state: &Versioned, log: &mut Diagnostics) -> Outcome<Value>;
+    async fn validate(&self, kind: Kind, name: &str, config: &Value, diags: &mut Diagnostics) -> Outcome<()>;
+    async fn upgrade(&self, name: &str, state: &Versioned, diags: &mut Diagnostics) -> Outcome<Value>;
     async fn upgrade_identity(
         &self,
         name: &str,
         identity: &Versioned,
-        log: &mut Diagnostics,
+        diags: &mut Diagnostics,
     ) -> Outcome<Value>;
     async fn move_state(
         &self,
         name: &str,
         from: &Origin,
         stored: &Stored,
-        log: &mut Diagnostics,
+        diags: &mut Diagnostics,
     ) -> Outcome<Instance>;
-    async fn read(&self, name: &str, current: &Instance, log: &mut Diagnostics) -> Outcome<Instance>;
+    async fn read(&self, name: &str, current: &Instance, diags: &mut Diagnostics) -> Outcome<Instance>;
     /// Answers with the stubs of type `name`.
-    async fn import(&self, name: &str, key: &ImportKey, log: &mut Diagnostics) -> Outcome<Vec<Instance>>;
+    async fn import(&self, name: &str, key: &ImportKey, diags: &mut Diagnostics) -> Outcome<Vec<Instance>>;
     async fn plan(
         &self,
         name: &str,
         prior: &Instance,
         proposed: &Value,
         config: &Value,
-        log: &mut Diagnostics,
+        diags: &mut Diagnostics,
     ) -> Outcome<Planned>;
     /// Fails only if there is no answer. An answer with an error is an [`Applied`] with a failure.
     async fn apply(
@@ -130,33 +130,33 @@ pub trait Provider: Send + Sync {
         prior: &Value,
         planned: &Instance,
         config: &Value,
-        log: &mut Diagnostics,
+        diags: &mut Diagnostics,
     ) -> Outcome<Applied>;
 
-    async fn read_data(&self, name: &str, config: &Value, log: &mut Diagnostics) -> Outcome<Value>;
+    async fn read_data(&self, name: &str, config: &Value, diags: &mut Diagnostics) -> Outcome<Value>;
     async fn call(
         &self,
         name: &str,
         arguments: &[Value],
-        log: &mut Diagnostics,
+        diags: &mut Diagnostics,
     ) -> Outcome<Result<Value, FunctionError>>;
-    async fn open(&self, name: &str, config: &Value, log: &mut Diagnostics) -> Outcome<(Value, Lease)>;
-    async fn renew(&self, name: &str, lease: &Lease, log: &mut Diagnostics) -> Outcome<Lease>;
-    async fn close(&self, name: &str, lease: &Lease, log: &mut Diagnostics) -> Outcome<()>;
+    async fn open(&self, name: &str, config: &Value, diags: &mut Diagnostics) -> Outcome<(Value, Lease)>;
+    async fn renew(&self, name: &str, lease: &Lease, diags: &mut Diagnostics) -> Outcome<Lease>;
+    async fn close(&self, name: &str, lease: &Lease, diags: &mut Diagnostics) -> Outcome<()>;
     /// Validates, then lists.
     async fn list(
         &self,
         name: &str,
         config: &Value,
         limit: i64,
-        log: &mut Diagnostics,
+        diags: &mut Diagnostics,
     ) -> Outcome<Vec<Listed>>;
-    async fn plan_action(&self, name: &str, config: &Value, log: &mut Diagnostics) -> Outcome<()>;
+    async fn plan_action(&self, name: &str, config: &Value, diags: &mut Diagnostics) -> Outcome<()>;
     async fn invoke_action(
         &self,
         name: &str,
         config: &Value,
         progress: &(dyn Fn(String) + Send + Sync),
-        log: &mut Diagnostics,
+        diags: &mut Diagnostics,
     ) -> Outcome<()>;
 }

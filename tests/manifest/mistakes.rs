@@ -1,6 +1,6 @@
 //! What an author is told about a manifest that is wrong.
 
-use pulumi_tfbridge::tfbridge::package::Draft;
+use pulumi_tfbridge::tfbridge::package::UnresolvedManifest;
 use pulumi_tfbridge::tfbridge::package::manifest::Manifest;
 
 use crate::support::Sandbox;
@@ -130,7 +130,7 @@ fn a_damaged_manifest_is_refused_with_a_line_or_is_stored_without_loss() {
             let stray = random.choice(*b"[]{}=.,'\"#\n\r\\ 1e\xff\xc3\0");
             bytes.splice(at..at + random.usize(..8), stray);
         }
-        match Draft::parse("m.toml", &bytes, "".as_ref()) {
+        match UnresolvedManifest::parse("m.toml", &bytes, "".as_ref()) {
             Ok(draft) => {
                 let stored = Manifest::to_stored(&draft.document.table).to_string();
                 let read = Manifest::from_stored(&serde_json::from_str(&stored).unwrap()).unwrap();

@@ -224,7 +224,7 @@ impl Author<'_> {
             2 | 3 => Action::DeleteBeforeReplace(self.pick(&[Some(true), Some(false), Some(false), None])),
             4 if other.is_some() => Action::DependsOn(other),
             5 | 6 if parent.is_some() => Action::DeletedWith(parent.filter(|_| !self.one_in(6))),
-            6 | 7 if key % KEYS_PER_PROGRAM > 0 => Action::ReplaceWith(other),
+            6 | 7 if !key.is_multiple_of(KEYS_PER_PROGRAM) => Action::ReplaceWith(other),
             _ => return self.trigger(key),
         };
         self.act(key, action);

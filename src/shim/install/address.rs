@@ -277,13 +277,13 @@ impl fmt::Display for Platform {
 
 /// One build of one version of a provider.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Package {
+pub struct ProviderBuild {
     pub address: Address,
     pub version: Version,
     pub platform: Platform,
 }
 
-impl fmt::Display for Package {
+impl fmt::Display for ProviderBuild {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {} ({})", self.address, self.version, self.platform)
     }

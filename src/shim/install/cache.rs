@@ -10,11 +10,11 @@ use std::time::UNIX_EPOCH;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
-use super::address::{Address, Package, Platform};
+use super::address::{Address, Platform, ProviderBuild};
+use super::candidate::Provenance;
 use super::files::{Guard, create_parent, draft, files_below, if_present, write_atomically};
 use super::hash::{Hashes, h1_of_folder};
 use super::layout::{Stored, find_executable, scan, unpacked_folder};
-use super::offer::Origin;
 
 /// Holds locks, receipts and unfinished downloads in the cache's own layout. No host has such a name.
 const BOOKKEEPING: &str = ".install-v1";
@@ -23,7 +23,7 @@ const BOOKKEEPING: &str = ".install-v1";
 struct Receipt {
     own: Hashes,
     release: Hashes,
-    origin: Origin,
+    origin: Provenance,
     files: Vec<Stamp>,
 }
 
@@ -51,14 +51,14 @@ pub struct Installed {
     pub own: Hashes,
     /// `own`, and what the source gave for other platforms.
     pub release: Hashes,
-    pub origin: Origin,
+    pub origin: Provenance,
 }
 
 #[derive(Debug)]
 pub struct CacheEntry {
-    pub package: Package,
+    pub package: ProviderBuild,
     pub bytes: u64,
-    pub origin: Origin,
+    pub origin: Provenance,
 }
 
 #[derive(Clone, Debug)]
@@ -75,11 +75,11 @@ impl Cache {
         &self.root
     }
 
-    fn bookkeeping(&self, package: &Package, name: &str) -> PathBuf {
+    fn bookkeeping(&self, package: &ProviderBuild, name: &str) -> PathBuf {
         unpacked_folder(&self.root.join(BOOKKEEPING), package).join(name)
     }
 
-    fn receipt(&self, package: &Package) -> Option<Receipt> {
+    fn receipt(&self, package: &ProviderBuild) -> Option<Receipt> {
         serde_json::from_slice(&fs_err::read(self.bookkeeping(package, "receipt.json")).ok()?).ok()
     }
 
@@ -93,7 +93,7 @@ impl Cache {
     }
 
     /// `None` if the package is absent, or has changed since it was installed.
-    pub(super) fn find(&self, package: &Package) -> Option<Installed> {
+    pub(super) fn find(&self, package: &ProviderBuild) -> Option<Installed> {
         // A reader takes no lock, so files can vanish under it. That, too, is a miss.
         let folder = unpacked_folder(&self.root, package);
         let executable = find_executable(&folder, package.address.name()).ok()??;
@@ -111,13 +111,13 @@ impl Cache {
     }
 
     /// For a package without a receipt, or one whose times changed, as when a CI system restores the cache.
-    fn rehash(&self, package: &Package, stale: Option<Receipt>, files: Vec<Stamp>) -> Option<Receipt> {
+    fn rehash(&self, package: &ProviderBuild, stale: Option<Receipt>, files: Vec<Stamp>) -> Option<Receipt> {
         let own = Hashes::from_iter([h1_of_folder(&unpacked_folder(&self.root, package)).ok()?]);
         let replaces = stale.is_some();
         let receipt = match stale {
             Some(stale) if stale.own.accept(&own) => Receipt { files, ..stale },
             Some(_) => return None,
-            None => Receipt { own, release: Hashes::default(), origin: Origin::Adopted, files },
+            None => Receipt { own, release: Hashes::default(), origin: Provenance::Adopted, files },
         };
         // A read-only cache still works; it is hashed at each start.
         let path = self.bookkeeping(package, "receipt.json");
@@ -128,7 +128,7 @@ impl Cache {
     }
 
     /// Waits for the sole right to change `package`.
-    pub(super) async fn claim(&self, package: &Package, on_wait: impl FnOnce()) -> io::Result<Claim> {
+    pub(super) async fn claim(&self, package: &ProviderBuild, on_wait: impl FnOnce()) -> io::Result<Claim> {
         let guard = Guard::acquire(&self.bookkeeping(package, "lock"), on_wait).await?;
         let scratch = self.bookkeeping(package, "unfinished");
         if_present(fs_err::remove_dir_all(&scratch))?;
@@ -142,16 +142,16 @@ impl Cache {
     }
 
     pub fn list(&self) -> io::Result<Vec<CacheEntry>> {
-        let entry = |package: Package| {
+        let entry = |package: ProviderBuild| {
             let bytes = stamps(&unpacked_folder(&self.root, &package))?.iter().map(|stamp| stamp.size).sum();
-            let origin = self.receipt(&package).map_or(Origin::Adopted, |receipt| receipt.origin);
+            let origin = self.receipt(&package).map_or(Provenance::Adopted, |receipt| receipt.origin);
             Ok(CacheEntry { package, bytes, origin })
         };
         unpacked(&self.root, |_| true)?.into_iter().map(entry).collect()
     }
 
     /// Removes the `wanted` packages and their unfinished downloads, and nothing else that is in the folder.
-    pub async fn clean(&self, wanted: impl Fn(&Package) -> bool) -> io::Result<Vec<CacheEntry>> {
+    pub async fn clean(&self, wanted: impl Fn(&ProviderBuild) -> bool) -> io::Result<Vec<CacheEntry>> {
         let mut removed = self.list()?;
         removed.retain(|entry| wanted(&entry.package));
         let mut started = unpacked(&self.root.join(BOOKKEEPING), |_| true)?;
@@ -171,12 +171,12 @@ impl Cache {
 }
 
 /// The packages in folders that have exactly the names this cache gives them.
-fn unpacked(root: &Path, wanted: impl Fn(&Address) -> bool) -> io::Result<Vec<Package>> {
-    let canonical = |(package, stored): (Package, Stored)| {
+fn unpacked(root: &Path, wanted: impl Fn(&Address) -> bool) -> io::Result<Vec<ProviderBuild>> {
+    let canonical = |(package, stored): (ProviderBuild, Stored)| {
         matches!(stored, Stored::Folder(folder) if folder == unpacked_folder(root, &package))
             .then_some(package)
     };
-    let mut packages: Vec<Package> = scan(root, wanted)?.into_iter().filter_map(canonical).collect();
+    let mut packages: Vec<ProviderBuild> = scan(root, wanted)?.into_iter().filter_map(canonical).collect();
     packages.sort();
     Ok(packages)
 }
@@ -184,7 +184,7 @@ fn unpacked(root: &Path, wanted: impl Fn(&Address) -> bool) -> io::Result<Vec<Pa
 /// The lock on one package, with an empty scratch folder that goes away with it.
 pub(super) struct Claim {
     cache: Cache,
-    package: Package,
+    package: ProviderBuild,
     pub scratch: PathBuf,
     _guard: Guard,
 }
@@ -196,7 +196,7 @@ impl Claim {
         files: &Path,
         own: Hashes,
         release: Hashes,
-        origin: Origin,
+        origin: Provenance,
     ) -> io::Result<()> {
         self.evict()?;
         // The receipt goes first, so that nobody takes the package for another program's.

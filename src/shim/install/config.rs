@@ -10,11 +10,11 @@ use super::credentials::{Helper, Token};
 use super::environment::Environment;
 use super::error::InstallError;
 use super::files::children;
-use super::hcl::{Document, Item};
+use super::hcl::{HclFile, Item};
 use super::progress::{Progress, Report};
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Place {
+pub(super) enum InstallMethod {
     Direct,
     Folder(PathBuf),
     Network(Url),
@@ -22,13 +22,13 @@ pub(super) enum Place {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Method {
-    pub place: Place,
+pub(super) struct MethodBlock {
+    pub method: InstallMethod,
     pub include: Vec<Pattern>,
     exclude: Vec<Pattern>,
 }
 
-impl Method {
+impl MethodBlock {
     pub(super) fn covers(&self, address: &Address) -> bool {
         let any = |patterns: &[Pattern]| patterns.iter().any(|pattern| pattern.matches(address));
         (self.include.is_empty() || any(&self.include)) && !any(&self.exclude)
@@ -38,7 +38,7 @@ impl Method {
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct CliConfig {
     /// `None` without a `provider_installation` block.
-    pub methods: Option<Vec<Method>>,
+    pub methods: Option<Vec<MethodBlock>>,
     pub dev_overrides: Vec<(ProviderName, PathBuf)>,
     pub tokens: BTreeMap<Host, Token>,
     pub helper: Option<Helper>,
@@ -53,7 +53,7 @@ impl CliConfig {
     pub(super) fn load(environment: &Environment, report: &Report) -> Result<Self, InstallError> {
         let mut config = Self::default();
         for file in config_files(environment)? {
-            match Document::read(&file)? {
+            match HclFile::read(&file)? {
                 Some(document) => config.merge(&document, environment)?,
                 None => report(&Progress::Warning(format!(
                     "the CLI configuration {} does not exist",
@@ -72,7 +72,7 @@ impl CliConfig {
         Ok(config)
     }
 
-    fn merge(&mut self, document: &Document, environment: &Environment) -> Result<(), InstallError> {
+    fn merge(&mut self, document: &HclFile, environment: &Environment) -> Result<(), InstallError> {
         for item in &document.items {
             match item.key.to_ascii_lowercase().as_str() {
                 "provider_installation" => self.read_installation(document, item, environment)?,
@@ -118,7 +118,7 @@ impl CliConfig {
 
     fn read_installation(
         &mut self,
-        document: &Document,
+        document: &HclFile,
         block: &Item,
         environment: &Environment,
     ) -> Result<(), InstallError> {
@@ -163,18 +163,18 @@ fn find<'a>(items: &[&'a Item], key: &str) -> Option<&'a Item> {
     items.iter().rfind(|item| item.is(key)).copied()
 }
 
-fn host_label(document: &Document, block: &Item) -> Result<Host, InstallError> {
+fn host_label(document: &HclFile, block: &Item) -> Result<Host, InstallError> {
     Host::parse(block.key.trim()).ok_or_else(|| {
         document.error(block, "the block's label must be a host name, without a scheme or a path")
     })
 }
 
 fn read_method(
-    document: &Document,
+    document: &HclFile,
     block: &Item,
     body: &[&Item],
     environment: &Environment,
-) -> Result<Method, InstallError> {
+) -> Result<MethodBlock, InstallError> {
     let required = |key: &str| {
         let missing = || document.error(block, format!("{} needs a `{key}`", block.key));
         document.string(find(body, key).ok_or_else(missing)?)
@@ -189,13 +189,13 @@ fn read_method(
             .map(|text| Pattern::parse(text).ok_or_else(|| invalid(text)))
             .collect()
     };
-    let place = match block.key.to_ascii_lowercase().as_str() {
-        "direct" => Place::Direct,
-        "oci_mirror" => Place::Oci,
-        "filesystem_mirror" => Place::Folder(environment.working_dir.join(required("path")?)),
+    let method = match block.key.to_ascii_lowercase().as_str() {
+        "direct" => InstallMethod::Direct,
+        "oci_mirror" => InstallMethod::Oci,
+        "filesystem_mirror" => InstallMethod::Folder(environment.working_dir.join(required("path")?)),
         "network_mirror" => {
             let url = Url::parse(required("url")?).ok().filter(|url| url.scheme() == "https");
-            Place::Network(
+            InstallMethod::Network(
                 url.ok_or_else(|| document.error(block, "a network_mirror needs an https:// URL"))?,
             )
         }
@@ -206,7 +206,7 @@ fn read_method(
             );
         }
     };
-    Ok(Method { place, include: patterns("include")?, exclude: patterns("exclude")? })
+    Ok(MethodBlock { method, include: patterns("include")?, exclude: patterns("exclude")? })
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use semver::Version;
 
-use super::address::{Address, Host, Package, Platform};
+use super::address::{Address, Host, Platform, ProviderBuild};
 use super::version::Constraint;
 
 #[derive(Debug, thiserror::Error)]
@@ -34,9 +34,9 @@ pub enum InstallError {
     #[error("no version of {address} matches {}; {}", wanted(constraint), newest_of(available))]
     NoMatchingVersion { address: Address, constraint: Constraint, available: Vec<Version> },
     #[error("{} {} has no build for {}{}", package.address, package.version, package.platform, builds(available))]
-    NoBuild { package: Box<Package>, available: Vec<Platform> },
+    NoBuild { package: Box<ProviderBuild>, available: Vec<Platform> },
     #[error("{package} speaks plugin protocol {}, but 5 or 6 is needed", joined(protocols))]
-    Protocol { package: Box<Package>, protocols: Vec<String> },
+    Protocol { package: Box<ProviderBuild>, protocols: Vec<String> },
     #[error("{url} answered {status} to a request {} a token", if *sent_token { "with" } else { "without" })]
     Unauthorized { url: String, host: String, status: u16, sent_token: bool },
     #[error("the download of {url} was denied ({status})")]
@@ -54,13 +54,13 @@ pub enum InstallError {
     #[error(
         "the checksum of {package} is wrong: {source_name} gives {expected}, but the archive has {actual}"
     )]
-    Checksum { package: Box<Package>, source_name: String, expected: String, actual: String },
+    Checksum { package: Box<ProviderBuild>, source_name: String, expected: String, actual: String },
     #[error("the signature of {package} cannot be verified: {reason}")]
-    Signature { package: Box<Package>, reason: String },
+    Signature { package: Box<ProviderBuild>, reason: String },
     #[error("{package} from {source_name} matches none of the pinned hashes: it has {actual}")]
-    NotPinned { package: Box<Package>, source_name: String, actual: String },
+    NotPinned { package: Box<ProviderBuild>, source_name: String, actual: String },
     #[error("the archive of {package} was refused: {reason}")]
-    Archive { package: Box<Package>, reason: String },
+    Archive { package: Box<ProviderBuild>, reason: String },
     #[error("{place} holds no file named terraform-provider-{name}")]
     NoExecutable { place: String, name: String },
     #[error(transparent)]

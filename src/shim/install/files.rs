@@ -59,7 +59,7 @@ pub(super) fn create_parent(path: &Path) -> io::Result<&Path> {
 }
 
 /// An empty file to rename to `path` once it is complete. Unless `private`, it has a new file's usual permissions.
-pub fn draft_beside(path: &Path, private: bool) -> io::Result<NamedTempFile> {
+pub fn temp_file_beside(path: &Path, private: bool) -> io::Result<NamedTempFile> {
     let mut builder = tempfile::Builder::new();
     if !private {
         #[cfg(unix)]
@@ -70,7 +70,7 @@ pub fn draft_beside(path: &Path, private: bool) -> io::Result<NamedTempFile> {
 
 /// A complete file beside `path`, ready to be renamed to it.
 pub(super) fn draft(path: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
-    let mut file = draft_beside(path, false)?;
+    let mut file = temp_file_beside(path, false)?;
     file.write_all(content)?;
     Ok(file)
 }

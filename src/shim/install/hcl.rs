@@ -32,13 +32,13 @@ impl Item {
     }
 }
 
-pub(super) struct Document {
+pub(super) struct HclFile {
     file: PathBuf,
     pub text: String,
     pub items: Vec<Item>,
 }
 
-impl Document {
+impl HclFile {
     /// `None` if there is no such file.
     pub(super) fn read(file: &Path) -> Result<Option<Self>, InstallError> {
         let Some(metadata) = if_present(fs_err::metadata(file))? else { return Ok(None) };
@@ -233,8 +233,8 @@ mod tests {
     use super::*;
     use crate::shim::value::strategies::seeded;
 
-    fn parse(text: &str) -> Result<Document, InstallError> {
-        Document::parse(Path::new("rc"), text.into())
+    fn parse(text: &str) -> Result<HclFile, InstallError> {
+        HclFile::parse(Path::new("rc"), text.into())
     }
 
     #[test]

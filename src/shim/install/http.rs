@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 use tokio::sync::OnceCell;
 use url::{Position, Url};
 
-use super::address::{Host, Package};
+use super::address::{Host, ProviderBuild};
 use super::archive::MAX_ARCHIVE_BYTES;
 use super::credentials::{Credentials, Token};
 use super::error::{InstallError, printable};
@@ -102,7 +102,7 @@ fn secure_host(url: &Url) -> Option<Host> {
 /// Where a body goes. Each attempt starts it afresh.
 enum Sink<'a> {
     Memory(&'a mut Vec<u8>),
-    File(&'a Path, &'a Package),
+    File(&'a Path, &'a ProviderBuild),
 }
 
 pub(super) struct Http {
@@ -149,7 +149,12 @@ impl Http {
         }
     }
 
-    pub(super) async fn download(&self, url: &Url, to: &Path, package: &Package) -> Result<(), InstallError> {
+    pub(super) async fn download(
+        &self,
+        url: &Url,
+        to: &Path,
+        package: &ProviderBuild,
+    ) -> Result<(), InstallError> {
         let login = secure_host(url).map(|host| self.credentials.login(&host)).transpose()?.flatten();
         match self.get(url, login.map(Secret::Login).as_ref(), Sink::File(to, package)).await {
             Err(InstallError::Unauthorized { url, host, status, .. }) => {

@@ -7,9 +7,10 @@ use semver::Version;
 use tokio::sync::Mutex;
 use url::Url;
 
-use super::address::{Address, Host, Package, ProviderName};
+use super::address::{Address, Host, ProviderBuild, ProviderName};
 use super::cache::{Cache, Installed};
-use super::config::{CliConfig, Place};
+use super::candidate::{Candidate, Location, Lookup, Provenance};
+use super::config::{CliConfig, InstallMethod};
 use super::credentials::Credentials;
 use super::environment::Environment;
 use super::error::InstallError;
@@ -18,7 +19,6 @@ use super::hash::{Hashes, h1_of_folder};
 use super::http::Http;
 use super::layout::{Stored, find_executable, scan, unpacked_folder};
 use super::mirror;
-use super::offer::{Location, Lookup, Offer, Origin};
 use super::progress::{Progress, Report};
 use super::registry::{Registry, discover};
 use super::version::Constraint;
@@ -91,9 +91,9 @@ impl Installer {
         let mut mirrored = Vec::new();
         let mut covered = None;
         for address in self.usual_hosts().into_iter().chain(named).map(|host| name.or_on(&host)) {
-            for place in self.places(&address)? {
+            for method in self.methods(&address)? {
                 covered.get_or_insert_with(|| address.clone());
-                if let Place::Network(url) = place {
+                if let InstallMethod::Network(url) = method {
                     mirrored.push((address.clone(), url));
                 }
             }
@@ -134,9 +134,9 @@ impl Installer {
     fn in_folders(&self, name: &ProviderName) -> Result<Vec<Address>, InstallError> {
         let mut found = Vec::new();
         if let Some(methods) = &self.config.methods {
-            for method in methods {
-                if let Place::Folder(root) = &method.place {
-                    found.extend(scan(root, |address| name.fits(address) && method.covers(address))?);
+            for block in methods {
+                if let InstallMethod::Folder(root) = &block.method {
+                    found.extend(scan(root, |address| name.fits(address) && block.covers(address))?);
                 }
             }
         } else {
@@ -148,19 +148,19 @@ impl Installer {
     }
 
     /// Where `address` may come from, in order.
-    fn places(&self, address: &Address) -> Result<Vec<Place>, InstallError> {
+    fn methods(&self, address: &Address) -> Result<Vec<InstallMethod>, InstallError> {
         if let Some(methods) = &self.config.methods {
             let covering = methods.iter().filter(|method| method.covers(address));
-            return Ok(covering.map(|method| method.place.clone()).collect());
+            return Ok(covering.map(|block| block.method.clone()).collect());
         }
         let mut places = Vec::new();
         for root in self.settings.environment.implied_mirrors() {
             if mirror::folder_versions(&root, address)?.is_some() {
-                places.push(Place::Folder(root));
+                places.push(InstallMethod::Folder(root));
             }
         }
         // What the user has put in such a folder is never looked up in a registry.
-        Ok(if places.is_empty() { vec![Place::Direct] } else { places })
+        Ok(if places.is_empty() { vec![InstallMethod::Direct] } else { places })
     }
 
     async fn registry(&self, host: &Host) -> Result<Registry<'_>, InstallError> {
@@ -183,14 +183,16 @@ impl Installer {
     pub async fn newest(&self, address: &Address, constraint: &Constraint) -> Result<Version, InstallError> {
         let mut available: Option<BTreeSet<Version>> = None;
         let mut searched = Vec::new();
-        for place in self.places(address)? {
-            let (name, versions) = match &place {
-                Place::Oci => return Err(InstallError::OciMirror(address.clone())),
-                Place::Folder(root) => (mirror::folder_name(root), mirror::folder_versions(root, address)?),
-                Place::Network(url) => {
+        for method in self.methods(address)? {
+            let (name, versions) = match &method {
+                InstallMethod::Oci => return Err(InstallError::OciMirror(address.clone())),
+                InstallMethod::Folder(root) => {
+                    (mirror::folder_name(root), mirror::folder_versions(root, address)?)
+                }
+                InstallMethod::Network(url) => {
                     (mirror::network_name(url), mirror::network_versions(&self.http, url, address).await?)
                 }
-                Place::Direct => {
+                InstallMethod::Direct => {
                     let listing = self.registry(address.host()).await?.list(address).await?;
                     for warning in listing.iter().flat_map(|listing| &listing.warnings) {
                         (self.report)(&Progress::Warning(format!("{address}: {warning}")));
@@ -216,21 +218,23 @@ impl Installer {
         }
     }
 
-    /// The offer of the first method that has `package`.
-    async fn offer(&self, package: &Package) -> Result<Offer, InstallError> {
+    /// The candidate of the first method that has `package`.
+    async fn candidate(&self, package: &ProviderBuild) -> Result<Candidate, InstallError> {
         let mut platforms = BTreeSet::new();
-        for place in self.places(&package.address)? {
-            let lookup = match place {
-                Place::Oci => return Err(InstallError::OciMirror(package.address.clone())),
-                Place::Direct => self.registry(package.address.host()).await?.look_up(package).await?,
-                Place::Network(url) => mirror::network_look_up(&self.http, &url, package).await?,
-                Place::Folder(root) => {
+        for method in self.methods(&package.address)? {
+            let lookup = match method {
+                InstallMethod::Oci => return Err(InstallError::OciMirror(package.address.clone())),
+                InstallMethod::Direct => {
+                    self.registry(package.address.host()).await?.look_up(package).await?
+                }
+                InstallMethod::Network(url) => mirror::network_look_up(&self.http, &url, package).await?,
+                InstallMethod::Folder(root) => {
                     let package = package.clone();
                     blocking(move || mirror::folder_look_up(&root, &package)).await?
                 }
             };
             match lookup {
-                Lookup::Offered(offer) => return Ok(*offer),
+                Lookup::Offered(candidate) => return Ok(*candidate),
                 Lookup::Missing(others) => platforms.extend(others),
             }
         }
@@ -248,9 +252,9 @@ impl Installer {
     /// As in Terraform, the plugin cache supplies only what a pin vouches for. It is never written to.
     async fn plugin_cache_offer(
         &self,
-        package: &Package,
+        package: &ProviderBuild,
         pins: &Hashes,
-    ) -> Result<Option<Offer>, InstallError> {
+    ) -> Result<Option<Candidate>, InstallError> {
         let Some(root) = &self.config.plugin_cache else { return Ok(None) };
         let folder = unpacked_folder(root, package);
         if (pins.is_empty() && !self.config.trust_plugin_cache)
@@ -260,17 +264,22 @@ impl Installer {
         }
         let hashed = folder.clone();
         let expected = Hashes::from_iter([blocking(move || h1_of_folder(&hashed)).await?]);
-        Ok(pins.accept(&expected).then(|| Offer {
+        Ok(pins.accept(&expected).then(|| Candidate {
             location: Location::Local(Stored::Folder(folder)),
             source_name: format!("the plugin cache {}", root.display()),
             expected,
             release: Hashes::default(),
-            origin: Origin::PluginCache,
+            origin: Provenance::PluginCache,
         }))
     }
 
-    async fn fetch(&self, package: &Package, offer: &Offer, scratch: &Path) -> Result<Stored, InstallError> {
-        match &offer.location {
+    async fn fetch(
+        &self,
+        package: &ProviderBuild,
+        candidate: &Candidate,
+        scratch: &Path,
+    ) -> Result<Stored, InstallError> {
+        match &candidate.location {
             Location::Local(stored) => Ok(stored.clone()),
             Location::Remote(url) => {
                 let archive = scratch.join("package.zip");
@@ -282,14 +291,14 @@ impl Installer {
 
     async fn cached(
         &self,
-        package: &Package,
+        package: &ProviderBuild,
         pins: &Hashes,
         reuse: Reuse,
     ) -> Result<Option<Installed>, InstallError> {
         let (cache, package) = (self.cache().clone(), package.clone());
         let found = blocking(move || Ok::<_, InstallError>(cache.find(&package))).await?;
         Ok(found.filter(|found| {
-            let from_source = !matches!(found.origin, Origin::Adopted | Origin::PluginCache);
+            let from_source = !matches!(found.origin, Provenance::Adopted | Provenance::PluginCache);
             pins.accept(&found.own) && (reuse == Reuse::Any || from_source)
         }))
     }
@@ -297,7 +306,7 @@ impl Installer {
     /// Finds `package` in the cache or installs it there. Unless `pins` is empty, it matches one of them.
     pub async fn install(
         &self,
-        package: &Package,
+        package: &ProviderBuild,
         pins: &Hashes,
         reuse: Reuse,
     ) -> Result<Installed, InstallError> {
@@ -310,23 +319,23 @@ impl Installer {
             return Ok(installed);
         }
         let nearby = if reuse == Reuse::Any { self.plugin_cache_offer(package, pins).await? } else { None };
-        let offer = match nearby {
-            Some(offer) => offer,
-            None => self.offer(package).await?,
+        let candidate = match nearby {
+            Some(candidate) => candidate,
+            None => self.candidate(package).await?,
         };
-        let stored = self.fetch(package, &offer, &claim.scratch).await?;
+        let stored = self.fetch(package, &candidate, &claim.scratch).await?;
         (self.report)(&Progress::Unpacking(package.clone()));
         let (cache, wanted, pins) = (self.cache().clone(), package.clone(), pins.clone());
         // The claim moves along, so that it is held for as long as the files are being written.
         let installed = blocking(move || {
             let files = claim.scratch.join("files");
-            let own = offer.verify(&wanted, &stored, &pins, &files)?;
-            claim.commit(&files, own, offer.release, offer.origin)?;
+            let own = candidate.verify(&wanted, &stored, &pins, &files)?;
+            claim.commit(&files, own, candidate.release, candidate.origin)?;
             let vanished = || std::io::Error::other(format!("{wanted} changed while it was being installed"));
             Ok::<_, InstallError>(cache.find(&wanted).ok_or_else(vanished)?)
         })
         .await?;
-        if installed.origin == Origin::Unsigned {
+        if installed.origin == Provenance::Unsigned {
             let warning = format!(
                 "the registry has no signing key for {}, so only its checksum was verified",
                 package.address
@@ -340,14 +349,14 @@ impl Installer {
     /// Puts `package`, verified as for an installation, into the mirror at `root`. Returns its path there.
     pub async fn mirror(
         &self,
-        package: &Package,
+        package: &ProviderBuild,
         pins: &Hashes,
         root: &Path,
     ) -> Result<PathBuf, InstallError> {
-        let offer = self.offer(package).await?;
+        let candidate = self.candidate(package).await?;
         fs_err::create_dir_all(root)?;
         let scratch = tempfile::Builder::new().prefix(".unfinished").tempdir_in(root)?;
-        let stored = self.fetch(package, &offer, scratch.path()).await?;
+        let stored = self.fetch(package, &candidate, scratch.path()).await?;
         (self.report)(&Progress::Unpacking(package.clone()));
         let (package, pins, root) = (package.clone(), pins.clone(), root.to_owned());
         blocking(move || {
@@ -360,7 +369,7 @@ impl Installer {
                 }
                 other => other,
             };
-            let hashes = offer.verify(&package, &stored, &pins, &files)?;
+            let hashes = candidate.verify(&package, &stored, &pins, &files)?;
             let verified = if matches!(stored, Stored::Folder(_)) { Stored::Folder(files) } else { stored };
             Ok(mirror::publish(&root, &package, &verified, &hashes)?)
         })

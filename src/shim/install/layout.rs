@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::address::{Address, Package};
+use super::address::{Address, ProviderBuild};
 use super::files::{children, create_parent, files_below};
 use super::version::parse_version;
 
@@ -19,18 +19,21 @@ pub(super) fn provider_folder(root: &Path, address: &Address) -> PathBuf {
     root.join(address.host().folder_name()).join(address.namespace()).join(address.name())
 }
 
-pub(super) fn unpacked_folder(root: &Path, package: &Package) -> PathBuf {
+pub(super) fn unpacked_folder(root: &Path, package: &ProviderBuild) -> PathBuf {
     provider_folder(root, &package.address)
         .join(package.version.to_string())
         .join(package.platform.to_string())
 }
 
-pub(super) fn archive_name(package: &Package) -> String {
+pub(super) fn archive_name(package: &ProviderBuild) -> String {
     format!("{EXECUTABLE_PREFIX}{}_{}_{}.zip", package.address.name(), package.version, package.platform)
 }
 
 /// The packages below `root` whose address is `wanted`, packed or unpacked, in any letter case.
-pub(super) fn scan(root: &Path, wanted: impl Fn(&Address) -> bool) -> io::Result<Vec<(Package, Stored)>> {
+pub(super) fn scan(
+    root: &Path,
+    wanted: impl Fn(&Address) -> bool,
+) -> io::Result<Vec<(ProviderBuild, Stored)>> {
     // A folder that belongs to someone else, such as lost+found, must not hide the rest.
     let readable = |folder: &Path| children(folder).unwrap_or_default();
     let mut found = Vec::new();
@@ -46,9 +49,13 @@ pub(super) fn scan(root: &Path, wanted: impl Fn(&Address) -> bool) -> io::Result
     Ok(found)
 }
 
-fn scan_provider(address: &Address, folder: &Path, found: &mut Vec<(Package, Stored)>) -> io::Result<()> {
+fn scan_provider(
+    address: &Address,
+    folder: &Path,
+    found: &mut Vec<(ProviderBuild, Stored)>,
+) -> io::Result<()> {
     let package = |version: &str, platform: &str| {
-        Some(Package {
+        Some(ProviderBuild {
             address: address.clone(),
             version: parse_version(version)?,
             platform: platform.parse().ok()?,

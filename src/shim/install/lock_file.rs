@@ -10,7 +10,7 @@ use super::address::Address;
 use super::error::InstallError;
 use super::files::write_atomically;
 use super::hash::Hashes;
-use super::hcl::{Document, Item};
+use super::hcl::{HclFile, Item};
 use super::version::{Constraint, parse_version};
 
 pub const LOCK_FILE: &str = ".terraform.lock.hcl";
@@ -39,7 +39,7 @@ pub struct LockFile {
 impl LockFile {
     /// A missing file is an empty one.
     pub fn read(file: &Path) -> Result<Self, InstallError> {
-        let Some(document) = Document::read(file)? else { return Ok(Self::default()) };
+        let Some(document) = HclFile::read(file)? else { return Ok(Self::default()) };
         let mut entries = BTreeMap::new();
         for item in document.items.iter().filter(|item| item.is("provider")) {
             let [block] = document.body(item)?[..] else {
@@ -91,7 +91,7 @@ impl LockFile {
     }
 }
 
-fn read_block(document: &Document, block: &Item) -> Result<Locked, InstallError> {
+fn read_block(document: &HclFile, block: &Item) -> Result<Locked, InstallError> {
     let (mut version, mut constraint, mut hashes) = (None, Constraint::default(), Hashes::default());
     for item in document.body(block)? {
         if item.is("version") {

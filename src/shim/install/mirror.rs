@@ -9,13 +9,13 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::address::{Address, Package};
+use super::address::{Address, ProviderBuild};
+use super::candidate::{Candidate, Location, Lookup, Provenance};
 use super::error::InstallError;
 use super::files::{create_parent, if_present, write_atomically};
 use super::hash::{Hashes, h1_of_folder, sum_of_file, zh};
 use super::http::{Http, below, link, shown};
 use super::layout::{Stored, archive_name, provider_folder, scan, unpacked_folder};
-use super::offer::{Location, Lookup, Offer, Origin};
 use super::version::parse_version;
 
 /// `index.json`.
@@ -64,7 +64,7 @@ pub(super) async fn network_versions(
 pub(super) async fn network_look_up(
     http: &Http,
     base: &Url,
-    package: &Package,
+    package: &ProviderBuild,
 ) -> Result<Lookup, InstallError> {
     let url = below(base, &format!("{}/{}.json", package.address, package.version));
     let Some((release, found_at)) = http.json::<Release>(&url).await? else {
@@ -73,7 +73,7 @@ pub(super) async fn network_look_up(
     let Some(archive) = release.archives.get(&package.platform.to_string()) else {
         return Ok(Lookup::Missing(release.archives.keys().filter_map(|name| name.parse().ok()).collect()));
     };
-    Ok(Lookup::Offered(Box::new(Offer {
+    Ok(Lookup::Offered(Box::new(Candidate {
         location: Location::Remote(link(&found_at, &archive.url)?),
         source_name: network_name(base),
         expected: archive.hashes.iter().flatten().map(|hash| super::error::printable(hash)).collect(),
@@ -81,7 +81,7 @@ pub(super) async fn network_look_up(
             .archives
             .values()
             .fold(Hashes::default(), |all, archive| all.union(&archive.hashes())),
-        origin: Origin::Mirror,
+        origin: Provenance::Mirror,
     })))
 }
 
@@ -91,7 +91,7 @@ pub(super) fn folder_versions(root: &Path, address: &Address) -> io::Result<Opti
 }
 
 /// Also hashes the builds for other platforms, so that they can be pinned.
-pub(super) fn folder_look_up(root: &Path, package: &Package) -> io::Result<Lookup> {
+pub(super) fn folder_look_up(root: &Path, package: &ProviderBuild) -> io::Result<Lookup> {
     let mut builds = scan(root, |candidate| *candidate == package.address)?;
     builds.retain(|(build, _)| build.version == package.version);
     // An archive can be checked against both kinds of hash, a folder against one.
@@ -104,12 +104,12 @@ pub(super) fn folder_look_up(root: &Path, package: &Package) -> io::Result<Looku
         Stored::Archive(archive) => sum_of_file(archive).map(|sum| zh(&sum)),
         Stored::Folder(folder) => h1_of_folder(folder),
     });
-    Ok(Lookup::Offered(Box::new(Offer {
+    Ok(Lookup::Offered(Box::new(Candidate {
         location: Location::Local(stored),
         source_name: folder_name(root),
         expected: Hashes::default(),
         release: release.collect::<io::Result<_>>()?,
-        origin: Origin::Mirror,
+        origin: Provenance::Mirror,
     })))
 }
 
@@ -117,7 +117,7 @@ pub(super) fn folder_look_up(root: &Path, package: &Package) -> io::Result<Looku
 /// An archive is also entered in the network protocol's indexes. Returns its new path.
 pub(super) fn publish(
     root: &Path,
-    package: &Package,
+    package: &ProviderBuild,
     verified: &Stored,
     hashes: &Hashes,
 ) -> io::Result<PathBuf> {

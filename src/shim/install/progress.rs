@@ -6,25 +6,25 @@ use std::time::Duration;
 
 use indicatif::HumanBytes;
 
-use super::address::Package;
-use super::offer::Origin;
+use super::address::ProviderBuild;
+use super::candidate::Provenance;
 
 pub type Report = Arc<dyn Fn(&Progress) + Send + Sync>;
 
 #[derive(Clone, Debug)]
 pub enum Progress {
     /// Another process is installing the same package.
-    Waiting(Package),
+    Waiting(ProviderBuild),
     /// Sent when a download starts, then a few times a second.
     Downloading {
-        package: Package,
+        package: ProviderBuild,
         received: u64,
         total: Option<u64>,
     },
-    Unpacking(Package),
+    Unpacking(ProviderBuild),
     Installed {
-        package: Package,
-        origin: Origin,
+        package: ProviderBuild,
+        origin: Provenance,
     },
     Retrying {
         url: String,

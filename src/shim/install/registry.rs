@@ -6,11 +6,11 @@ use semver::Version;
 use serde::Deserialize;
 use url::Url;
 
-use super::address::{Address, Host, Package, Platform};
+use super::address::{Address, Host, Platform, ProviderBuild};
+use super::candidate::{Candidate, Location, Lookup, Provenance};
 use super::error::{InstallError, printable};
 use super::hash::{Hashes, Sum, zh};
 use super::http::{Http, below, link, unusable};
-use super::offer::{Location, Lookup, Offer, Origin};
 use super::signature::signer;
 use super::version::parse_version;
 
@@ -131,7 +131,7 @@ impl Registry<'_> {
         Ok(Some(Listing { releases: releases.collect(), warnings }))
     }
 
-    pub(super) async fn look_up(&self, package: &Package) -> Result<Lookup, InstallError> {
+    pub(super) async fn look_up(&self, package: &ProviderBuild) -> Result<Lookup, InstallError> {
         let url = self
             .url(&package.address, &format!("{}/download/{}", package.version, package.platform.url_path()));
         let Some((download, found_at)) = self.http.json::<Download>(&url).await? else {
@@ -159,7 +159,7 @@ impl Registry<'_> {
                 format!("the checksum list does not give the registry's sum for {:?}", download.filename);
             return Err(InstallError::Signature { package: package.clone().into(), reason });
         }
-        Ok(Lookup::Offered(Box::new(Offer {
+        Ok(Lookup::Offered(Box::new(Candidate {
             location: Location::Remote(link(&found_at, &download.url)?),
             source_name: format!("the registry {}", package.address.host()),
             expected: Hashes::from_iter([zh(&sum)]),
@@ -170,21 +170,21 @@ impl Registry<'_> {
 
     async fn authenticate(
         &self,
-        package: &Package,
+        package: &ProviderBuild,
         download: &Download,
         found_at: &Url,
         list: &[u8],
-    ) -> Result<Origin, InstallError> {
+    ) -> Result<Provenance, InstallError> {
         let refused = |reason: String| InstallError::Signature { package: package.clone().into(), reason };
         let keys = download.signing_keys.iter().flat_map(|keys| keys.gpg_public_keys.iter().flatten());
         let keys: Vec<&str> = keys.map(|key| key.ascii_armor.as_str()).collect();
         if keys.is_empty() {
-            let unsigned = self.allow_unsigned.then_some(Origin::Unsigned);
+            let unsigned = self.allow_unsigned.then_some(Provenance::Unsigned);
             return unsigned.ok_or_else(|| refused("the registry lists no signing key".into()));
         }
         let url = link(found_at, download.shasums_signature_url.as_deref().unwrap_or_default())?;
         let key = signer(list, &self.http.bytes(&url).await?, &keys).map_err(refused)?;
-        Ok(Origin::Signed { key })
+        Ok(Provenance::Signed { key })
     }
 }
 

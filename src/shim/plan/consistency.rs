@@ -5,7 +5,7 @@ use crate::shim::value::{Matcher, PathError, Value};
 
 /// Every place where `applied` contradicts a value that `planned` knew.
 pub fn check_applied(planned: &Value, applied: &Value) -> Vec<PathError> {
-    match (planned.inner(), applied.inner()) {
+    match (planned.without_type(), applied.without_type()) {
         (Value::Unknown, _) => Vec::new(),
         (planned, applied) if planned == applied => Vec::new(),
         (Value::Null, _) => fault("was planned as null, but has a value"),
@@ -46,7 +46,7 @@ mod tests {
     use serde_json::{Value as Json, json};
 
     use super::*;
-    use crate::shim::schema::sketch::{block, object};
+    use crate::shim::schema::test_schema::{block, object};
 
     fn agree(planned: &Json, applied: &Json) -> bool {
         let schema = block(&json!({"m": ["map", "string"], "s": ["set", "string"]}));

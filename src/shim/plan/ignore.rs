@@ -150,7 +150,7 @@ mod tests {
     use serde_json::{Value as Json, json};
 
     use super::*;
-    use crate::shim::schema::sketch::{block, object};
+    use crate::shim::schema::test_schema::{block, object};
 
     #[track_caller]
     fn check(pattern: &str, [prior, config, want]: [Json; 3]) {

@@ -75,7 +75,7 @@ fn could_produce(block: &Block, prior: &Value, config: &Value) -> bool {
             return false;
         };
         match &field.nested {
-            _ if prior.is_surely(config) => true,
+            _ if prior.is_known_equal(config) => true,
             _ if matches!(field.ty, Type::Set(_)) => false,
             None => field.presence.is_computed() && config.is_null(),
             Some(nested) if nested.is_single() => could_produce(&nested.block, prior, config),
@@ -95,7 +95,7 @@ mod tests {
     use serde_json::{Value as Json, json};
 
     use super::*;
-    use crate::shim::schema::sketch::{block, object};
+    use crate::shim::schema::test_schema::{block, object};
 
     #[track_caller]
     fn check(schema: &Json, [prior, config, want]: [Json; 3]) {

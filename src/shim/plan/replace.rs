@@ -20,7 +20,7 @@ pub fn forcing_paths(
             });
         }
         // A path that only one side has counts even if it leads to null there.
-        let unchanged = before.zip(after).is_some_and(|(before, after)| before.is_surely(after));
+        let unchanged = before.zip(after).is_some_and(|(before, after)| before.is_known_equal(after));
         if !unchanged || block.fields_along(path).any(|field| field.write_only) {
             forcing.push(path.clone());
         }
@@ -35,7 +35,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::shim::schema::sketch::{block, object};
+    use crate::shim::schema::test_schema::{block, object};
 
     #[test]
     fn only_changed_unknown_and_write_only_paths_count() {

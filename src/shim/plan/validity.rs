@@ -101,7 +101,7 @@ mod tests {
     use serde_json::{Value as Json, json};
 
     use super::*;
-    use crate::shim::schema::sketch::{block, object};
+    use crate::shim::schema::test_schema::{block, object};
 
     fn faults(values: &[Json; 3]) -> Vec<String> {
         let schema = block(&json!({

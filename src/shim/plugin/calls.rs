@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use prost::Message;
 
-use super::Plugin;
+use super::ProviderClient;
 use super::protocol::wire::invoke_action::event::Type as ActionEvent;
 use super::protocol::{Method, wellknown, wire, wire5};
 use super::schemas::RawSchema;
@@ -32,26 +32,26 @@ const CAPABILITIES: Option<wire::ClientCapabilities> =
 /// The schemas of a managed resource's state and identity.
 struct Schemas(Arc<Schema>, Option<Arc<Schema>>);
 
-impl Plugin {
+impl ProviderClient {
     fn instance(
         &self,
         schemas: &Schemas,
         state: Option<&wire::DynamicValue>,
         private: Bytes,
         identity: Option<wire::ResourceIdentityData>,
-        log: &mut Diagnostics,
+        diags: &mut Diagnostics,
     ) -> Outcome<Instance> {
-        let state = decode_object(state, &schemas.0, self.redactor()).or_fail(log)?;
+        let state = decode_object(state, &schemas.0, self.redactor()).or_fail(diags)?;
         Ok(Instance {
             state,
             private,
-            identity: decode_identity(identity, schemas.1.as_deref()).or_fail(log)?,
+            identity: decode_identity(identity, schemas.1.as_deref()).or_fail(diags)?,
         })
     }
 
-    fn schemas(&self, name: &str, log: &mut Diagnostics) -> Outcome<Schemas> {
-        let state = self.schema.get(Kind::Resource, name).or_fail(log)?;
-        Ok(Schemas(state, self.schema.identities.get(name).transpose().or_fail(log)?))
+    fn schemas(&self, name: &str, diags: &mut Diagnostics) -> Outcome<Schemas> {
+        let state = self.schema.get(Kind::Resource, name).or_fail(diags)?;
+        Ok(Schemas(state, self.schema.identities.get(name).transpose().or_fail(diags)?))
     }
 
     fn redactor(&self) -> &Redactor {
@@ -63,9 +63,9 @@ impl Plugin {
         kind: Kind,
         name: &str,
         config: &Value,
-        log: &mut Diagnostics,
+        diags: &mut Diagnostics,
     ) -> Outcome<Option<wire::DynamicValue>> {
-        Ok(Some(encode_object(config, &*self.schema.get(kind, name).or_fail(log)?, self.redactor())))
+        Ok(Some(encode_object(config, &*self.schema.get(kind, name).or_fail(diags)?, self.redactor())))
     }
 
     fn meta(&self) -> Option<wire::DynamicValue> {
@@ -76,11 +76,11 @@ impl Plugin {
 fn conclude(
     diagnostics: Vec<wire::Diagnostic>,
     deferred: Option<wire::Deferred>,
-    log: &mut Diagnostics,
+    diags: &mut Diagnostics,
 ) -> Outcome<()> {
-    log.absorb(diagnostics)?;
+    diags.absorb(diagnostics)?;
     deferred.map_or(Ok(()), |_| {
-        Err(log.fail("the provider deferred the operation, although it was told that it may not"))
+        Err(diags.fail("the provider deferred the operation, although it was told that it may not"))
     })
 }
 
@@ -93,7 +93,7 @@ fn lease(private: Option<Bytes>, renew_at: Option<Bytes>) -> Lease {
 }
 
 #[async_trait]
-impl Provider for Plugin {
+impl Provider for ProviderClient {
     fn label(&self) -> &str {
         &self.launch.label
     }
@@ -102,28 +102,28 @@ impl Provider for Plugin {
         &self.schema
     }
 
-    async fn current_config_schema(&self, log: &mut Diagnostics) -> Outcome<Arc<Schema>> {
+    async fn current_config_schema(&self, diags: &mut Diagnostics) -> Outcome<Arc<Schema>> {
         if !self.schema_is_cached {
             return Ok(self.schema.config.clone());
         }
-        let raw = RawSchema::fetch(&*self.process(log).await?).await.or_fail(log)?;
-        Ok(raw.decode().or_fail(log)?.0.config)
+        let raw = RawSchema::fetch(&*self.process(diags).await?).await.or_fail(diags)?;
+        Ok(raw.decode().or_fail(diags)?.0.config)
     }
 
-    async fn validate_config(&self, config: &Value, log: &mut Diagnostics) -> Outcome<Option<Value>> {
+    async fn validate_config(&self, config: &Value, diags: &mut Diagnostics) -> Outcome<Option<Value>> {
         let request = wire::validate_provider_config::Request {
             config: Some(encode_object(config, &self.schema.config, self.redactor())),
         };
         let (reply, _hold): (wire5::prepare_provider_config::Response, _) =
-            self.ask(Method::ValidateProvider, "", request, log).await?;
-        log.absorb(reply.diagnostics)?;
+            self.ask(Method::ValidateProvider, "", request, diags).await?;
+        diags.absorb(reply.diagnostics)?;
         // Terraform ignores the prepared configuration, so one that cannot be read is no fault.
         Ok(reply
             .prepared_config
             .and_then(|prepared| decode_object(Some(&prepared), &self.schema.config, self.redactor()).ok()))
     }
 
-    async fn configure(&self, config: &Value, log: &mut Diagnostics) -> Outcome<()> {
+    async fn configure(&self, config: &Value, diags: &mut Diagnostics) -> Outcome<()> {
         // A new run. A provider that was told to stop need not work again, so it gets a new process.
         if self.stopping.swap(false, Ordering::SeqCst) {
             let stopped = std::mem::take(&mut *self.session.lock().await);
@@ -137,8 +137,8 @@ impl Provider for Plugin {
             client_capabilities: CAPABILITIES,
         };
         let (reply, _hold): (wire::configure_provider::Response, _) =
-            self.ask(Method::Configure, "", request.clone(), log).await?;
-        log.absorb(reply.diagnostics)?;
+            self.ask(Method::Configure, "", request.clone(), diags).await?;
+        diags.absorb(reply.diagnostics)?;
         self.session.lock().await.configure = Some(request);
         Ok(())
     }
@@ -162,7 +162,7 @@ impl Provider for Plugin {
         }
     }
 
-    async fn validate(&self, kind: Kind, name: &str, config: &Value, log: &mut Diagnostics) -> Outcome<()> {
+    async fn validate(&self, kind: Kind, name: &str, config: &Value, diags: &mut Diagnostics) -> Outcome<()> {
         let (method, client_capabilities) = match kind {
             Kind::Resource => (Method::ValidateResource, CAPABILITIES),
             Kind::DataSource => (Method::ValidateData, None),
@@ -171,46 +171,46 @@ impl Provider for Plugin {
             // A listing validates itself, with its limit; a function has nothing to validate.
             Kind::List | Kind::Function => return Ok(()),
         };
-        let config = self.config(kind, name, config, log)?;
+        let config = self.config(kind, name, config, diags)?;
         let request = wire::validate_resource_config::Request {
             type_name: name.to_owned(),
             config,
             client_capabilities,
         };
         let (reply, _hold): (wire::validate_resource_config::Response, _) =
-            self.ask(method, name, request, log).await?;
-        log.absorb(reply.diagnostics)
+            self.ask(method, name, request, diags).await?;
+        diags.absorb(reply.diagnostics)
     }
 
-    async fn upgrade(&self, name: &str, state: &Versioned, log: &mut Diagnostics) -> Outcome<Value> {
-        let Schemas(schema, _) = self.schemas(name, log)?;
+    async fn upgrade(&self, name: &str, state: &Versioned, diags: &mut Diagnostics) -> Outcome<Value> {
+        let Schemas(schema, _) = self.schemas(name, diags)?;
         let request = wire::upgrade_resource_state::Request {
             type_name: name.to_owned(),
             version: state.version,
             raw_state: Some(raw_state(state)),
         };
         let (reply, _hold): (wire::upgrade_resource_state::Response, _) =
-            self.ask(Method::Upgrade, name, request, log).await?;
-        log.absorb(reply.diagnostics)?;
-        decode_object(reply.upgraded_state.as_ref(), &schema, self.redactor()).or_fail(log)
+            self.ask(Method::Upgrade, name, request, diags).await?;
+        diags.absorb(reply.diagnostics)?;
+        decode_object(reply.upgraded_state.as_ref(), &schema, self.redactor()).or_fail(diags)
     }
 
     async fn upgrade_identity(
         &self,
         name: &str,
         identity: &Versioned,
-        log: &mut Diagnostics,
+        diags: &mut Diagnostics,
     ) -> Outcome<Value> {
-        let Schemas(_, schema) = self.schemas(name, log)?;
+        let Schemas(_, schema) = self.schemas(name, diags)?;
         let request = wire::upgrade_resource_identity::Request {
             type_name: name.to_owned(),
             version: identity.version,
             raw_identity: Some(raw_state(identity)),
         };
         let (reply, _hold): (wire::upgrade_resource_identity::Response, _) =
-            self.ask(Method::UpgradeIdentity, name, request, log).await?;
-        log.absorb(reply.diagnostics)?;
-        decode_identity(reply.upgraded_identity, schema.as_deref()).or_fail(log)
+            self.ask(Method::UpgradeIdentity, name, request, diags).await?;
+        diags.absorb(reply.diagnostics)?;
+        decode_identity(reply.upgraded_identity, schema.as_deref()).or_fail(diags)
     }
 
     async fn move_state(
@@ -218,9 +218,9 @@ impl Provider for Plugin {
         name: &str,
         from: &Origin,
         stored: &Stored,
-        log: &mut Diagnostics,
+        diags: &mut Diagnostics,
     ) -> Outcome<Instance> {
-        let schemas = self.schemas(name, log)?;
+        let schemas = self.schemas(name, diags)?;
         let request = wire::move_resource_state::Request {
             source_provider_address: from.provider.clone(),
             source_type_name: from.type_name.clone(),
@@ -232,13 +232,19 @@ impl Provider for Plugin {
             source_identity_schema_version: stored.identity.as_ref().map_or(0, |identity| identity.version),
         };
         let (reply, _hold): (wire::move_resource_state::Response, _) =
-            self.ask(Method::Move, name, request, log).await?;
-        log.absorb(reply.diagnostics)?;
-        self.instance(&schemas, reply.target_state.as_ref(), reply.target_private, reply.target_identity, log)
+            self.ask(Method::Move, name, request, diags).await?;
+        diags.absorb(reply.diagnostics)?;
+        self.instance(
+            &schemas,
+            reply.target_state.as_ref(),
+            reply.target_private,
+            reply.target_identity,
+            diags,
+        )
     }
 
-    async fn read(&self, name: &str, current: &Instance, log: &mut Diagnostics) -> Outcome<Instance> {
-        let schemas = self.schemas(name, log)?;
+    async fn read(&self, name: &str, current: &Instance, diags: &mut Diagnostics) -> Outcome<Instance> {
+        let schemas = self.schemas(name, diags)?;
         let request = wire::read_resource::Request {
             type_name: name.to_owned(),
             current_state: Some(encode_object(&current.state, &schemas.0, self.redactor())),
@@ -248,13 +254,14 @@ impl Provider for Plugin {
             current_identity: encode_identity(&current.identity, schemas.1.as_deref()),
         };
         let (reply, _hold): (wire::read_resource::Response, _) =
-            self.ask(Method::Read, name, request, log).await?;
-        let read = self.instance(&schemas, reply.new_state.as_ref(), reply.private, reply.new_identity, log);
-        conclude(reply.diagnostics, reply.deferred, log).and(read)
+            self.ask(Method::Read, name, request, diags).await?;
+        let read =
+            self.instance(&schemas, reply.new_state.as_ref(), reply.private, reply.new_identity, diags);
+        conclude(reply.diagnostics, reply.deferred, diags).and(read)
     }
 
-    async fn import(&self, name: &str, key: &ImportKey, log: &mut Diagnostics) -> Outcome<Vec<Instance>> {
-        let schemas = self.schemas(name, log)?;
+    async fn import(&self, name: &str, key: &ImportKey, diags: &mut Diagnostics) -> Outcome<Vec<Instance>> {
+        let schemas = self.schemas(name, diags)?;
         let (id, identity) = match key {
             ImportKey::Id(id) => (id.clone(), None),
             ImportKey::Identity(identity) => (String::new(), encode_identity(identity, schemas.1.as_deref())),
@@ -266,11 +273,11 @@ impl Provider for Plugin {
             identity,
         };
         let (reply, _hold): (wire::import_resource_state::Response, _) =
-            self.ask(Method::Import, name, request, log).await?;
-        conclude(reply.diagnostics, reply.deferred, log)?;
+            self.ask(Method::Import, name, request, diags).await?;
+        conclude(reply.diagnostics, reply.deferred, diags)?;
         let stubs = reply.imported_resources.into_iter().filter(|stub| stub.type_name == name);
         stubs
-            .map(|stub| self.instance(&schemas, stub.state.as_ref(), stub.private, stub.identity, log))
+            .map(|stub| self.instance(&schemas, stub.state.as_ref(), stub.private, stub.identity, diags))
             .collect()
     }
 
@@ -280,9 +287,9 @@ impl Provider for Plugin {
         prior: &Instance,
         proposed: &Value,
         config: &Value,
-        log: &mut Diagnostics,
+        diags: &mut Diagnostics,
     ) -> Outcome<Planned> {
-        let schemas = self.schemas(name, log)?;
+        let schemas = self.schemas(name, diags)?;
         let request = wire::plan_resource_change::Request {
             type_name: name.to_owned(),
             prior_state: Some(encode_object(&prior.state, &schemas.0, self.redactor())),
@@ -294,15 +301,15 @@ impl Provider for Plugin {
             prior_identity: encode_identity(&prior.identity, schemas.1.as_deref()),
         };
         let (reply, _hold): (wire::plan_resource_change::Response, _) =
-            self.ask(Method::Plan, name, request, log).await?;
+            self.ask(Method::Plan, name, request, diags).await?;
         let instance = self.instance(
             &schemas,
             reply.planned_state.as_ref(),
             reply.planned_private,
             reply.planned_identity,
-            log,
+            diags,
         );
-        conclude(reply.diagnostics, reply.deferred, log)?;
+        conclude(reply.diagnostics, reply.deferred, diags)?;
         let requires_replace = reply.requires_replace.into_iter().map(path).collect();
         Ok(Planned { instance: instance?, requires_replace, legacy: reply.legacy_type_system })
     }
@@ -313,9 +320,9 @@ impl Provider for Plugin {
         prior: &Value,
         planned: &Instance,
         config: &Value,
-        log: &mut Diagnostics,
+        diags: &mut Diagnostics,
     ) -> Outcome<Applied> {
-        let Schemas(schema, identity_schema) = self.schemas(name, log)?;
+        let Schemas(schema, identity_schema) = self.schemas(name, diags)?;
         let request = wire::apply_resource_change::Request {
             type_name: name.to_owned(),
             prior_state: Some(encode_object(prior, &schema, self.redactor())),
@@ -326,13 +333,13 @@ impl Provider for Plugin {
             planned_identity: encode_identity(&planned.identity, identity_schema.as_deref()),
         };
         let (reply, _hold): (wire::apply_resource_change::Response, _) =
-            self.ask(Method::Apply, name, request, log).await?;
+            self.ask(Method::Apply, name, request, diags).await?;
 
         // The change is made, so from here on a fault costs a part of the answer and never all of it.
-        let mut failure = log.absorb(reply.diagnostics).err();
+        let mut failure = diags.absorb(reply.diagnostics).err();
         let state =
             decode_object(reply.new_state.as_ref(), &schema, self.redactor()).unwrap_or_else(|error| {
-                failure = Some(log.fail(error));
+                failure = Some(diags.fail(error));
                 let salvaged =
                     reply.new_state.and_then(|state| msgpack::salvage(&state.msgpack, schema.block.ty()));
                 salvaged
@@ -341,7 +348,7 @@ impl Provider for Plugin {
             });
         let identity =
             decode_identity(reply.new_identity, identity_schema.as_deref()).unwrap_or_else(|error| {
-                failure = Some(log.fail(error));
+                failure = Some(diags.fail(error));
                 Value::Null
             });
         Ok(Applied {
@@ -351,8 +358,8 @@ impl Provider for Plugin {
         })
     }
 
-    async fn read_data(&self, name: &str, config: &Value, log: &mut Diagnostics) -> Outcome<Value> {
-        let schema = self.schema.get(Kind::DataSource, name).or_fail(log)?;
+    async fn read_data(&self, name: &str, config: &Value, diags: &mut Diagnostics) -> Outcome<Value> {
+        let schema = self.schema.get(Kind::DataSource, name).or_fail(diags)?;
         let request = wire::read_data_source::Request {
             type_name: name.to_owned(),
             config: Some(encode_object(config, &schema, self.redactor())),
@@ -360,25 +367,25 @@ impl Provider for Plugin {
             client_capabilities: CAPABILITIES,
         };
         let (reply, _hold): (wire::read_data_source::Response, _) =
-            self.ask(Method::ReadData, name, request, log).await?;
+            self.ask(Method::ReadData, name, request, diags).await?;
         let state = decode_object(reply.state.as_ref(), &schema, self.redactor());
-        conclude(reply.diagnostics, reply.deferred, log)?;
-        state.or_fail(log)
+        conclude(reply.diagnostics, reply.deferred, diags)?;
+        state.or_fail(diags)
     }
 
     async fn call(
         &self,
         name: &str,
         arguments: &[Value],
-        log: &mut Diagnostics,
+        diags: &mut Diagnostics,
     ) -> Outcome<Result<Value, FunctionError>> {
         let function = self
             .schema
             .functions
             .get(name)
             .ok_or(format!("the provider has no function {name}"))
-            .or_fail(log)?;
-        let function = function.or_fail(log)?;
+            .or_fail(diags)?;
+        let function = function.or_fail(diags)?;
         let parameters = function.parameters.iter().chain(function.variadic.iter().cycle());
         let arguments = arguments
             .iter()
@@ -387,52 +394,52 @@ impl Provider for Plugin {
             .collect();
         let request = wire::call_function::Request { name: name.to_owned(), arguments };
         let (reply, _hold): (wire::call_function::Response, _) =
-            self.ask(Method::CallFunction, name, request, log).await?;
+            self.ask(Method::CallFunction, name, request, diags).await?;
         if let Some(error) = reply.error {
             let argument = error.function_argument.and_then(|position| position.try_into().ok());
             return Ok(Err(FunctionError { text: error.text, argument }));
         }
-        decode(reply.result.as_ref(), &function.returns).map(Ok).map_err(undecodable).or_fail(log)
+        decode(reply.result.as_ref(), &function.returns).map(Ok).map_err(undecodable).or_fail(diags)
     }
 
-    async fn open(&self, name: &str, config: &Value, log: &mut Diagnostics) -> Outcome<(Value, Lease)> {
-        let schema = self.schema.get(Kind::Ephemeral, name).or_fail(log)?;
+    async fn open(&self, name: &str, config: &Value, diags: &mut Diagnostics) -> Outcome<(Value, Lease)> {
+        let schema = self.schema.get(Kind::Ephemeral, name).or_fail(diags)?;
         let request = wire::open_ephemeral_resource::Request {
             type_name: name.to_owned(),
             config: Some(encode_object(config, &schema, self.redactor())),
             client_capabilities: Some(wire::ClientCapabilities::default()),
         };
         let (reply, _hold): (wire::open_ephemeral_resource::Response, _) =
-            self.ask(Method::Open, name, request, log).await?;
+            self.ask(Method::Open, name, request, diags).await?;
         let result = decode_object(reply.result.as_ref(), &schema, self.redactor());
         for (key, value) in result.iter().flat_map(Value::fields) {
             if let Some(text) = value.as_str().filter(|_| config.get(key).is_null()) {
                 self.redactor().register_secret(text);
             }
         }
-        conclude(reply.diagnostics, reply.deferred, log)?;
-        Ok((result.or_fail(log)?, lease(reply.private, reply.renew_at)))
+        conclude(reply.diagnostics, reply.deferred, diags)?;
+        Ok((result.or_fail(diags)?, lease(reply.private, reply.renew_at)))
     }
 
-    async fn renew(&self, name: &str, current: &Lease, log: &mut Diagnostics) -> Outcome<Lease> {
+    async fn renew(&self, name: &str, current: &Lease, diags: &mut Diagnostics) -> Outcome<Lease> {
         let request = wire::renew_ephemeral_resource::Request {
             type_name: name.to_owned(),
             private: current.private.clone(),
         };
         let (reply, _hold): (wire::renew_ephemeral_resource::Response, _) =
-            self.ask(Method::Renew, name, request, log).await?;
-        log.absorb(reply.diagnostics)?;
+            self.ask(Method::Renew, name, request, diags).await?;
+        diags.absorb(reply.diagnostics)?;
         Ok(lease(reply.private, reply.renew_at))
     }
 
-    async fn close(&self, name: &str, lease: &Lease, log: &mut Diagnostics) -> Outcome<()> {
+    async fn close(&self, name: &str, lease: &Lease, diags: &mut Diagnostics) -> Outcome<()> {
         let request = wire::close_ephemeral_resource::Request {
             type_name: name.to_owned(),
             private: lease.private.clone(),
         };
         let (reply, _hold): (wire::close_ephemeral_resource::Response, _) =
-            self.ask(Method::Close, name, request, log).await?;
-        log.absorb(reply.diagnostics)
+            self.ask(Method::Close, name, request, diags).await?;
+        diags.absorb(reply.diagnostics)
     }
 
     async fn list(
@@ -440,10 +447,10 @@ impl Provider for Plugin {
         name: &str,
         config: &Value,
         limit: i64,
-        log: &mut Diagnostics,
+        diags: &mut Diagnostics,
     ) -> Outcome<Vec<Listed>> {
-        let Schemas(_, identity) = self.schemas(name, log)?;
-        let (type_name, config) = (name.to_owned(), self.config(Kind::List, name, config, log)?);
+        let Schemas(_, identity) = self.schemas(name, diags)?;
+        let (type_name, config) = (name.to_owned(), self.config(Kind::List, name, config, diags)?);
         let validation = wire::validate_list_resource_config::Request {
             type_name: type_name.clone(),
             config: config.clone(),
@@ -451,8 +458,8 @@ impl Provider for Plugin {
             limit: Some(encode(&limit.into(), &Type::Number)),
         };
         let (reply, _hold): (wire::validate_resource_config::Response, _) =
-            self.ask(Method::ValidateList, name, validation, log).await?;
-        log.absorb(reply.diagnostics)?;
+            self.ask(Method::ValidateList, name, validation, diags).await?;
+        diags.absorb(reply.diagnostics)?;
 
         let (request, mut events) = (wire::list_resource::Request { type_name, config, limit }, Vec::new());
         let most = usize::try_from(limit).unwrap_or(usize::MAX);
@@ -462,13 +469,13 @@ impl Provider for Plugin {
             events.push(event);
             found < most
         };
-        let process = self.process(log).await?;
+        let process = self.process(diags).await?;
         let _hold = process.hold_logs();
-        process.stream(Method::List, name, &request, collect).await.or_fail(log)?;
+        process.stream(Method::List, name, &request, collect).await.or_fail(diags)?;
         let mut listed = Vec::new();
         for event in events {
-            log.absorb(event.diagnostic)?;
-            let identity = decode_identity(event.identity, identity.as_deref()).or_fail(log)?;
+            diags.absorb(event.diagnostic)?;
+            let identity = decode_identity(event.identity, identity.as_deref()).or_fail(diags)?;
             listed.extend(
                 (!identity.is_null()).then_some(Listed { identity, display_name: event.display_name }),
             );
@@ -476,16 +483,16 @@ impl Provider for Plugin {
         Ok(listed)
     }
 
-    async fn plan_action(&self, name: &str, config: &Value, log: &mut Diagnostics) -> Outcome<()> {
-        let config = self.config(Kind::Action, name, config, log)?;
+    async fn plan_action(&self, name: &str, config: &Value, diags: &mut Diagnostics) -> Outcome<()> {
+        let config = self.config(Kind::Action, name, config, diags)?;
         let request = wire::plan_action::Request {
             action_type: name.to_owned(),
             config,
             client_capabilities: CAPABILITIES,
         };
         let (reply, _hold): (wire::plan_action::Response, _) =
-            self.ask(Method::PlanAction, name, request, log).await?;
-        conclude(reply.diagnostics, reply.deferred, log)
+            self.ask(Method::PlanAction, name, request, diags).await?;
+        conclude(reply.diagnostics, reply.deferred, diags)
     }
 
     async fn invoke_action(
@@ -493,17 +500,17 @@ impl Provider for Plugin {
         name: &str,
         config: &Value,
         progress: &(dyn Fn(String) + Send + Sync),
-        log: &mut Diagnostics,
+        diags: &mut Diagnostics,
     ) -> Outcome<()> {
-        let config = self.config(Kind::Action, name, config, log)?;
+        let config = self.config(Kind::Action, name, config, diags)?;
         let request = wire::invoke_action::Request {
             action_type: name.to_owned(),
             config,
             client_capabilities: CAPABILITIES,
         };
-        let process = self.process(log).await?;
+        let process = self.process(diags).await?;
         let _hold = process.hold_logs();
-        self.refuse_if_stopping(log)?;
+        self.refuse_if_stopping(diags)?;
         let mut completed = None;
         let follow = |event: wire::invoke_action::Event| {
             match event.r#type {
@@ -513,9 +520,9 @@ impl Provider for Plugin {
             }
             true
         };
-        process.stream(Method::InvokeAction, name, &request, follow).await.or_fail(log)?;
+        process.stream(Method::InvokeAction, name, &request, follow).await.or_fail(diags)?;
         let diagnostics =
-            completed.ok_or("the action ended without saying whether it completed").or_fail(log)?;
-        log.absorb(diagnostics)
+            completed.ok_or("the action ended without saying whether it completed").or_fail(diags)?;
+        diags.absorb(diagnostics)
     }
 }

@@ -12,17 +12,17 @@ pub const COOKIE: (&str, &str) =
     ("TF_PLUGIN_MAGIC_COOKIE", "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2");
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Address {
+pub enum SocketAddress {
     Unix(PathBuf),
     Tcp(SocketAddr),
 }
 
-impl Address {
+impl SocketAddress {
     pub fn parse(network: &str, address: &str) -> Result<Self, HandshakeError> {
         match (network, address.parse()) {
             ("unix", _) => Ok(Self::Unix(address.into())),
             ("tcp", Ok(address)) => Ok(Self::Tcp(address)),
-            _ => Err(HandshakeError::Address),
+            _ => Err(HandshakeError::SocketAddress),
         }
     }
 }
@@ -30,7 +30,7 @@ impl Address {
 #[derive(Debug, PartialEq, Eq)]
 pub struct Handshake {
     pub protocol: Protocol,
-    pub address: Address,
+    pub address: SocketAddress,
     /// In DER; empty if the provider serves without TLS.
     pub certificate: Vec<u8>,
 }
@@ -44,7 +44,7 @@ pub enum HandshakeError {
     #[error("it does not speak gRPC")]
     NotGrpc,
     #[error("it names neither a Unix socket nor a TCP address")]
-    Address,
+    SocketAddress,
     #[error("its certificate is not base64")]
     Certificate,
 }
@@ -64,7 +64,7 @@ impl Handshake {
         let certificate =
             BASE64_STANDARD_NO_PAD.decode(rest.get(1).map_or("", |text| text.trim_end_matches('=')));
         let certificate = certificate.map_err(|_| HandshakeError::Certificate)?;
-        Ok(Self { protocol, address: Address::parse(network, address)?, certificate })
+        Ok(Self { protocol, address: SocketAddress::parse(network, address)?, certificate })
     }
 }
 
@@ -77,7 +77,7 @@ mod tests {
         let unix = Handshake::parse("1|5|unix|/tmp/plugin1|grpc|AQI\n").unwrap();
         assert_eq!((unix.protocol, unix.certificate), (Protocol::V5, vec![1, 2]));
         let tcp = Handshake::parse("1|6|tcp|127.0.0.1:10000|grpc|\r\n").unwrap();
-        assert_eq!(tcp.address, Address::Tcp(([127, 0, 0, 1], 10000).into()));
+        assert_eq!(tcp.address, SocketAddress::Tcp(([127, 0, 0, 1], 10000).into()));
     }
 
     #[test]
@@ -86,7 +86,7 @@ mod tests {
             ("hello", HandshakeError::NotAHandshake),
             ("1|4|unix|/s|grpc|", HandshakeError::Protocol(4)),
             ("1|5|unix|/s", HandshakeError::NotGrpc),
-            ("1|5|udp|/s|grpc|", HandshakeError::Address),
+            ("1|5|udp|/s|grpc|", HandshakeError::SocketAddress),
             ("1|5|unix|/s|grpc|!", HandshakeError::Certificate),
         ] {
             assert_eq!(Handshake::parse(line), Err(error));

@@ -56,7 +56,7 @@ struct Held {
     calls_begun: u64,
 }
 
-/// Marks a running call. A provider may log a secret that it has just made, which can only be masked once
+/// Marks a running call. A provider may log a secret that it has just made, which can only be redacted once
 /// the reply has named it, so lines wait for the calls that might have written them.
 pub(super) struct Hold(Arc<Output>, u64);
 
@@ -151,13 +151,13 @@ impl Output {
         }
     }
 
-    /// The panic's trace if there was one, or else the last lines; with secrets masked.
+    /// The panic's trace if there was one, or else the last lines; with secrets redacted.
     pub(super) fn last_words(&self) -> String {
         let mut state = self.lock();
         if !state.trace.is_empty() {
             return self.redactor.redact(&state.trace.join("\n"));
         }
-        // Masked before it is cut: half a secret would not be found.
+        // Redacted before it is cut: half a secret would not be found.
         let tail = self.redactor.redact(&state.tail.make_contiguous().join("\n"));
         let lines: Vec<String> = tail.lines().map(|line| line.chars().take(TAIL_WIDTH).collect()).collect();
         lines.join("\n")
@@ -190,7 +190,7 @@ mod tests {
     }
 
     #[test]
-    fn a_long_line_is_masked_before_it_is_cut() {
+    fn a_long_line_is_redacted_before_it_is_cut() {
         let (output, secret) =
             (Output::new("zoo", Redactor::default()), "long-token-".repeat(TAIL_WIDTH / 10));
         output.note(&format!("using {secret} now"));

@@ -26,7 +26,7 @@ pub use logs::{PROVIDER_TARGET, log_level};
 pub use process::Process;
 
 use self::cache::Stamp;
-use self::handshake::Address;
+use self::handshake::SocketAddress;
 use self::protocol::{Method, Protocol, wire};
 use self::schemas::RawSchema;
 use super::diagnostics::{Diagnostic, Diagnostics, OrFail};
@@ -50,10 +50,10 @@ pub struct Launch {
 pub enum Target {
     Binary(PathBuf),
     /// Someone else runs it, usually under a debugger.
-    Running(Protocol, Address),
+    Running(Protocol, SocketAddress),
 }
 
-pub struct Plugin {
+pub struct ProviderClient {
     launch: Launch,
     schema: Arc<ProviderSchema>,
     schema_is_cached: bool,
@@ -71,9 +71,9 @@ struct Session {
     ended: bool,
 }
 
-impl Plugin {
+impl ProviderClient {
     /// Gets the provider's schema. With a cached one, no process is started yet.
-    pub async fn open(launch: Launch, cache: Option<&SchemaCache>, log: &mut Diagnostics) -> Outcome<Self> {
+    pub async fn open(launch: Launch, cache: Option<&SchemaCache>, diags: &mut Diagnostics) -> Outcome<Self> {
         let stamp = Stamp::of(&launch.target);
         let cache = cache.zip(stamp.as_ref());
         let mut session = Session::default();
@@ -82,11 +82,11 @@ impl Plugin {
         let schema = if let Some((schema, _)) = cached {
             schema
         } else {
-            let process = Process::start(&launch).await.map_err(|error| error.to_string()).or_fail(log)?;
-            let raw = RawSchema::fetch(&process).await.or_fail(log)?;
-            let (schema, diagnostics) = raw.decode().or_fail(log)?;
+            let process = Process::start(&launch).await.map_err(|error| error.to_string()).or_fail(diags)?;
+            let raw = RawSchema::fetch(&process).await.or_fail(diags)?;
+            let (schema, diagnostics) = raw.decode().or_fail(diags)?;
             let quiet = diagnostics.is_empty();
-            log.absorb(diagnostics)?;
+            diags.absorb(diagnostics)?;
             if let Some((cache, stamp)) = cache
                 && quiet
                 && !process.is_wrapped(&launch.target).await
@@ -108,28 +108,28 @@ impl Plugin {
     }
 
     /// The running process, or a new one that is configured like it.
-    async fn process(&self, log: &mut Diagnostics) -> Outcome<Arc<Process>> {
+    async fn process(&self, diags: &mut Diagnostics) -> Outcome<Arc<Process>> {
         let mut session = self.session.lock().await;
         if let Some(process) = session.process.as_ref().filter(|process| process.is_alive()) {
             return Ok(process.clone());
         }
         let label = &self.launch.label;
         if session.ended {
-            return Err(log.fail(format!("the provider {label} has been shut down")));
+            return Err(diags.fail(format!("the provider {label} has been shut down")));
         }
         if self.stamp.as_ref().is_some_and(|stamp| !stamp.is_current(&self.launch.target)) {
             return Err(
-                log.fail(format!("the binary of the provider {label} changed during this run; run again"))
+                diags.fail(format!("the binary of the provider {label} changed during this run; run again"))
             );
         }
-        let process = Process::start(&self.launch).await.map_err(|error| error.to_string()).or_fail(log)?;
+        let process = Process::start(&self.launch).await.map_err(|error| error.to_string()).or_fail(diags)?;
         if !self.schema.capabilities.schema_optional {
-            process.call(Method::GetSchema, "", Bytes::new()).await.or_fail(log)?;
+            process.call(Method::GetSchema, "", Bytes::new()).await.or_fail(diags)?;
         }
         if let Some(request) = &session.configure {
             let reply: wire::configure_provider::Response =
-                exchange(&process, Method::Configure, "", request.clone()).await.or_fail(log)?;
-            log.absorb(reply.diagnostics)?;
+                exchange(&process, Method::Configure, "", request.clone()).await.or_fail(diags)?;
+            diags.absorb(reply.diagnostics)?;
         }
         Ok(session.process.insert(Arc::new(process)).clone())
     }
@@ -140,20 +140,20 @@ impl Plugin {
         method: Method,
         subject: &str,
         request: impl Message,
-        log: &mut Diagnostics,
+        diags: &mut Diagnostics,
     ) -> Outcome<(Reply, logs::Hold)> {
-        let process = self.process(log).await?;
+        let process = self.process(diags).await?;
         let hold = process.hold_logs();
         // Checked once the call counts as running, so that a stop either refuses it or reaches it.
         if method == Method::Apply {
-            self.refuse_if_stopping(log)?;
+            self.refuse_if_stopping(diags)?;
         }
-        Ok((exchange(&process, method, subject, request).await.or_fail(log)?, hold))
+        Ok((exchange(&process, method, subject, request).await.or_fail(diags)?, hold))
     }
 
-    fn refuse_if_stopping(&self, log: &mut Diagnostics) -> Outcome<()> {
+    fn refuse_if_stopping(&self, diags: &mut Diagnostics) -> Outcome<()> {
         if self.stopping.load(Ordering::SeqCst) {
-            return Err(log.fail("cancelled before the change was started"));
+            return Err(diags.fail("cancelled before the change was started"));
         }
         Ok(())
     }

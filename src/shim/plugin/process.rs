@@ -13,7 +13,7 @@ use tonic::transport::Channel;
 use tonic::{Code, Request, Status, Streaming};
 
 use super::child::{EXIT_WAIT, StartError, Supervised, spawn};
-use super::handshake::Address;
+use super::handshake::SocketAddress;
 use super::logs::{Hold, Output};
 use super::protocol::{MAX_MESSAGE, Method, Protocol, RawCodec, go_plugin};
 use super::tls::{self, Identity};
@@ -24,7 +24,7 @@ pub struct Process {
     label: String,
     protocol: Protocol,
     grpc: Grpc<Channel>,
-    address: Address,
+    address: SocketAddress,
     output: Arc<Output>,
     /// `None` for a provider that someone else runs.
     child: Option<Supervised>,
@@ -214,7 +214,7 @@ async fn drain_stdio(grpc: Grpc<Channel>, output: Arc<Output>) -> Result<(), Sta
     let mut pending = Vec::new();
     while let Some(piece) = pieces.message().await? {
         if output.is_wanted() {
-            // Whole lines only: a secret that is cut in two would not be masked.
+            // Whole lines only: a secret that is cut in two would not be redacted.
             pending.extend(go_plugin::StdioData::decode(piece).unwrap_or_default().data);
             let complete = pending.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
             String::from_utf8_lossy(pending.drain(..complete).as_slice())

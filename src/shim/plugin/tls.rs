@@ -13,7 +13,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_rustls::TlsConnector;
 use tonic::transport::{Channel, Endpoint};
 
-use super::handshake::Address;
+use super::handshake::SocketAddress;
 
 /// Large enough that a schema of megabytes does not wait for window updates.
 const WINDOW: u32 = 16 << 20;
@@ -50,7 +50,7 @@ impl Identity {
 trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
 
-pub(super) async fn connect(address: Address, tls: Option<TlsConnector>) -> io::Result<Channel> {
+pub(super) async fn connect(address: SocketAddress, tls: Option<TlsConnector>) -> io::Result<Channel> {
     let connector = tower::service_fn(move |_| {
         let (address, tls) = (address.clone(), tls.clone());
         async move {
@@ -71,13 +71,13 @@ pub(super) async fn connect(address: Address, tls: Option<TlsConnector>) -> io::
     })
 }
 
-async fn dial(address: &Address) -> io::Result<Box<dyn Stream>> {
+async fn dial(address: &SocketAddress) -> io::Result<Box<dyn Stream>> {
     match address {
         #[cfg(unix)]
-        Address::Unix(path) => Ok(Box::new(tokio::net::UnixStream::connect(path).await?)),
+        SocketAddress::Unix(path) => Ok(Box::new(tokio::net::UnixStream::connect(path).await?)),
         #[cfg(not(unix))]
-        Address::Unix(_) => Err(io::Error::other("this platform has no Unix sockets")),
-        Address::Tcp(address) => {
+        SocketAddress::Unix(_) => Err(io::Error::other("this platform has no Unix sockets")),
+        SocketAddress::Tcp(address) => {
             let stream = tokio::net::TcpStream::connect(address).await?;
             stream.set_nodelay(true)?;
             Ok(Box::new(stream))
@@ -86,10 +86,12 @@ async fn dial(address: &Address) -> io::Result<Box<dyn Stream>> {
 }
 
 /// The process that listens at the address, where the system tells.
-pub(super) async fn server_pid(address: &Address) -> Option<i32> {
+pub(super) async fn server_pid(address: &SocketAddress) -> Option<i32> {
     match address {
         #[cfg(unix)]
-        Address::Unix(path) => tokio::net::UnixStream::connect(path).await.ok()?.peer_cred().ok()?.pid(),
+        SocketAddress::Unix(path) => {
+            tokio::net::UnixStream::connect(path).await.ok()?.peer_cred().ok()?.pid()
+        }
         _ => None,
     }
 }

@@ -67,7 +67,7 @@ fn unescape(text: &[u8], sign: u8, escape: fn(&[u8]) -> Escape) -> Option<Decode
         match unescaped {
             Unescaped::Byte(byte) => decoded.push(&[byte], at..copied, 0),
             Unescaped::Letter(letter) => {
-                decoded.push(letter.encode_utf8(&mut [0; 4]).as_bytes(), at..copied, 0)
+                decoded.push(letter.encode_utf8(&mut [0; 4]).as_bytes(), at..copied, 0);
             }
         }
     }

@@ -46,13 +46,11 @@ pub(super) fn of(bytes: &[u8]) -> u64 {
 
 /// The factor by which `length` more bytes multiply a hash.
 pub(super) fn shift(length: usize) -> u64 {
-    match length {
-        ..=STRIDE => POWERS[length],
-        _ => {
-            let half = shift(length / 2);
-            multiply(multiply(half, half), POWERS[length % 2])
-        }
+    if length <= STRIDE {
+        return POWERS[length];
     }
+    let half = shift(length / 2);
+    multiply(multiply(half, half), POWERS[length % 2])
 }
 
 /// The hashes of a text's prefixes, at every [`STRIDE`] bytes.

@@ -70,7 +70,7 @@ impl Finder {
                     self.add(bytes, Bounds::OutsideBase64);
                 }
                 Haystack::Messages if is_part && line.len() >= SHORTEST_PART => {
-                    self.add(bytes, Bounds::Anywhere)
+                    self.add(bytes, Bounds::Anywhere);
                 }
                 _ => {}
             }

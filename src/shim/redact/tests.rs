@@ -2,7 +2,7 @@ use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::json;
 
 use super::*;
-use crate::shim::schema::sketch::{block, object};
+use crate::shim::schema::test_schema::{block, object};
 
 fn redact(secret: &str, text: &str) -> String {
     let redactor = Redactor::default();

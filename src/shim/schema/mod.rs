@@ -3,7 +3,7 @@
 mod block;
 mod catalog;
 #[cfg(test)]
-pub mod sketch;
+pub mod test_schema;
 
 use std::sync::Arc;
 

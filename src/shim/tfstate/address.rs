@@ -25,7 +25,7 @@ pub enum Key {
 
 /// Of one instance of a managed resource.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Address {
+pub struct ResourceAddress {
     pub module: Module,
     pub type_name: String,
     pub name: String,
@@ -107,7 +107,7 @@ impl Key {
     }
 }
 
-impl Address {
+impl ResourceAddress {
     /// Without any index: the block in the configuration, which is what dependencies name.
     pub fn block(&self) -> String {
         let calls = self.module.0.iter().flat_map(|call| ["module", &call.name]);
@@ -156,7 +156,7 @@ impl fmt::Display for Key {
     }
 }
 
-impl fmt::Display for Address {
+impl fmt::Display for ResourceAddress {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.module.join(format_args!("{}.{}", self.type_name, self.instance())))
     }

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-pub use address::{Address, Key, Module, Part, ProviderConfig};
+pub use address::{Key, Module, Part, ProviderConfig, ResourceAddress};
 
 use super::provider::Stored;
 use super::value::{Step, json};
@@ -44,7 +44,7 @@ pub struct Output {
 
 /// One real thing that a provider manages.
 pub struct Object {
-    pub address: Address,
+    pub address: ResourceAddress,
     pub provider: ProviderConfig,
     /// The key of an object that has been replaced, and is still to be deleted.
     pub deposed: Option<String>,
@@ -52,7 +52,7 @@ pub struct Object {
     pub create_before_destroy: bool,
     pub stored: Stored,
     pub sensitive: BTreeSet<Vec<Access>>,
-    /// Each is an [`Address::block`].
+    /// Each is an [`ResourceAddress::block`].
     pub dependencies: BTreeSet<String>,
 }
 

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use super::{
-    Access, Address, DataSource, Key, Module, Object, Output, ProviderConfig, State, StateError, VERSION,
-    address,
+    Access, DataSource, Key, Module, Object, Output, ProviderConfig, ResourceAddress, State, StateError,
+    VERSION, address,
 };
 use crate::shim::provider::{Stored, Versioned};
 use crate::shim::value::Step;
@@ -136,7 +136,7 @@ fn read_object(resource: &Resource, instance: Instance) -> Result<Object, StateE
     let private = BASE64_STANDARD.decode(instance.private.unwrap_or_default());
     let identity = Versioned { version: instance.identity_schema_version, json: instance.identity };
     Ok(Object {
-        address: Address { module, type_name, name, key },
+        address: ResourceAddress { module, type_name, name, key },
         provider,
         deposed: instance.deposed.filter(|key| !key.is_empty()),
         tainted: match instance.status.as_deref() {
@@ -157,7 +157,7 @@ fn read_object(resource: &Resource, instance: Instance) -> Result<Object, StateE
 
 /// A path that is cut short, as one into a set is, covers more and not less.
 fn read_paths(paths: Option<Vec<Vec<Json>>>) -> BTreeSet<Vec<Access>> {
-    paths.iter().flatten().map(|path| path.iter().map_while(read_access).collect()).collect()
+    paths.into_iter().flatten().map(|path| path.iter().map_while(read_access).collect()).collect()
 }
 
 fn read_access(step: &Json) -> Option<Access> {

@@ -50,7 +50,7 @@ fn restore(declared: &Type, concrete: &Type, value: &Value) -> Value {
     match declared {
         Type::Dynamic => Value::dynamic(concrete.clone(), value.clone()),
         _ => value
-            .inner()
+            .without_type()
             .map_children(|step, child| restore(declared.child(&step), concrete.child(&step), child)),
     }
 }

@@ -31,7 +31,7 @@ pub const MAX_DEPTH: usize = 200;
 /// The members of an object or the entries of a map.
 pub type Fields = BTreeMap<Text, Value>;
 
-/// Clones are cheap. `==` is structural: two unknowns are equal to it, which [`Value::is_surely`] corrects.
+/// Clones are cheap. `==` is structural: two unknowns are equal to it, which [`Value::is_known_equal`] corrects.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Value {
     #[default]
@@ -68,7 +68,7 @@ impl Value {
     }
 
     /// The value without its dynamic wrapper.
-    pub fn inner(&self) -> &Value {
+    pub fn without_type(&self) -> &Value {
         match self {
             Self::Dynamic(typed) => &typed.1,
             other => other,
@@ -76,11 +76,11 @@ impl Value {
     }
 
     pub fn is_null(&self) -> bool {
-        matches!(self.inner(), Self::Null)
+        matches!(self.without_type(), Self::Null)
     }
 
     pub fn is_unknown(&self) -> bool {
-        matches!(self.inner(), Self::Unknown)
+        matches!(self.without_type(), Self::Unknown)
     }
 
     /// Whether nothing in the value is unknown.
@@ -90,7 +90,7 @@ impl Value {
 
     /// Whether this is null, or what SDKv2 stores in its place: `false`, `0`, `""` or an empty collection.
     pub fn is_zero(&self) -> bool {
-        match self.inner() {
+        match self.without_type() {
             Self::Unknown => false,
             Self::Bool(flag) => !flag,
             Self::Number(number) => number.to_i64() == Some(0),
@@ -100,12 +100,12 @@ impl Value {
     }
 
     /// Terraform's test for "no change": equal, with nothing left to learn.
-    pub fn is_surely(&self, other: &Value) -> bool {
+    pub fn is_known_equal(&self, other: &Value) -> bool {
         (self.is_null() && other.is_null()) || (self == other && self.is_known())
     }
 
     pub fn as_str(&self) -> Option<&str> {
-        match self.inner() {
+        match self.without_type() {
             Self::String(text) => Some(text),
             _ => None,
         }
@@ -113,7 +113,7 @@ impl Value {
 
     /// The elements of a list, tuple or set; none for anything else.
     pub fn items(&self) -> &[Value] {
-        match self.inner() {
+        match self.without_type() {
             Self::List(items) => items,
             Self::Set(set) => set.items(),
             _ => &[],
@@ -123,7 +123,7 @@ impl Value {
     /// The members of an object or map; none for anything else.
     pub fn fields(&self) -> &Fields {
         static NONE: Fields = Fields::new();
-        match self.inner() {
+        match self.without_type() {
             Self::Map(fields) => fields,
             _ => &NONE,
         }
@@ -141,7 +141,7 @@ impl Value {
 
     /// What is at `path`, if the path exists. No path leads into a set.
     pub fn at(&self, path: &[Step]) -> Option<&Value> {
-        path.iter().try_fold(self, |value, step| match (value.inner(), step) {
+        path.iter().try_fold(self, |value, step| match (value.without_type(), step) {
             (Self::Unknown, _) => Some(&Self::Unknown),
             (Self::Map(fields), Step::Key(key)) => fields.get(key),
             (Self::List(items), Step::Index(index)) => items.get(*index),
@@ -158,7 +158,7 @@ impl Value {
     /// The same kind of collection, with each child replaced. Anything else is returned as it is.
     pub fn map_children(&self, mut change: impl FnMut(Step, &Value) -> Value) -> Value {
         let items = self.items().iter().enumerate();
-        let changed = match self.inner() {
+        let changed = match self.without_type() {
             Self::List(_) => Self::list(items.map(|(index, item)| change(Step::Index(index), item))),
             Self::Set(set) => {
                 let changed: Vec<_> = items.map(|(index, item)| change(Step::Index(index), item)).collect();

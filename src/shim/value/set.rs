@@ -42,7 +42,7 @@ fn holds_a_map(ty: &Type) -> bool {
 
 fn rank(item: &Value, ty: &Type) -> (bool, bool, String) {
     let mut text = String::new();
-    if matches!(item.inner(), Value::List(_) | Value::Set(_) | Value::Map(_)) {
+    if matches!(item.without_type(), Value::List(_) | Value::Set(_) | Value::Map(_)) {
         render(item, ty, &mut text);
     }
     (item.is_null(), item.is_unknown(), text)
@@ -52,7 +52,7 @@ fn rank(item: &Value, ty: &Type) -> (bool, bool, String) {
 /// configured one is paired with, and which one a program finds at an index.
 fn render(value: &Value, ty: &Type, text: &mut String) {
     // Writing to a string cannot fail.
-    let _ = match value.inner() {
+    let _ = match value.without_type() {
         Value::Null => write!(text, "~"),
         Value::Unknown => write!(text, "?"),
         Value::Bool(flag) => write!(text, "{}", if *flag { 'T' } else { 'F' }),

@@ -9,7 +9,7 @@ use super::printer::{note, out};
 use super::schema::load;
 use crate::tfbridge::package::manifest::MAX_SIZE;
 use crate::tfbridge::package::source::Source;
-use crate::tfbridge::package::{Arguments, Draft, starter};
+use crate::tfbridge::package::{Arguments, UnresolvedManifest, starter};
 
 /// Write a manifest for a provider, to start a named package from
 #[derive(clap::Args)]
@@ -38,7 +38,8 @@ impl Init {
         let text = starter(&loaded, &source, self.pin)?;
         let limit = MAX_SIZE >> 20;
         ensure!(text.len() <= MAX_SIZE, "the manifest would be past the limit of {limit} MiB; use --include");
-        Draft::parse(&file.to_string(), text.as_bytes(), folder).context("give another --provider-name")?;
+        UnresolvedManifest::parse(&file.to_string(), text.as_bytes(), folder)
+            .context("give another --provider-name")?;
         if to_stdout {
             return Ok(out(text.trim_end())?);
         }

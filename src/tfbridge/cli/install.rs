@@ -7,8 +7,8 @@ use indicatif::HumanBytes;
 
 use super::printer::{note, out};
 use super::progress::terminal_report;
-use crate::shim::install::{Address, Constraint, Environment, Package, Platform, ProviderName};
-use crate::tfbridge::package::source::{Progress, Project, Request, SourceError, cache};
+use crate::shim::install::{Address, Constraint, Environment, Platform, ProviderBuild, ProviderName};
+use crate::tfbridge::package::source::{Progress, ProjectInstaller, Request, SourceError, cache};
 
 #[derive(Debug, clap::Args)]
 struct Selection {
@@ -20,7 +20,7 @@ struct Selection {
 
 impl Selection {
     /// Each provider with the constraint that was typed for it, if any.
-    async fn providers(&self, project: &Project) -> anyhow::Result<Vec<(Address, Constraint)>> {
+    async fn providers(&self, project: &ProjectInstaller) -> anyhow::Result<Vec<(Address, Constraint)>> {
         if let Some(source) = &self.source {
             let constraint =
                 self.constraint.as_deref().unwrap_or_default().parse().map_err(SourceError::from)?;
@@ -52,7 +52,7 @@ pub struct Install {
 
 impl Install {
     pub async fn run(self) -> anyhow::Result<()> {
-        let project = Project::open(terminal_report())?;
+        let project = ProjectInstaller::open(terminal_report())?;
         for (address, mut constraint) in self.selection.providers(&project).await? {
             if self.upgrade
                 && constraint.is_empty()
@@ -85,12 +85,12 @@ pub struct Mirror {
 impl Mirror {
     pub async fn run(self) -> anyhow::Result<()> {
         let report = terminal_report();
-        let project = Project::open(report.clone())?;
+        let project = ProjectInstaller::open(report.clone())?;
         let platforms = if self.platforms.is_empty() { vec![Platform::current()] } else { self.platforms };
         for (address, constraint) in self.selection.providers(&project).await? {
             let version = project.version_to_mirror(&address, &constraint).await?;
             for platform in &platforms {
-                let package = Package {
+                let package = ProviderBuild {
                     address: address.clone(),
                     version: version.clone(),
                     platform: platform.clone(),
@@ -134,7 +134,7 @@ impl Cache {
                     source.map(|text| text.parse::<ProviderName>()).transpose().map_err(SourceError::from)?;
                 let constraint = constraint.map(|text| text.parse::<Constraint>());
                 let constraint = constraint.transpose().map_err(SourceError::from)?;
-                let wanted = |Package { address, version, .. }: &Package| {
+                let wanted = |ProviderBuild { address, version, .. }: &ProviderBuild| {
                     name.as_ref().is_none_or(|name| name.fits(address))
                         && constraint.as_ref().is_none_or(|constraint| constraint.allows(version))
                 };

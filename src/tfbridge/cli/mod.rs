@@ -19,8 +19,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use super::mapping::hooks::Hooks;
-use super::package::Named;
-use super::runtime::server::Plugin;
+use super::package::NamedPlugin;
+use super::runtime::server::PluginIdentity;
 
 /// Recursion follows the depth of values, which is limited; this holds that limit in a debug build too.
 /// Only the pages in use cost memory.
@@ -40,7 +40,7 @@ enum Command {
     Explain(explain::Explain),
     SchemaDiff(schema_diff::SchemaDiff),
     Init(init::Init),
-    Package(package::Package),
+    Package(package::PackageCommand),
     Install(install::Install),
     Mirror(install::Mirror),
     Cache(install::Cache),
@@ -88,7 +88,9 @@ fn verdict(result: anyhow::Result<ExitCode>) -> ExitCode {
 
 pub fn main() -> ExitCode {
     if let Some(name) = plugin_name() {
-        return block_on(|| async { plugin::run(Plugin { named: Named::installed(&name)?, name }).await });
+        return block_on(|| async {
+            plugin::run(PluginIdentity { named: NamedPlugin::installed(&name)?, name }).await
+        });
     }
     let command = Cli::parse().command;
     block_on(|| async {
@@ -100,8 +102,8 @@ pub fn main() -> ExitCode {
 /// A plugin that is built with its manifest and its hooks inside.
 pub fn serve_embedded(manifest: &str, hooks: Hooks) -> ExitCode {
     block_on(|| async {
-        let named = Named::embedded(manifest, hooks)?;
-        plugin::run(Plugin { name: named.manifest().name.clone(), named: Some(named) }).await
+        let named = NamedPlugin::embedded(manifest, hooks)?;
+        plugin::run(PluginIdentity { name: named.manifest().name.clone(), named: Some(named) }).await
     })
 }
 

@@ -9,14 +9,14 @@ use flate2::write::GzEncoder;
 
 use super::printer::{note, out};
 use super::progress::terminal_report;
-use crate::shim::install::{Constraint, Platform, draft_beside, parse_version};
+use crate::shim::install::{Constraint, Platform, parse_version, temp_file_beside};
 use crate::shim::redact::Redactor;
-use crate::tfbridge::package::source::{Located, Project, Report, Request, Source};
-use crate::tfbridge::package::{Draft, Loaded, Named, Parameter};
+use crate::tfbridge::package::source::{Located, ProjectInstaller, Report, Request, Source};
+use crate::tfbridge::package::{LoadedPackage, NamedPlugin, Parameter, UnresolvedManifest};
 
 /// Make a manifest into a plugin archive for `pulumi plugin install`
 #[derive(clap::Args)]
-pub struct Package {
+pub struct PackageCommand {
     #[arg(default_value = "tfbridge.toml")]
     manifest: PathBuf,
     /// The folder to write the archive to
@@ -36,12 +36,12 @@ pub struct Package {
 /// Paths in the archive, each with the file to put there.
 type Files = Vec<(String, PathBuf)>;
 
-impl Package {
+impl PackageCommand {
     pub async fn run(self) -> anyhow::Result<()> {
-        let (draft, report) = (Draft::read(&self.manifest)?, terminal_report());
-        let sources = draft.resolve(false, &report).await?;
-        let loaded = Loaded::load(
-            Parameter::default().with_manifest(&draft, &sources),
+        let (unresolved, report) = (UnresolvedManifest::read(&self.manifest)?, terminal_report());
+        let sources = unresolved.resolve(false, &report).await?;
+        let loaded = LoadedPackage::load(
+            Parameter::default().with_manifest(&unresolved, &sources),
             report.clone(),
             &Redactor::default(),
         )
@@ -54,7 +54,7 @@ impl Package {
         let suffix = if target.starts_with("windows") { ".exe" } else { "" };
         let binary = self.binary.clone().map_or_else(std::env::current_exe, Ok)?;
         let mut files = vec![(format!("pulumi-resource-{name}{suffix}"), binary)];
-        let (entries, mut packed) = (&draft.document.manifest.providers, Vec::new());
+        let (entries, mut packed) = (&unresolved.document.manifest.providers, Vec::new());
         for (position, source) in sources.into_iter().enumerate() {
             let is_bundled = self.bundle || matches!(source, Source::Local { .. });
             ensure!(
@@ -72,8 +72,13 @@ impl Package {
         }
 
         let archive = self.out.join(format!("pulumi-resource-{name}-v{version}-{target}.tar.gz"));
-        let mut file = draft_beside(&archive, false)?;
-        write_archive(&mut file, &Named::manifest_file(name), &draft.pinned(&packed).to_string(), &files)?;
+        let mut file = temp_file_beside(&archive, false)?;
+        write_archive(
+            &mut file,
+            &NamedPlugin::manifest_file(name),
+            &unresolved.pinned(&packed).to_string(),
+            &files,
+        )?;
         file.persist(&archive).with_context(|| format!("cannot write {}", archive.display()))?;
         out(archive.display())?;
         note(format_args!(
@@ -115,7 +120,7 @@ async fn bundle(
 
 /// The source with hashes that also vouch for another platform's build.
 async fn pin_for(platform: &Platform, source: &Source, report: &Report) -> anyhow::Result<Source> {
-    let project = Project::open(report.clone())?;
+    let project = ProjectInstaller::open(report.clone())?;
     let address = project.qualify(&source.address()).await?;
     let version = parse_version(source.version()).context("the provider has no version")?;
     let request = Request {

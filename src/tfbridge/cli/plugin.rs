@@ -10,10 +10,10 @@ use tracing_subscriber::layer::SubscriberExt;
 
 use super::printer::{note, out};
 use crate::shim::plugin::{PROVIDER_TARGET, log_level};
-use crate::tfbridge::runtime::server::{self, Engine, Plugin};
+use crate::tfbridge::runtime::server::{self, Engine, PluginIdentity};
 
 /// The engine's address is the last argument. Flags for Go's logging and tracing may come before it.
-pub async fn run(plugin: Plugin) -> anyhow::Result<ExitCode> {
+pub async fn run(plugin: PluginIdentity) -> anyhow::Result<ExitCode> {
     let arguments: Vec<String> =
         std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     let has = |flags: &[&str]| arguments.iter().any(|word| flags.contains(&word.as_str()));

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::printer;
 use super::progress::terminal_report;
 use crate::shim::redact::Redactor;
-use crate::tfbridge::package::{Arguments, Loaded, OWN_NAME};
+use crate::tfbridge::package::{Arguments, LoadedPackage, OWN_NAME};
 
 /// Print a provider's Pulumi schema
 #[derive(clap::Args)]
@@ -37,9 +37,9 @@ impl Schema {
 }
 
 /// A package for its schema alone: no provider is left running.
-pub(super) async fn load(arguments: Arguments) -> anyhow::Result<Loaded> {
+pub(super) async fn load(arguments: Arguments) -> anyhow::Result<LoadedPackage> {
     let parameter = arguments.resolve(false, terminal_report()).await?;
-    let loaded = Loaded::load(parameter, terminal_report(), &Redactor::default()).await?;
+    let loaded = LoadedPackage::load(parameter, terminal_report(), &Redactor::default()).await?;
     loaded.mux.shut_down().await;
     for complaint in loaded.idle_patterns() {
         printer::note(format_args!("warning: {complaint}"));

@@ -9,7 +9,7 @@ use anyhow::Context;
 use super::printer::out;
 use super::schema::load;
 use crate::tfbridge::package::{Arguments, OWN_NAME, Options};
-use crate::tfbridge::tools::schema_diff::{Change, Document, Effect, compare};
+use crate::tfbridge::tools::schema_diff::{Change, Effect, PackageSchema, compare};
 
 /// Tell what a provider upgrade will break in a program
 ///
@@ -41,7 +41,7 @@ impl SchemaDiff {
         Ok(if breaks { ExitCode::FAILURE } else { ExitCode::SUCCESS })
     }
 
-    async fn document(&self, given: &str) -> anyhow::Result<Document> {
+    async fn document(&self, given: &str) -> anyhow::Result<PackageSchema> {
         if is_schema_file(Path::new(given))? {
             let bytes = fs_err::read(given)?;
             // PowerShell saves redirected output as UTF-16.

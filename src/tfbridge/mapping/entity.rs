@@ -157,7 +157,7 @@ impl Entity {
     }
 
     pub fn auto_named(&self) -> Option<&Field> {
-        self.object().attribute(&self.auto_name.as_ref()?.field)
+        self.object().by_terraform_name(&self.auto_name.as_ref()?.field)
     }
 }
 
@@ -191,7 +191,7 @@ fn auto_name(object: &Object, rules: &EntityRules) -> Option<AutoName> {
         Some(AutoNameRule::Custom(rule)) => rule.clone(),
         Some(AutoNameRule::Enabled(true)) | None => AutoName::default(),
     };
-    let field = object.attribute(&rule.field)?;
+    let field = object.by_terraform_name(&rule.field)?;
     let settable = field.presence.is_configurable() && !field.omitted && field.default.is_none();
     (settable && matches!(field.shape, Shape::String)).then_some(rule)
 }

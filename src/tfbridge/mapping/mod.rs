@@ -9,8 +9,8 @@ pub mod hooks;
 pub mod inflect;
 pub mod names;
 pub mod overrides;
+mod paths;
 mod shape;
-mod spelling;
 pub mod tokens;
 
 use std::collections::HashMap;
@@ -19,8 +19,8 @@ use std::sync::{Arc, OnceLock};
 use entity::Decoding;
 pub use entity::{Entity, RESERVED_BY_PROVIDERS, RESERVED_BY_RESOURCES, Signature};
 pub use filter::{Filter, FilterError};
+pub use paths::rename_in_text;
 pub use shape::{Field, Object, Shape, usual_name};
-pub use spelling::respell;
 
 use self::overrides::{About, Overrides};
 use crate::shim::schema::{Kind, ProviderSchema, SchemaError};
@@ -116,10 +116,10 @@ pub mod tests {
     use serde_json::Value as Json;
 
     use super::*;
-    use crate::shim::schema::{Catalog, Schema, sketch};
+    use crate::shim::schema::{Catalog, Schema, test_schema};
 
     fn package(block: &Json) -> Package {
-        let block = sketch::block(block);
+        let block = test_schema::block(block);
         let decode = move |_| Ok(Schema { version: 0, block: block.clone() });
         let resources = Catalog::new([("zoo_pen".to_owned(), bytes::Bytes::new())], decode);
         let schema = Arc::new(ProviderSchema { resources, ..ProviderSchema::default() });
@@ -127,7 +127,7 @@ pub mod tests {
         Package::new(&naming, schema, Overrides::default())
     }
 
-    /// The resource `zoo_pen`, with a schema in the notation of [`sketch`].
+    /// The resource `zoo_pen`, with a schema in the notation of [`test_schema`].
     pub fn resource(block: &Json) -> Arc<Entity> {
         let package = package(block);
         package.entity(&package.entries()[0]).unwrap()

@@ -139,7 +139,7 @@ impl Shape {
     }
 
     /// The shape that programs see in place of a flattened one.
-    pub fn unflattened(&self) -> &Shape {
+    pub fn visible_shape(&self) -> &Shape {
         self.element().filter(|_| self.is_flattened()).unwrap_or(self)
     }
 
@@ -193,14 +193,12 @@ impl Object {
         self.by_name.iter().map(|&index| &self.fields[index]).filter(|field| !field.omitted)
     }
 
-    /// By Pulumi name.
-    pub fn field(&self, name: &str) -> Option<&Field> {
+    pub fn by_pulumi_name(&self, name: &str) -> Option<&Field> {
         let found = self.by_name.binary_search_by_key(&name, |&index| &self.fields[index].name);
         found.ok().map(|position| &self.fields[self.by_name[position]])
     }
 
-    /// By Terraform name.
-    pub fn attribute(&self, tf_name: &str) -> Option<&Field> {
+    pub fn by_terraform_name(&self, tf_name: &str) -> Option<&Field> {
         self.fields
             .binary_search_by_key(&tf_name, |field| &field.tf_name)
             .ok()

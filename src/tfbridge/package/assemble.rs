@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use futures_util::future::try_join_all;
 
-use super::draft::stored_source;
-use super::manifest::{Manifest, Mistake, section};
+use super::manifest::{Manifest, ManifestIssue, section};
 use super::providers::{label, open_as};
 use super::source::{Report, Source};
-use super::{LoadError, Loaded, Parameter, review};
+use super::unresolved::stored_source;
+use super::{LoadError, LoadedPackage, Parameter, validate};
 use crate::shim::mux::{Clash, Mux, MuxError, Picks};
 use crate::shim::provider::Provider;
 use crate::shim::redact::Redactor;
@@ -30,19 +30,19 @@ pub(super) async fn load(
     hooks: Hooks,
     report: Report,
     redactor: &Redactor,
-) -> Result<Loaded, LoadError> {
+) -> Result<LoadedPackage, LoadError> {
     let sources: Vec<Source> = manifest.providers.iter().map(stored_source).collect();
     let filter = Filter::new(&parameter.includes, &parameter.excludes)?;
     let servers = open_all(manifest, &sources, &report, redactor).await?;
-    let blame = |mistakes: &dyn Fn() -> Vec<Mistake>| {
-        parameter.document.as_ref().map_or(Ok(()), |document| document.blame(&mistakes()))
+    let report_issues = |issues: &dyn Fn() -> Vec<ManifestIssue>| {
+        parameter.document.as_ref().map_or(Ok(()), |document| document.report_issues(&issues()))
     };
 
-    blame(&|| review::picks(manifest, &servers))?;
+    report_issues(&|| validate::picks(manifest, &servers))?;
     let providers = servers.iter().map(|server| server.provider.clone()).collect();
     let mux = Mux::new(providers, picks(manifest, &servers, &filter));
     if let Err(MuxError::DeclaredTwice(clashes)) = &mux {
-        blame(&|| clashes.iter().map(|clash| unpicked(clash, &servers)).collect())?;
+        report_issues(&|| clashes.iter().map(|clash| unpicked(clash, &servers)).collect())?;
     }
     let mux = mux?;
 
@@ -57,9 +57,9 @@ pub(super) async fn load(
         apply_modules(manifest, &plain, &mut overrides)?;
     }
     let package = Package::new(&naming, mux.schema().clone(), overrides);
-    blame(&|| review::against(manifest, &hooks, &package))?;
+    report_issues(&|| validate::against_schema(manifest, &hooks, &package))?;
     let (addresses, releases) = sources.iter().map(|source| (source.address(), source.release())).unzip();
-    Ok(Loaded { parameter, package, mux, addresses, releases, hooks, redactor: redactor.clone() })
+    Ok(LoadedPackage { parameter, package, mux, addresses, releases, hooks, redactor: redactor.clone() })
 }
 
 async fn open_all(
@@ -106,7 +106,7 @@ fn picks(manifest: &Manifest, servers: &[Server], filter: &Filter) -> Picks {
     picks
 }
 
-fn unpicked(clash: &Clash, servers: &[Server]) -> Mistake {
+fn unpicked(clash: &Clash, servers: &[Server]) -> ManifestIssue {
     let named =
         |label: &str| servers.iter().rposition(|server| server.provider.label() == label).unwrap_or(0);
     let (first, second) = (named(&clash.first), named(&clash.second));
@@ -116,7 +116,7 @@ fn unpicked(clash: &Clash, servers: &[Server]) -> Mistake {
     } else {
         format!("pick one, as with `provider = {:?}` under {table}", servers[second].name)
     };
-    Mistake::new(&["provider", &second.to_string()], format!("{clash}; {advice}"))
+    ManifestIssue::new(&["provider", &second.to_string()], format!("{clash}; {advice}"))
 }
 
 fn overrides(manifest: &Manifest, hooks: &Hooks) -> Overrides {

@@ -2,23 +2,23 @@
 
 mod assemble;
 mod base_plugin;
-mod draft;
 pub mod manifest;
 mod named;
 mod parameter;
 mod providers;
-mod review;
 mod schema_cache;
 pub mod source;
 mod starter;
+mod unresolved;
+mod validate;
 
 use std::io;
 
 pub use base_plugin::{OWN_NAME, plugin_version};
-pub use draft::Draft;
-pub use named::Named;
+pub use named::NamedPlugin;
 pub use parameter::{Arguments, Options, Parameter};
 pub use starter::starter;
+pub use unresolved::UnresolvedManifest;
 
 use self::manifest::{Manifest, ManifestError};
 use self::providers::open;
@@ -33,7 +33,7 @@ use crate::shim::redact::Redactor;
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// A package that is ready to serve. Its providers run only if their schemas were not cached.
-pub struct Loaded {
+pub struct LoadedPackage {
     pub parameter: Parameter,
     pub package: Package,
     pub mux: Mux,
@@ -64,7 +64,7 @@ pub enum LoadError {
     Mux(#[from] MuxError),
 }
 
-impl Loaded {
+impl LoadedPackage {
     pub async fn load(parameter: Parameter, report: Report, redactor: &Redactor) -> Result<Self, LoadError> {
         Self::load_with(parameter, Hooks::default(), report, redactor).await
     }
@@ -124,8 +124,8 @@ impl Loaded {
 
     /// A sentence for each `--include` or `--exclude` that names nothing, which is usually a slip.
     pub fn idle_patterns(&self) -> Vec<String> {
-        let offered = review::offered(&self.package);
+        let offered = validate::offered(&self.package);
         let patterns = self.parameter.includes.iter().chain(&self.parameter.excludes);
-        patterns.filter_map(|pattern| review::idle_pattern(pattern, &offered)).collect()
+        patterns.filter_map(|pattern| validate::idle_pattern(pattern, &offered)).collect()
     }
 }

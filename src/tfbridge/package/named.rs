@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 
 use super::manifest::Manifest;
 use super::source::Report;
-use super::{Draft, LoadError, Loaded, Parameter};
+use super::{LoadError, LoadedPackage, Parameter, UnresolvedManifest};
 use crate::shim::redact::Redactor;
 use crate::tfbridge::mapping::hooks::Hooks;
 
-pub struct Named {
-    draft: Draft,
+pub struct NamedPlugin {
+    unresolved: UnresolvedManifest,
     hooks: Hooks,
 }
 
-impl Named {
+impl NamedPlugin {
     pub fn manifest_file(name: &str) -> String {
         format!("pulumi-resource-{name}.toml")
     }
@@ -22,26 +22,27 @@ impl Named {
     /// The package whose manifest is beside this program, if there is one.
     pub fn installed(name: &str) -> Result<Option<Self>, LoadError> {
         let mut files = program_folders().map(|folder| folder.join(Self::manifest_file(name)));
-        let draft = files.find(|file| file.exists()).map(|file| Draft::read(&file)).transpose()?;
-        Ok(draft.map(|draft| Self { draft, hooks: Hooks::default() }))
+        let unresolved =
+            files.find(|file| file.exists()).map(|file| UnresolvedManifest::read(&file)).transpose()?;
+        Ok(unresolved.map(|unresolved| Self { unresolved, hooks: Hooks::default() }))
     }
 
     /// An installed manifest comes first, because packaging has pinned or bundled its providers.
     pub fn embedded(text: &str, hooks: Hooks) -> Result<Self, LoadError> {
         let folder = program_folders().next().unwrap_or_default();
-        let built_in = Draft::parse("the built-in manifest", text.as_bytes(), &folder)?;
+        let built_in = UnresolvedManifest::parse("the built-in manifest", text.as_bytes(), &folder)?;
         let installed = Self::installed(&built_in.document.manifest.name)?;
-        Ok(Self { draft: installed.map_or(built_in, |named| named.draft), hooks })
+        Ok(Self { unresolved: installed.map_or(built_in, |named| named.unresolved), hooks })
     }
 
     pub fn manifest(&self) -> &Manifest {
-        &self.draft.document.manifest
+        &self.unresolved.document.manifest
     }
 
-    pub async fn load(&self, report: Report, redactor: &Redactor) -> Result<Loaded, LoadError> {
-        let sources = self.draft.resolve(false, &report).await?;
-        let parameter = Parameter::default().with_manifest(&self.draft, &sources);
-        Loaded::load_with(parameter, self.hooks.clone(), report, redactor).await
+    pub async fn load(&self, report: Report, redactor: &Redactor) -> Result<LoadedPackage, LoadError> {
+        let sources = self.unresolved.resolve(false, &report).await?;
+        let parameter = Parameter::default().with_manifest(&self.unresolved, &sources);
+        LoadedPackage::load_with(parameter, self.hooks.clone(), report, redactor).await
     }
 }
 

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use clap::Parser;
 use serde::{Deserialize, Serialize};
 
-use super::manifest::{Document, Manifest};
+use super::manifest::{Manifest, ManifestFile};
 use super::source::{Report, Source};
-use super::{Draft, LoadError};
+use super::{LoadError, UnresolvedManifest};
 use crate::tfbridge::mapping::Filter;
 
 /// The peer's keys come first and in its order, so that the same arguments give the same bytes.
@@ -34,7 +34,7 @@ pub struct Parameter {
     /// The file that the manifest was just read from. Only then is it checked against the providers: a
     /// stack must stay able to delete its resources, whatever has become of a local binary's schema.
     #[serde(skip)]
-    pub document: Option<Arc<Document>>,
+    pub document: Option<Arc<ManifestFile>>,
 }
 
 /// Names a provider, as after `pulumi package add tfbridge`.
@@ -127,15 +127,15 @@ impl Arguments {
         {
             return refuse(surplus);
         }
-        let draft = Draft::read(&file)?;
-        Ok(flags.with_manifest(&draft, &draft.resolve(lock, &report).await?))
+        let unresolved = UnresolvedManifest::read(&file)?;
+        Ok(flags.with_manifest(&unresolved, &unresolved.resolve(lock, &report).await?))
     }
 }
 
 impl Parameter {
     /// The manifest's filters and switches move to the keys that flags set, so that each is stored once.
-    pub fn with_manifest(mut self, draft: &Draft, sources: &[Source]) -> Self {
-        let (manifest, mut table) = (&draft.document.manifest, draft.pinned(sources));
+    pub fn with_manifest(mut self, unresolved: &UnresolvedManifest, sources: &[Source]) -> Self {
+        let (manifest, mut table) = (&unresolved.document.manifest, unresolved.pinned(sources));
         for key in ["include", "exclude", "share_types", "refresh_before_plan"] {
             table.remove(key);
         }
@@ -145,7 +145,11 @@ impl Parameter {
         self.excludes.extend_from_slice(&manifest.exclude);
         self.share_types |= manifest.share_types;
         self.refresh_before_plan |= manifest.refresh_before_plan;
-        Self { manifest: Some(Manifest::to_stored(&table)), document: Some(draft.document.clone()), ..self }
+        Self {
+            manifest: Some(Manifest::to_stored(&table)),
+            document: Some(unresolved.document.clone()),
+            ..self
+        }
     }
 
     pub fn from_bytes(stored: &[u8]) -> Result<Self, LoadError> {

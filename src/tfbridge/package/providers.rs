@@ -7,9 +7,9 @@ use super::LoadError;
 use super::schema_cache::schema_cache;
 use super::source::{Located, Report, Source};
 use crate::shim::diagnostics::Diagnostics;
-use crate::shim::plugin::handshake::Address;
+use crate::shim::plugin::handshake::SocketAddress;
 use crate::shim::plugin::protocol::Protocol;
-use crate::shim::plugin::{Launch, Plugin, Target};
+use crate::shim::plugin::{Launch, ProviderClient, Target};
 use crate::shim::provider::Provider;
 use crate::shim::redact::Redactor;
 
@@ -41,7 +41,7 @@ pub(super) async fn open_as(
     let target = match source.locate(report).await? {
         Located::Binary(path) => Target::Binary(path),
         Located::Reattach { protocol, network, address } => {
-            let running = Protocol::from_number(protocol).zip(Address::parse(&network, &address).ok());
+            let running = Protocol::from_number(protocol).zip(SocketAddress::parse(&network, &address).ok());
             let invalid = || {
                 LoadError::Usage(
                     "a reattached provider needs protocol 5 or 6, and a unix or tcp address".into(),
@@ -50,16 +50,16 @@ pub(super) async fn open_as(
             running.map(|(protocol, address)| Target::Running(protocol, address)).ok_or_else(invalid)?
         }
     };
-    let mut log = Diagnostics::default();
-    let opened = Plugin::open(
+    let mut diags = Diagnostics::default();
+    let opened = ProviderClient::open(
         Launch { name: source.name(), label, target, redactor: redactor.clone() },
         schema_cache().as_ref(),
-        &mut log,
+        &mut diags,
     )
     .await;
     let Ok(plugin) = opened else {
         let errors: Vec<_> =
-            log.errors().map(|error| format!("{}\n{}", error.summary, error.detail)).collect();
+            diags.errors().map(|error| format!("{}\n{}", error.summary, error.detail)).collect();
         return Err(LoadError::Provider(redactor.redact(errors.join("\n").trim_end())));
     };
     Ok(Arc::new(plugin))

@@ -2,10 +2,10 @@
 
 use toml::{Table, Value};
 
-use super::Loaded;
-use super::draft::provider_keys;
+use super::LoadedPackage;
 use super::manifest::section;
 use super::source::Source;
+use super::unresolved::provider_keys;
 use crate::shim::schema::SchemaError;
 use crate::tfbridge::mapping::names::camel_case;
 use crate::tfbridge::mapping::{Object, Package, Shape};
@@ -20,7 +20,7 @@ const EXAMPLES: &str = r#"
 
 /// A manifest for the same package. With `pin`, it also states every name and shape that another release
 /// of the provider could change.
-pub fn starter(loaded: &Loaded, source: &Source, pin: bool) -> Result<String, SchemaError> {
+pub fn starter(loaded: &LoadedPackage, source: &Source, pin: bool) -> Result<String, SchemaError> {
     let (package, parameter) = (&loaded.package, &loaded.parameter);
     let mut provider = provider_keys(source);
     // Hashes would have to be edited with the version; the lock file and the package hold them.

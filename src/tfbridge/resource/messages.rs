@@ -6,7 +6,7 @@ use crate::shim::diagnostics::Diagnostic;
 use crate::shim::redact::Redactor;
 use crate::shim::value::Step;
 use crate::tfbridge::mapping::convert::secrets::map_keys;
-use crate::tfbridge::mapping::{Entity, respell};
+use crate::tfbridge::mapping::{Entity, rename_in_text};
 use crate::tfbridge::pulumi::property::{Property, Segment};
 
 pub fn describe(entity: &Entity, diagnostic: &Diagnostic, redactor: &Redactor) -> String {
@@ -24,20 +24,20 @@ pub fn describe(entity: &Entity, diagnostic: &Diagnostic, redactor: &Redactor) -
     if diagnostic.is_error() {
         // People search for a provider's errors, so those stay word for word, with a key to the names.
         let mut used = BTreeMap::new();
-        respell(&text, |word| {
+        rename_in_text(&text, |word| {
             used.extend(names.get_key_value(word));
             None
         });
-        let path = entity.shape.spell(&diagnostic.path).to_string();
+        let path = entity.shape.pulumi_path(&diagnostic.path).to_string();
         used.retain(|_, name: &mut &&str| !text.contains(**name) && !path.ends_with(**name));
         let key: Vec<String> = used.iter().map(|(tf_name, name)| format!("{tf_name} is {name}")).collect();
         if !key.is_empty() {
             text = format!("{text} (In Pulumi, {}.)", key.join(", "));
         }
     } else {
-        text = respell(&text, |word| names.get(word).copied());
+        text = rename_in_text(&text, |word| names.get(word).copied());
     }
-    let path = entity.shape.spell(&diagnostic.path);
+    let path = entity.shape.pulumi_path(&diagnostic.path);
     let mut shown = path.clone();
     for (position, key) in map_keys(&entity.shape, &path) {
         shown.0[position] = Segment::Key(redactor.redact(key));
@@ -49,7 +49,7 @@ pub fn describe(entity: &Entity, diagnostic: &Diagnostic, redactor: &Redactor) -
 /// it, which is not yet marked if it is sensitive, and can look up only a top-level name.
 pub fn failure_property(entity: &Entity, diagnostic: &Diagnostic, inputs: &Property) -> String {
     let field = if let [Step::Key(name)] = diagnostic.path.as_slice() {
-        entity.object().attribute(name)
+        entity.object().by_terraform_name(name)
     } else {
         None
     };

@@ -66,7 +66,7 @@ fn signature(function: &Function) -> serde_json::Value {
 #[derive(Serialize)]
 struct Member<'a> {
     tok: &'a str,
-    fields: BTreeMap<&'a str, Naming<'a>>,
+    fields: BTreeMap<&'a str, FieldMapping<'a>>,
 }
 
 /// An attribute as Terraform has it.
@@ -139,22 +139,22 @@ fn layout(shape: &Shape) -> Layout<'_> {
 /// An attribute as Pulumi has it, where the converter might guess otherwise.
 #[derive(Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Naming<'a> {
+struct FieldMapping<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     name: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     max_items_one: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    element: Option<Box<Naming<'a>>>,
+    element: Option<Box<FieldMapping<'a>>>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    fields: BTreeMap<&'a str, Naming<'a>>,
+    fields: BTreeMap<&'a str, FieldMapping<'a>>,
 }
 
-fn namings(object: &Object) -> BTreeMap<&str, Naming<'_>> {
+fn namings(object: &Object) -> BTreeMap<&str, FieldMapping<'_>> {
     let all = object.fields().iter().map(|field| {
         let (is_array, flat) =
             (matches!(field.shape, Shape::List(_) | Shape::Set(_)), field.shape.is_flattened());
-        let naming = Naming {
+        let naming = FieldMapping {
             name: (is_array || field.name != camel_case(&field.tf_name)).then_some(field.name.as_str()),
             max_items_one: ((is_array || flat) && flat != (field.max_items == 1)).then_some(flat),
             element: inside(&field.shape),
@@ -162,17 +162,17 @@ fn namings(object: &Object) -> BTreeMap<&str, Naming<'_>> {
         };
         (&*field.tf_name, naming)
     });
-    all.filter(|(_, naming)| *naming != Naming::default()).collect()
+    all.filter(|(_, naming)| *naming != FieldMapping::default()).collect()
 }
 
 /// The naming of what [`layout`] gives as the shape's element.
-fn inside(shape: &Shape) -> Option<Box<Naming<'_>>> {
+fn inside(shape: &Shape) -> Option<Box<FieldMapping<'_>>> {
     let naming = match (shape, shape.element()) {
-        (Shape::Map(value), _) => Naming { element: inside(value), ..Naming::default() },
+        (Shape::Map(value), _) => FieldMapping { element: inside(value), ..FieldMapping::default() },
         (Shape::Object(object), _) | (_, Some(Shape::Object(object))) => {
-            Naming { fields: namings(object), ..Naming::default() }
+            FieldMapping { fields: namings(object), ..FieldMapping::default() }
         }
-        (_, element) => Naming { element: inside(element?), ..Naming::default() },
+        (_, element) => FieldMapping { element: inside(element?), ..FieldMapping::default() },
     };
-    (naming != Naming::default()).then(|| naming.into())
+    (naming != FieldMapping::default()).then(|| naming.into())
 }

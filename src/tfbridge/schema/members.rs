@@ -78,7 +78,7 @@ pub fn function<'a>(
     let parameters: Vec<&Field> = signature
         .order
         .iter()
-        .filter_map(|name| object.attribute(name))
+        .filter_map(|name| object.by_terraform_name(name))
         .filter(|field| !field.omitted)
         .collect();
     let order: Vec<&str> = parameters.iter().map(|field| field.name.as_str()).collect();

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use super::spec::Docs;
-use crate::tfbridge::mapping::{Entity, Field, Object, respell};
+use crate::tfbridge::mapping::{Entity, Field, Object, rename_in_text};
 
 const WRITE_ONLY: &str = "Write-only: the provider gets this value and does not return it.";
 
@@ -34,15 +34,15 @@ impl<'a> Prose<'a> {
     }
 
     fn docs(&self, description: &str, deprecation: Option<&str>, near: &'a Object) -> Docs {
-        let spell = |text: &str| {
-            respell(text, |word| match near.attribute(word) {
+        let rename = |text: &str| {
+            rename_in_text(text, |word| match near.by_terraform_name(word) {
                 Some(field) if word != "id" => Some(&field.name),
                 _ => self.renames.get_or_init(|| self.entity.shape.renames()).get(word).copied(),
             })
         };
         Docs {
-            description: comment(&spell(description)),
-            deprecation_message: deprecation.map(|advice| literal(&spell(advice))),
+            description: comment(&rename(description)),
+            deprecation_message: deprecation.map(|advice| literal(&rename(advice))),
         }
     }
 }

@@ -15,7 +15,7 @@ const LONGEST_SHARED_NAME: usize = 120;
 
 /// What the type of the objects in a field adds to its parent's name.
 pub fn type_suffix(field: &Field) -> String {
-    let is_array = matches!(field.shape.unflattened(), Shape::List(_) | Shape::Set(_));
+    let is_array = matches!(field.shape.visible_shape(), Shape::List(_) | Shape::Set(_));
     if is_array { title(&singular(&field.name)) } else { title(&field.name) }
 }
 

@@ -188,7 +188,7 @@ fn scalar(shape: &Shape) -> Type {
 
 /// A default as the schema can state it. The bridge applies the others by itself.
 fn constant(shape: &Shape, value: &Json) -> Option<Json> {
-    match (shape.unflattened(), value) {
+    match (shape.visible_shape(), value) {
         (Shape::NumberText, Json::Number(number)) => Some(number.to_string().into()),
         (Shape::Integer, _) if value.as_i64().is_some_and(|whole| i32::try_from(whole).is_ok()) => {
             Some(value.clone())

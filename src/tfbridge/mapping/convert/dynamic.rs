@@ -50,7 +50,7 @@ pub(super) fn unify(collection: &Value) -> Result<Value, PathError> {
         () => return Err(PathError::new("all elements must have the same type")),
     };
     Ok(collection.map_children(|_, child| {
-        let value = match (common, child.inner()) {
+        let value = match (common, child.without_type()) {
             (Type::String, Value::Bool(flag)) => flag.to_string().as_str().into(),
             (Type::String, Value::Number(number)) => number.to_string().as_str().into(),
             (_, value) => value.clone(),
@@ -78,7 +78,7 @@ fn same_content(config: &Value, prior: &Value) -> bool {
         config.children().count() == prior.children().count()
             && config.children().zip(prior.children()).all(|(config, prior)| same_content(config, prior))
     };
-    match (config.inner(), prior.inner()) {
+    match (config.without_type(), prior.without_type()) {
         (Value::List(items), Value::Set(_)) => pairwise(&Value::set(items.iter().cloned())),
         (Value::List(_), Value::List(_)) => pairwise(config),
         (Value::Map(a), Value::Map(b)) => a.keys().eq(b.keys()) && pairwise(config),

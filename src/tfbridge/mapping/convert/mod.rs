@@ -7,9 +7,9 @@ mod to_property;
 mod to_value;
 
 pub use dynamic::adopt_prior_types;
-pub use secret_matcher::{SecretMatcher, Source};
+pub use secret_matcher::{SecretMatcher, SecretScope};
 pub use to_property::{is_rounded, rounded_paths, to_property};
-pub use to_value::{MISSING, Reading, WITHHELD, to_value};
+pub use to_value::{MISSING, Strictness, WITHHELD, to_value};
 
 #[cfg(test)]
 pub mod tests {
@@ -18,8 +18,8 @@ pub mod tests {
     use crate::tfbridge::pulumi::property::{Property, SECRET, SIGNATURE};
 
     /// `"?"` is unknown, and `{"secret": X}` a secret.
-    pub fn property(sketch: &Json) -> Property {
-        match sketch {
+    pub fn property(json: &Json) -> Property {
+        match json {
             Json::String(text) if text == "?" => Property::Unknown,
             Json::Array(items) => Property::Array(items.iter().map(property).collect()),
             Json::Object(members) if members.contains_key("secret") => property(&members["secret"]).secret(),

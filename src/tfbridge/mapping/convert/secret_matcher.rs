@@ -14,7 +14,7 @@ use crate::tfbridge::pulumi::property::Property;
 
 /// How likely the values that are searched are to repeat a secret, and so how faint a likeness counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
+pub enum SecretScope {
     /// The same resource, or its provider's settings.
     Own,
     /// Any resource of a whole state file.
@@ -42,21 +42,21 @@ impl SecretMatcher {
     }
 
     /// Learns what is marked as secret in the members of an object.
-    pub fn add(&mut self, shape: &Shape, property: &Property, source: Source) {
+    pub fn add(&mut self, shape: &Shape, property: &Property, scope: SecretScope) {
         for (name, member) in property.members() {
-            self.add_member(shape, name, member, source);
+            self.add_member(shape, name, member, scope);
         }
     }
 
     /// The same for one member of an object of this shape.
-    pub fn add_member(&mut self, shape: &Shape, name: &str, member: &Property, source: Source) {
+    pub fn add_member(&mut self, shape: &Shape, name: &str, member: &Property, scope: SecretScope) {
         parts(member_shape(shape, name).0, name, member, true, &mut |part| {
-            let counts = match (source, part) {
-                (Source::Own, _) => true,
-                (Source::Foreign, Part::Key(key)) => key.len() >= SHORTEST_WORD && !is_plain_name(key),
-                (Source::Foreign, Part::Scalar { text, .. }) => text.len() >= SHORTEST_WORD,
-                (Source::Stored, Part::Key(_)) => false,
-                (Source::Stored, Part::Scalar { text, .. }) => text.len() >= DISTINCTIVE,
+            let counts = match (scope, part) {
+                (SecretScope::Own, _) => true,
+                (SecretScope::Foreign, Part::Key(key)) => key.len() >= SHORTEST_WORD && !is_plain_name(key),
+                (SecretScope::Foreign, Part::Scalar { text, .. }) => text.len() >= SHORTEST_WORD,
+                (SecretScope::Stored, Part::Key(_)) => false,
+                (SecretScope::Stored, Part::Scalar { text, .. }) => text.len() >= DISTINCTIVE,
             };
             if counts {
                 self.add_part(part);
@@ -172,11 +172,11 @@ mod tests {
     use crate::tfbridge::mapping::tests::resource;
 
     /// Whether a resource with these inputs has a secret in its output `copy`.
-    fn is_copy(inputs: &Json, source: Source, copy: &Json) -> bool {
+    fn is_copy(inputs: &Json, scope: SecretScope, copy: &Json) -> bool {
         let shape =
             resource(&json!({"given": "dynamic", "open": "dynamic", "login single": {"username": "string"}}));
         let (shape, inputs, mut matcher) = (&shape.shape, property(inputs), SecretMatcher::default());
-        matcher.add(shape, &inputs, source);
+        matcher.add(shape, &inputs, scope);
         matcher.allow_clear(shape, &inputs);
         let mut outputs = property(&json!({ "copy": copy }));
         let found = matcher.mark(shape, &mut outputs);
@@ -209,21 +209,21 @@ mod tests {
         ];
         for (secret, copy, want) in cases {
             let inputs = json!({"given": {"secret": secret}});
-            assert_eq!(is_copy(&inputs, Source::Own, &copy), want, "{secret} in {copy}");
+            assert_eq!(is_copy(&inputs, SecretScope::Own, &copy), want, "{secret} in {copy}");
         }
     }
 
     #[test]
     fn one_character_is_a_copy_only_under_its_key() {
         let inputs = json!({"given": {"level": {"secret": 7}}});
-        assert!(is_copy(&inputs, Source::Own, &json!({"level": "7"})));
-        assert!(!is_copy(&inputs, Source::Own, &json!({"version": "7"})));
+        assert!(is_copy(&inputs, SecretScope::Own, &json!({"level": "7"})));
+        assert!(!is_copy(&inputs, SecretScope::Own, &json!({"version": "7"})));
     }
 
     #[test]
     fn the_names_in_a_secret_block_are_the_schemas() {
         let inputs = json!({"login": {"secret": {"username": "ann"}}});
-        assert!(!is_copy(&inputs, Source::Own, &json!({"username": "a username"})));
+        assert!(!is_copy(&inputs, SecretScope::Own, &json!({"username": "a username"})));
     }
 
     #[test]
@@ -237,7 +237,7 @@ mod tests {
         ];
         for (open, copy, want) in cases {
             let inputs = json!({"given": {"secret": "postgres"}, "open": open});
-            assert_eq!(is_copy(&inputs, Source::Own, &copy), want, "{open} in {copy}");
+            assert_eq!(is_copy(&inputs, SecretScope::Own, &copy), want, "{open} in {copy}");
         }
     }
 
@@ -246,10 +246,10 @@ mod tests {
         let inputs =
             json!({"given": {"secret": {"password": "tcp", "ann@example.com": "4711", "b": "hunter2"}}});
         let copies = ["hunter2", "4711", "ann@example.com", "tcp", "a password"];
-        for (source, found) in [(Source::Stored, 1), (Source::Foreign, 3), (Source::Own, 5)] {
+        for (scope, found) in [(SecretScope::Stored, 1), (SecretScope::Foreign, 3), (SecretScope::Own, 5)] {
             let hits: Vec<_> =
-                copies.into_iter().filter(|copy| is_copy(&inputs, source, &json!(copy))).collect();
-            assert_eq!(hits, copies[..found], "{source:?}");
+                copies.into_iter().filter(|copy| is_copy(&inputs, scope, &json!(copy))).collect();
+            assert_eq!(hits, copies[..found], "{scope:?}");
         }
     }
 }

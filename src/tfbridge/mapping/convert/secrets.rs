@@ -17,7 +17,9 @@ pub enum Part<'a> {
 /// The shape of a member, and whether its key is data and not a name from the schema.
 pub fn member_shape<'a>(shape: &'a Shape, key: &str) -> (&'a Shape, bool) {
     match shape {
-        Shape::Object(object) => (object.field(key).map_or(&Shape::Dynamic, |field| &field.shape), false),
+        Shape::Object(object) => {
+            (object.by_pulumi_name(key).map_or(&Shape::Dynamic, |field| &field.shape), false)
+        }
         Shape::Map(element) => (element, true),
         other => other.element().map_or((&Shape::Dynamic, true), |element| member_shape(element, key)),
     }
@@ -112,7 +114,7 @@ pub fn each_field(shape: &Shape, property: &mut Property, change: &mut impl FnMu
     match (shape, property.plain_mut()) {
         (Shape::Object(object), Property::Object(members)) => {
             for (name, member) in members {
-                if let Some(field) = object.field(name) {
+                if let Some(field) = object.by_pulumi_name(name) {
                     each_field(&field.shape, member, change);
                     change(field, member);
                 }

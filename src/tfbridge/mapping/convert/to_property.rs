@@ -6,7 +6,7 @@ use crate::tfbridge::pulumi::property::Property;
 
 /// Null attributes are left out, and sensitive ones are secret.
 pub fn to_property(shape: &Shape, value: &Value) -> Property {
-    match (shape, value.inner()) {
+    match (shape, value.without_type()) {
         (_, Value::Null | Value::Dynamic(_)) => Property::Null,
         (_, Value::Unknown) => Property::Unknown,
         (_, Value::Bool(flag)) => Property::Bool(*flag),
@@ -49,7 +49,7 @@ pub fn rounded_paths(shape: &Shape, object: &Value) -> Vec<Path> {
 }
 
 pub fn is_rounded(shape: &Shape, value: &Value) -> bool {
-    match (shape, value.inner()) {
+    match (shape, value.without_type()) {
         (Shape::NumberText, _) => false,
         (_, Value::Number(number)) => !number.survives_f64(),
         (Shape::Object(object), _) => {

@@ -13,7 +13,7 @@ pub const WITHHELD: &str = "[write-only]";
 pub const MISSING: &str = "is required, but the program does not set it";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reading {
+pub enum Strictness {
     /// What a program gives. A misspelt, missing or surplus property is a fault; a withheld value is unknown.
     Strict,
     /// What was checked before, perhaps against another schema. A withheld value is null.
@@ -21,14 +21,14 @@ pub enum Reading {
 }
 
 /// Every fault is reported, by its Terraform path. Secret marks are dropped.
-pub fn to_value(shape: &Shape, property: &Property, reading: Reading) -> Result<Value, Vec<PathError>> {
-    let mut converter = Converter { reading, faults: Vec::new(), depth: 0 };
+pub fn to_value(shape: &Shape, property: &Property, strictness: Strictness) -> Result<Value, Vec<PathError>> {
+    let mut converter = Converter { strictness, faults: Vec::new(), depth: 0 };
     let value = converter.value(shape, property);
     if converter.faults.is_empty() { Ok(value) } else { Err(converter.faults) }
 }
 
 struct Converter {
-    reading: Reading,
+    strictness: Strictness,
     faults: Vec<PathError>,
     depth: usize,
 }
@@ -94,7 +94,7 @@ impl Converter {
             }
             (S::Object(object), Property::Object(members)) => self.object(object, members),
             (S::Object(_), Property::Array(items))
-                if self.reading == Reading::Lenient && items.len() <= 1 =>
+                if self.strictness == Strictness::Lenient && items.len() <= 1 =>
             {
                 self.value(shape, items.first().unwrap_or(&Property::Null))
             }
@@ -126,10 +126,11 @@ impl Converter {
     }
 
     fn object(&mut self, object: &Object, members: &Properties) -> Value {
-        if self.reading == Reading::Strict {
+        if self.strictness == Strictness::Strict {
             // A default fills in an omitted attribute before the conversion.
             let is_closed = |field: &Field| field.omitted && field.default.is_none();
-            let is_stray = |name: &str| name != "__defaults" && object.field(name).is_none_or(is_closed);
+            let is_stray =
+                |name: &str| name != "__defaults" && object.by_pulumi_name(name).is_none_or(is_closed);
             for (name, _) in members.iter().filter(|(name, member)| is_stray(name) && !member.is_null()) {
                 self.fault(stray(object, name));
             }
@@ -145,14 +146,14 @@ impl Converter {
     }
 
     fn field(&mut self, object: &Object, field: &Field, given: &Property, siblings: &Properties) -> Value {
-        let strict = self.reading == Reading::Strict;
+        let strict = self.strictness == Strictness::Strict;
         if field.write_only && given.as_str() == Some(WITHHELD) {
             return if strict { Value::Unknown } else { Value::Null };
         }
         let is_number = matches!(field.shape, Shape::Number | Shape::Integer | Shape::NumberText);
         if given.is_null() || (is_number && given.as_str() == Some("")) {
             // A slip in the name has its own message, and needs no second one.
-            let mut strays = siblings.keys().filter(|name| object.field(name).is_none());
+            let mut strays = siblings.keys().filter(|name| object.by_pulumi_name(name).is_none());
             if strict
                 && field.presence == Presence::Required
                 && !strays.any(|name| meant(object, name) == Some(&field.name))
@@ -228,7 +229,7 @@ pub(super) fn number(double: f64) -> Result<Number, PathError> {
 /// The property that a name which is none was probably meant to be.
 fn meant<'a>(object: &'a Object, name: &str) -> Option<&'a str> {
     let by_terraform_name =
-        object.attribute(name).filter(|field| !field.omitted).map(|field| field.name.as_str());
+        object.by_terraform_name(name).filter(|field| !field.omitted).map(|field| field.name.as_str());
     by_terraform_name.or_else(|| closest(name, object.visible().map(|field| field.name.as_str())))
 }
 
@@ -243,15 +244,16 @@ mod tests {
     use serde_json::{Value as Json, json};
 
     use super::*;
-    use crate::shim::schema::sketch::object;
+    use crate::shim::schema::test_schema::object;
     use crate::tfbridge::mapping::convert::tests::property;
     use crate::tfbridge::mapping::tests::resource;
 
     fn convert(inputs: &Json) -> Result<Value, Vec<String>> {
         let pen = resource(&schema());
-        let spell = |fault: &PathError| format!("{}: {}", pen.shape.spell(&fault.path), fault.message);
-        to_value(&pen.shape, &property(inputs), Reading::Strict)
-            .map_err(|faults| faults.iter().map(spell).collect())
+        let describe =
+            |fault: &PathError| format!("{}: {}", pen.shape.pulumi_path(&fault.path), fault.message);
+        to_value(&pen.shape, &property(inputs), Strictness::Strict)
+            .map_err(|faults| faults.iter().map(describe).collect())
     }
 
     fn schema() -> Json {

@@ -11,7 +11,7 @@ use super::Manifest;
 pub const MAX_SIZE: usize = 32 << 20;
 const MOST_SHOWN: usize = 20;
 
-pub struct Document {
+pub struct ManifestFile {
     file: String,
     text: String,
     pub table: toml::Table,
@@ -25,13 +25,13 @@ pub struct ManifestError(pub(super) String);
 
 /// What is wrong at one key.
 #[derive(Debug)]
-pub struct Mistake {
+pub struct ManifestIssue {
     /// Keys, and positions in arrays.
     pub path: Vec<String>,
     pub message: String,
 }
 
-impl Mistake {
+impl ManifestIssue {
     pub fn new(path: &[&str], message: impl Into<String>) -> Self {
         Self { path: path.iter().map(|&key| key.to_owned()).collect(), message: message.into() }
     }
@@ -40,7 +40,7 @@ impl Mistake {
 /// Finds the candidate that a word is a slip for.
 type Suggest = for<'a> fn(&str, Vec<&'a str>) -> Option<&'a str>;
 
-impl Document {
+impl ManifestFile {
     pub fn parse(file: &str, bytes: &[u8], suggest: Suggest) -> Result<Self, ManifestError> {
         if bytes.len() > MAX_SIZE {
             let limit = MAX_SIZE >> 20;
@@ -66,23 +66,22 @@ impl Document {
     }
 
     /// Fails if there is a mistake, and shows each with its line.
-    pub fn blame(&self, mistakes: &[Mistake]) -> Result<(), ManifestError> {
-        if mistakes.is_empty() {
+    pub fn report_issues(&self, issues: &[ManifestIssue]) -> Result<(), ManifestError> {
+        if issues.is_empty() {
             return Ok(());
         }
         let root = DeValue::Table(DeTable::parse(&self.text).map(Spanned::into_inner).unwrap_or_default());
-        let mut placed: Vec<_> =
-            mistakes.iter().map(|mistake| (offset(&root, &mistake.path), mistake)).collect();
+        let mut placed: Vec<_> = issues.iter().map(|issue| (offset(&root, &issue.path), issue)).collect();
         placed.sort_by_key(|(offset, _)| *offset);
         let mut report = String::new();
-        for (offset, Mistake { path, message }) in placed.into_iter().take(MOST_SHOWN) {
+        for (offset, ManifestIssue { path, message }) in placed.into_iter().take(MOST_SHOWN) {
             let line = offset.map(|offset| format!(":{}", line(&self.text, offset))).unwrap_or_default();
             let keys: Vec<&str> =
                 path.iter().map(String::as_str).filter(|key| key.parse::<usize>().is_err()).collect();
             let _ = writeln!(report, "{}{line}: {}: {message}", self.file, keys.join("."));
         }
-        if mistakes.len() > MOST_SHOWN {
-            let _ = write!(report, "and {} more", mistakes.len() - MOST_SHOWN);
+        if issues.len() > MOST_SHOWN {
+            let _ = write!(report, "and {} more", issues.len() - MOST_SHOWN);
         }
         Err(ManifestError(report.trim_end().to_owned()))
     }

@@ -4,5 +4,5 @@ mod document;
 mod format;
 mod stored;
 
-pub use document::{Document, MAX_SIZE, ManifestError, Mistake};
+pub use document::{MAX_SIZE, ManifestError, ManifestFile, ManifestIssue};
 pub use format::{Manifest, ProviderEntry, section};

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub use self::error::SourceError;
-pub use self::project::{Project, Request, cache, own_folder};
+pub use self::project::{ProjectInstaller, Request, cache, own_folder};
 use crate::shim::install::{Address, Locked};
 pub use crate::shim::install::{Progress, Report};
 
@@ -61,7 +61,7 @@ impl Source {
         }
         let request =
             Request { constraint: constraint.unwrap_or_default().parse()?, lock, ..Request::default() };
-        let project = Project::open(report)?;
+        let project = ProjectInstaller::open(report)?;
         let address = project.qualify(text).await?;
         Ok(Self::pinned(&address, &project.resolve(&address, &request).await?))
     }
@@ -78,7 +78,7 @@ impl Source {
         match self {
             Self::Local { path } => local::locate(path),
             Self::Remote { url, version, hashes } => {
-                Project::open(report)?.locate(url, version, hashes.iter().collect()).await
+                ProjectInstaller::open(report)?.locate(url, version, hashes.iter().collect()).await
             }
         }
     }

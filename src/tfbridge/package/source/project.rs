@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use super::{Located, SourceError};
 use crate::shim::install::{
     Address, Cache, Constraint, Environment, Hashes, Host, InstallError, Installer, LOCK_FILE, LockFile,
-    Locked, Origin, Package, Platform, Progress, ProviderName, Reattach, Report, Reuse, Settings, Version,
-    parse_reattach, parse_version,
+    Locked, Platform, Progress, Provenance, ProviderBuild, ProviderName, Reattach, Report, Reuse, Settings,
+    Version, parse_reattach, parse_version,
 };
 use crate::tfbridge::pulumi::project_file;
 
@@ -69,14 +69,14 @@ pub struct Request {
     pub platforms: Vec<Platform>,
 }
 
-pub struct Project {
+pub struct ProjectInstaller {
     installer: Installer,
     lock_file: Option<PathBuf>,
     running: Vec<Reattach>,
     report: Report,
 }
 
-impl Project {
+impl ProjectInstaller {
     /// The project that holds the working directory, if any.
     pub fn open(report: Report) -> Result<Self, SourceError> {
         let environment = Environment::of_process()?;
@@ -129,7 +129,7 @@ impl Project {
         if pins.is_empty() {
             pins = self.locked_hashes(&address, &version)?;
         }
-        let package = Package { address, version, platform: Platform::current() };
+        let package = ProviderBuild { address, version, platform: Platform::current() };
         Ok(Located::Binary(self.installer.install(&package, &pins, Reuse::Any).await?.executable))
     }
 
@@ -198,7 +198,7 @@ impl Project {
         locked: &Locked,
         request: &Request,
     ) -> Result<Hashes, SourceError> {
-        let package = |platform: &Platform| Package {
+        let package = |platform: &Platform| ProviderBuild {
             address: address.clone(),
             version: locked.version.clone(),
             platform: platform.clone(),
@@ -214,7 +214,7 @@ impl Project {
         }
         for platform in request.platforms.iter().filter(|platform| **platform != here) {
             // A signed list names the archives of all platforms, so an archive outside it is a changed one.
-            let signed = matches!(installed.origin, Origin::Signed { .. } | Origin::Unsigned);
+            let signed = matches!(installed.origin, Provenance::Signed { .. } | Provenance::Unsigned);
             let pins = if signed { hashes.of_archives() } else { Hashes::default() };
             let other = self.installer.install(&package(platform), &pins, Reuse::FromSource).await?;
             hashes = hashes.union(&other.own);
@@ -223,7 +223,7 @@ impl Project {
     }
 
     /// Copies one build into the mirror at `root`, checked against the lock file. Returns its path there.
-    pub async fn mirror(&self, package: &Package, root: &Path) -> Result<PathBuf, SourceError> {
+    pub async fn mirror(&self, package: &ProviderBuild, root: &Path) -> Result<PathBuf, SourceError> {
         let pins = self.locked_hashes(&package.address, &package.version)?;
         Ok(self.installer.mirror(package, &pins, root).await?)
     }

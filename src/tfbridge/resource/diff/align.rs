@@ -8,7 +8,7 @@ use super::Place;
 use crate::shim::plan::check_applied;
 use crate::shim::value::{Matcher, Step, Value};
 use crate::tfbridge::mapping::Shape;
-use crate::tfbridge::mapping::convert::{Reading, to_value};
+use crate::tfbridge::mapping::convert::{Strictness, to_value};
 use crate::tfbridge::pulumi::property::Property;
 
 /// Aligning costs the product of the lengths that are left when equal ends are trimmed. Past this, lists
@@ -90,7 +90,7 @@ enum Computed {
 /// A value without the difference between null and empty members, which SDKv2 does not keep.
 fn outline(shape: &Shape, value: &Value, computed: Computed) -> Value {
     value.map_children(|step, child| match (shape, &step) {
-        (Shape::Object(object), Step::Key(name)) => match object.attribute(name) {
+        (Shape::Object(object), Step::Key(name)) => match object.by_terraform_name(name) {
             Some(field)
                 if !child.is_zero() && (computed == Computed::Keep || !field.presence.is_computed()) =>
             {
@@ -114,7 +114,8 @@ fn positions(shape: &Shape, array: &Property, elements: &[Value]) -> Vec<usize> 
     fn holes(value: &Value) -> usize {
         usize::from(value.is_unknown()) + value.children().map(holes).sum::<usize>()
     }
-    let pattern = |item| to_value(shape, item, Reading::Lenient).map_or(Value::Unknown, |value| open(&value));
+    let pattern =
+        |item| to_value(shape, item, Strictness::Lenient).map_or(Value::Unknown, |value| open(&value));
     let mut patterns: Vec<(usize, Value)> = array.items().iter().map(pattern).enumerate().collect();
     patterns.sort_by_cached_key(|(_, pattern)| holes(pattern));
 

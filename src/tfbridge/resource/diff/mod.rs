@@ -5,9 +5,9 @@
 //! computes is named only when nothing else explains the change.
 
 mod align;
+pub mod outdated;
 mod result;
 pub mod secrets;
-pub mod stale;
 #[cfg(test)]
 mod tests;
 
@@ -32,8 +32,8 @@ pub struct Change {
     pub path: PropertyPath,
     pub kind: ChangeKind,
     pub replaces: bool,
-    /// For a change that the provider makes unasked: the value before and after, which the CLI cannot show.
-    pub unasked: Option<(Property, Property)>,
+    /// For a change that the program did not ask for: the value before and after, which the CLI cannot show.
+    pub provider_initiated: Option<(Property, Property)>,
 }
 
 /// One place, in the plan and in what the engine has.
@@ -56,19 +56,20 @@ pub fn changes(root: Place<'_>, old_inputs: &Property, forcing: &[Path]) -> Vec<
             && !at(old_inputs, &change.path).is_null()
             && at(root.input, &change.path).is_null()
         {
-            (change.kind, change.unasked) = (ChangeKind::Delete, None);
+            (change.kind, change.provider_initiated) = (ChangeKind::Delete, None);
         }
     }
-    let (asked, unasked) = walk.found.into_iter().partition(|change| change.unasked.is_none());
-    let roots = forcing.iter().map(|path| root.shape.spell(&path[..path.len().min(1)])).collect();
-    select(asked, unasked, roots, &root.shape.spell(&["id".into()]))
+    let (requested, provider_initiated) =
+        walk.found.into_iter().partition(|change| change.provider_initiated.is_none());
+    let roots = forcing.iter().map(|path| root.shape.pulumi_path(&path[..path.len().min(1)])).collect();
+    select(requested, provider_initiated, roots, &root.shape.pulumi_path(&["id".into()]))
 }
 
 /// The changes that the program asks for are always shown. The first row that applies says what explains the
 /// rest of the plan. `roots` are the top-level properties in which something forces a replacement.
 fn select(
-    mut asked: Vec<Change>,
-    mut unasked: Vec<Change>,
+    mut requested: Vec<Change>,
+    mut provider_initiated: Vec<Change>,
     roots: BTreeSet<PropertyPath>,
     id: &PropertyPath,
 ) -> Vec<Change> {
@@ -76,26 +77,26 @@ fn select(
     let is_under_root =
         |change: &Change| roots.contains(&PropertyPath(change.path.0.iter().take(1).cloned().collect()));
     match () {
-        () if roots.is_empty() && asked.is_empty() => return most_informative(unasked, id),
-        () if roots.is_empty() || forces(&asked) => {}
+        () if roots.is_empty() && requested.is_empty() => return most_informative(provider_initiated, id),
+        () if roots.is_empty() || forces(&requested) => {}
         // The provider's paths count positions in another way than the alignment of a list does.
-        () if asked.iter().any(is_under_root) => {
-            for change in &mut asked {
+        () if requested.iter().any(is_under_root) => {
+            for change in &mut requested {
                 change.replaces = is_under_root(change);
             }
         }
-        () if forces(&unasked) => {
-            unasked.retain(|change| change.replaces);
-            asked.extend(most_informative(unasked, id));
+        () if forces(&provider_initiated) => {
+            provider_initiated.retain(|change| change.replaces);
+            requested.extend(most_informative(provider_initiated, id));
         }
-        () => asked.extend(roots.into_iter().map(|path| Change {
+        () => requested.extend(roots.into_iter().map(|path| Change {
             path,
             kind: ChangeKind::Update,
             replaces: true,
-            unasked: None,
+            provider_initiated: None,
         })),
     }
-    asked
+    requested
 }
 
 /// What is merely unknown follows from another change, so what is known tells more; the ID tells least.
@@ -118,9 +119,9 @@ pub fn unforeseeable<'a>(object: &'a Object, inputs: &Property, planned: &Value)
     object.visible().filter(is_unforeseeable).map(|field| &field.tf_name).collect()
 }
 
-/// Whether an unasked change is to a known value.
+/// Whether a change of the provider's own is to a known value.
 fn is_known(change: &Change) -> bool {
-    change.unasked.as_ref().is_some_and(|(_, after)| *after.plain() != Property::Unknown)
+    change.provider_initiated.as_ref().is_some_and(|(_, after)| *after.plain() != Property::Unknown)
 }
 
 fn at<'a>(property: &'a Property, path: &PropertyPath) -> &'a Property {
@@ -156,7 +157,7 @@ impl Walk<'_> {
     }
 
     fn place(&mut self, place: Place<'_>, context: Context) {
-        if place.prior.is_surely(place.planned) {
+        if place.prior.is_known_equal(place.planned) {
             return;
         }
         let context = Context {
@@ -164,7 +165,7 @@ impl Walk<'_> {
             ..context
         };
         let earlier = self.found.len();
-        match (place.shape, place.prior.inner(), place.planned.inner()) {
+        match (place.shape, place.prior.without_type(), place.planned.without_type()) {
             _ if *place.input.plain() == Property::Unknown => {}
             (Shape::Object(_), Value::Map(_), Value::Map(_)) => self.object(place, context),
             (Shape::OneOfList(shape) | Shape::OneOfSet(shape), ..) if !place.planned.is_unknown() => {
@@ -209,7 +210,7 @@ impl Walk<'_> {
                 computed: context.computed || (field.presence.is_computed() && member.input.is_null()),
                 secret: context.secret || field.secret,
             };
-            if !member.prior.is_surely(member.planned) {
+            if !member.prior.is_known_equal(member.planned) {
                 self.below((&field.tf_name).into(), Some(Segment::Key(field.name.clone())), |walk| {
                     walk.place(member, context);
                 });
@@ -264,16 +265,16 @@ impl Walk<'_> {
         let given = !place.input.is_null();
         // The provider plans another value than it is given, and the CLI would print "a" => "a".
         let overruled = given && place.input.plain() == place.old_output.plain();
-        let unasked = context.computed || overruled || (!given && place.prior.is_zero());
+        let provider_initiated = context.computed || overruled || (!given && place.prior.is_zero());
         let kind = match () {
             () if place.prior.is_null() => ChangeKind::Add,
-            () if place.planned.is_null() || (!given && !unasked) => ChangeKind::Delete,
+            () if place.planned.is_null() || (!given && !provider_initiated) => ChangeKind::Delete,
             () => ChangeKind::Update,
         };
-        self.push(place, kind, context, unasked);
+        self.push(place, kind, context, provider_initiated);
     }
 
-    fn push(&mut self, place: Place<'_>, kind: ChangeKind, context: Context, unasked: bool) {
+    fn push(&mut self, place: Place<'_>, kind: ChangeKind, context: Context, provider_initiated: bool) {
         let here = self.tf_path.as_slice();
         let around = (0..=here.len()).any(|length| self.forcing.contains(&here[..length]));
         let inside = || {
@@ -283,7 +284,7 @@ impl Walk<'_> {
         let replaces = around || inside();
         let hidden = context.secret || place.old_output.has_secret() || place.input.has_secret();
         let show = |value| to_property(place.shape, value).secret_if(hidden);
-        let unasked = unasked.then(|| (show(place.prior), show(place.planned)));
-        self.found.push(Change { path: PropertyPath(self.path.clone()), kind, replaces, unasked });
+        let provider_initiated = provider_initiated.then(|| (show(place.prior), show(place.planned)));
+        self.found.push(Change { path: PropertyPath(self.path.clone()), kind, replaces, provider_initiated });
     }
 }

@@ -44,7 +44,12 @@ impl DiffResult {
             Cause::Gone => "__gone",
         };
         let path = PropertyPath(vec![Segment::Key(label.to_owned())]);
-        input_changes.push(Change { path, kind: ChangeKind::Update, replaces: true, unasked: None });
+        input_changes.push(Change {
+            path,
+            kind: ChangeKind::Update,
+            replaces: true,
+            provider_initiated: None,
+        });
         Self { cause: Some(cause), ..Self::of_inputs(input_changes) }
     }
 
@@ -110,8 +115,9 @@ impl DiffResult {
 
     /// The CLI would print an output that has no input as deleted.
     pub fn put_provider_initiated_into_words(&mut self) {
-        for change in self.changes.extract_if(.., |change| change.unasked.is_some()) {
-            let (path, (before, after)) = (&change.path, change.unasked.clone().unwrap_or_default());
+        for change in self.changes.extract_if(.., |change| change.provider_initiated.is_some()) {
+            let (path, (before, after)) =
+                (&change.path, change.provider_initiated.clone().unwrap_or_default());
             let what = match (before.is_null(), after.is_null(), brief(&before), brief(&after)) {
                 (true, _, _, after) => format!("set {path} to {after}"),
                 (_, true, ..) => format!("remove {path}"),

@@ -19,7 +19,7 @@ pub fn hide_secrets(shape: &Shape, changes: &mut Vec<Change>, matcher: &SecretMa
             Segment::Key(key) => (member_shape(shape, key).0, key),
             Segment::Index(index) => (item_shape(shape, *index), key),
         });
-        for value in change.unasked.iter_mut().flat_map(|(before, after)| [before, after]) {
+        for value in change.provider_initiated.iter_mut().flat_map(|(before, after)| [before, after]) {
             if position.is_some() {
                 // It stands for the whole map now.
                 *value = Property::from([]).secret();
@@ -39,7 +39,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::tfbridge::mapping::convert::Source;
+    use crate::tfbridge::mapping::convert::SecretScope;
     use crate::tfbridge::mapping::convert::tests::property;
     use crate::tfbridge::mapping::tests::resource;
 
@@ -49,17 +49,21 @@ mod tests {
             .shape
             .clone();
         let mut matcher = SecretMatcher::default();
-        matcher.add(&shape, &property(&json!({"tags": {"secret": {"a": "hunter2", "b": "x"}}})), Source::Own);
+        matcher.add(
+            &shape,
+            &property(&json!({"tags": {"secret": {"a": "hunter2", "b": "x"}}})),
+            SecretScope::Own,
+        );
         let change = |(path, replaces, after): (&str, bool, &str)| Change {
             path: path.parse().unwrap(),
             kind: ChangeKind::Add,
             replaces,
-            unasked: Some((Property::Null, after.into())),
+            provider_initiated: Some((Property::Null, after.into())),
         };
         let changes = [("tagsAll.a", false, "1"), ("tagsAll.b", true, "2"), ("tagsAll.c", false, "hunter2!")];
         let mut changes = changes.into_iter().chain([("tagsAll.d", false, "open")]).map(change).collect();
         hide_secrets(&shape, &mut changes, &matcher);
-        let show = |it: Change| format!("{} {} {:?}", it.path, it.replaces, it.unasked.unwrap());
+        let show = |it: Change| format!("{} {} {:?}", it.path, it.replaces, it.provider_initiated.unwrap());
         assert_eq!(
             changes.into_iter().map(show).collect::<Vec<_>>(),
             [

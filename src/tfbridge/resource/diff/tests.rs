@@ -1,11 +1,11 @@
 use serde_json::{Value as Json, json};
 
 use super::*;
-use crate::shim::schema::sketch::object;
+use crate::shim::schema::test_schema::object;
 use crate::tfbridge::mapping::convert::tests::property;
 use crate::tfbridge::mapping::tests::resource;
 
-/// `+`, `-` or `~` and the path of each change; `!` where it replaces, `*` where it is unasked.
+/// `+`, `-` or `~` and the path of each change; `!` where it replaces, `*` where it is the provider's own.
 fn diff(prior: &Json, inputs: &Json, planned: &Json, forcing: &[&str]) -> String {
     let pen = resource(&json!({
         "id computed": "string", "label": "string", "site": "string", "depth": "number", "etag computed": "string",
@@ -25,7 +25,7 @@ fn diff(prior: &Json, inputs: &Json, planned: &Json, forcing: &[&str]) -> String
             "{sign}{}{}{}",
             change.path,
             ["", "!"][usize::from(change.replaces)],
-            ["", "*"][usize::from(change.unasked.is_some())]
+            ["", "*"][usize::from(change.provider_initiated.is_some())]
         )
     };
     changes(root, &Property::Null, &forcing).iter().map(show).collect::<Vec<_>>().join(" ")

@@ -14,7 +14,7 @@ pub enum Policy {
     Disabled,
 }
 
-pub struct Naming<'a> {
+pub struct NameRequest<'a> {
     /// The resource's name in the program.
     pub resource: &'a str,
     pub seed: &'a [u8],
@@ -23,7 +23,7 @@ pub struct Naming<'a> {
     pub exists: bool,
 }
 
-pub struct Named {
+pub struct GeneratedName {
     pub property: String,
     pub name: Property,
     /// Whether a replacement would get another name, so that both objects can exist at once.
@@ -33,7 +33,7 @@ pub struct Named {
 }
 
 /// The name to add to the inputs, if they need one.
-pub fn choose(entity: &Entity, inputs: &Property, naming: &Naming<'_>) -> Option<Named> {
+pub fn choose(entity: &Entity, inputs: &Property, naming: &NameRequest<'_>) -> Option<GeneratedName> {
     let (rule, field) = (entity.auto_name.as_ref()?, entity.auto_named()?);
     let optional = field.presence != Presence::Required;
     // An explicit null asks for no name, where the provider allows that.
@@ -53,7 +53,7 @@ pub fn choose(entity: &Entity, inputs: &Property, naming: &Naming<'_>) -> Option
         None => fresh.as_deref()?.into(),
     };
     let replacement_differs = fresh.is_some_and(|fresh| old.as_str() != Some(&fresh));
-    Some(Named { property: field.name.clone(), name, replacement_differs, dispensable: optional })
+    Some(GeneratedName { property: field.name.clone(), name, replacement_differs, dispensable: optional })
 }
 
 fn generate(rule: &AutoName, resource: &str, seed: &[u8]) -> String {
@@ -77,7 +77,7 @@ mod tests {
     use crate::tfbridge::mapping::tests::resource;
 
     fn name(inputs: &Json, old: &Json, policy: &Policy) -> Option<(String, bool)> {
-        let naming = Naming {
+        let naming = NameRequest {
             resource: "pen",
             seed: b"seed",
             policy,

@@ -55,7 +55,7 @@ fn default_of(field: &Field, environment: Environment<'_>) -> Option<Property> {
 
 /// What is made of an unknown is unknown, and what is made of a secret is secret.
 fn computed(hook: &ComputeDefault, object: &Object, given: &Properties) -> Option<Property> {
-    let read = |name: &String| object.attribute(name).and_then(|field| given.get(&field.name));
+    let read = |name: &String| object.by_terraform_name(name).and_then(|field| given.get(&field.name));
     let inputs: Vec<&Property> =
         hook.reads.iter().map(|name| read(name).unwrap_or(&Property::Null)).collect();
     if inputs.iter().any(|input| input.has_unknown()) {
@@ -63,7 +63,7 @@ fn computed(hook: &ComputeDefault, object: &Object, given: &Properties) -> Optio
     }
     let is_sensitive = |name: &String| {
         object
-            .attribute(name)
+            .by_terraform_name(name)
             .is_some_and(|field| field.secret || field.shape.any_field(&|inner| inner.secret))
     };
     let secret = inputs.iter().any(|input| input.has_secret()) || hook.reads.iter().any(is_sensitive);

@@ -16,7 +16,7 @@ pub fn config_of(shape: &Shape, state: &Value) -> Value {
         return state.map_children(|_, child| config_of(shape.item(positions.next().unwrap_or(0)), child));
     };
     state.map_children(|step, value| match step {
-        Step::Key(name) => object.attribute(&name).map_or(Value::Null, |field| setting(field, value)),
+        Step::Key(name) => object.by_terraform_name(&name).map_or(Value::Null, |field| setting(field, value)),
         Step::Index(_) => value.clone(),
     })
 }
@@ -45,7 +45,7 @@ fn with_exact_digits(shape: &Shape, config: &Value) -> Value {
         (_, Value::Number(number)) if !number.survives_f64() => number.to_string().as_str().into(),
         _ => config.map_children(|step, child| match (shape, step) {
             (Shape::Object(object), Step::Key(name)) => with_exact_digits(
-                object.attribute(&name).map_or(&Shape::Dynamic, |field| &field.shape),
+                object.by_terraform_name(&name).map_or(&Shape::Dynamic, |field| &field.shape),
                 child,
             ),
             (_, Step::Index(index)) => with_exact_digits(shape.item(index), child),
@@ -58,7 +58,7 @@ fn with_exact_digits(shape: &Shape, config: &Value) -> Value {
 fn drop_empty_blocks(shape: &Shape, inputs: &mut Property) {
     match (shape, inputs.plain_mut()) {
         (Shape::Object(object), Property::Object(members)) => members.retain(|name, member| {
-            let Some(field) = object.field(name) else { return true };
+            let Some(field) = object.by_pulumi_name(name) else { return true };
             drop_empty_blocks(&field.shape, member);
             !(field.is_block && *member == to_property(&field.shape, &field.absent))
         }),
@@ -86,7 +86,7 @@ pub fn wanted_settings(shape: &Shape, config: &Value, state: &Value, planned: &V
     if config.is_null() {
         return if state.is_null() { Vec::new() } else { vec![(Path::new(), config_of(shape, state))] };
     }
-    let children: Vec<(Step, &Shape)> = match (shape, config.inner()) {
+    let children: Vec<(Step, &Shape)> = match (shape, config.without_type()) {
         (Shape::Object(object), _) => {
             let settable = object.visible().filter(|field| field.presence.is_configurable());
             settable.map(|field| ((&field.tf_name).into(), &field.shape)).collect()
@@ -125,7 +125,7 @@ pub fn with_settings(config: &Value, settings: &[(Path, Value)]) -> Value {
 /// Like [`config_of`], but with `false` and `0`, which unlike `""` are seldom what an unset value reads as.
 fn in_full(shape: &Shape, state: &Value) -> Value {
     state.map_children(|step, value| match (shape, &step) {
-        (Shape::Object(object), Step::Key(name)) => match object.attribute(name) {
+        (Shape::Object(object), Step::Key(name)) => match object.by_terraform_name(name) {
             Some(field) if field.presence.is_configurable() && value.as_str() != Some("") => {
                 in_full(&field.shape, value)
             }
@@ -143,10 +143,12 @@ pub fn refreshed(shape: &Shape, input: &Property, before: &Value, after: &Value)
     if before == after {
         return input.clone();
     }
-    let updated = match (shape, input.plain(), after.inner()) {
+    let updated = match (shape, input.plain(), after.without_type()) {
         (Shape::Object(object), Property::Object(members), Value::Map(_)) => {
             let member = |(name, given): (&String, &Property)| {
-                let Some(field) = object.field(name) else { return Some((name.clone(), given.clone())) };
+                let Some(field) = object.by_pulumi_name(name) else {
+                    return Some((name.clone(), given.clone()));
+                };
                 let now =
                     refreshed(&field.shape, given, before.get(&field.tf_name), after.get(&field.tf_name));
                 (!now.is_null()).then(|| (name.clone(), now.secret_if(field.secret)))
@@ -180,7 +182,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::shim::schema::sketch::object;
+    use crate::shim::schema::test_schema::object;
     use crate::tfbridge::mapping::convert::tests::property;
     use crate::tfbridge::mapping::tests::resource;
 

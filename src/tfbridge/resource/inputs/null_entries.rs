@@ -10,9 +10,10 @@ pub fn keep_null_entries(shape: &Shape, config: &Value, prior: &Value) -> Value 
     }
     let kept = config.map_children(|step, child| {
         let (shape, prior) = match (shape, &step) {
-            (Shape::Object(object), Step::Key(name)) => {
-                (object.attribute(name).map_or(&Shape::Dynamic, |field| &field.shape), prior.get(name))
-            }
+            (Shape::Object(object), Step::Key(name)) => (
+                object.by_terraform_name(name).map_or(&Shape::Dynamic, |field| &field.shape),
+                prior.get(name),
+            ),
             (Shape::Map(element), Step::Key(key)) => (&**element, prior.get(key)),
             // A set's elements cannot be paired by position, and a dynamic value's type names its keys.
             (
@@ -33,7 +34,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::shim::schema::sketch::object;
+    use crate::shim::schema::test_schema::object;
     use crate::tfbridge::mapping::tests::resource;
 
     #[test]

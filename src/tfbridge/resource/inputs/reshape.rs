@@ -8,9 +8,9 @@ use crate::tfbridge::pulumi::property::Property;
 
 /// What fits already, or fits neither shape, stays as it is.
 pub fn reshape(shape: &Shape, property: &mut Property) {
-    match (shape.unflattened(), property.plain_mut()) {
+    match (shape.visible_shape(), property.plain_mut()) {
         (Shape::Object(object), Property::Object(members)) => {
-            let is_stray = |key: &String| object.field(key).is_none() && !key.starts_with("__");
+            let is_stray = |key: &String| object.by_pulumi_name(key).is_none() && !key.starts_with("__");
             if members.keys().any(is_stray) {
                 for field in object.fields().iter().filter(|field| field.shape.object().is_some()) {
                     let mut earlier =
@@ -23,7 +23,7 @@ pub fn reshape(shape: &Shape, property: &mut Property) {
                 }
             }
             for (key, member) in members {
-                if let Some(field) = object.field(key) {
+                if let Some(field) = object.by_pulumi_name(key) {
                     reshape(&field.shape, member);
                 }
             }

@@ -8,7 +8,7 @@ use crate::tfbridge::pulumi::property::Property;
 fn is_engines(settings: &Entity, key: &str) -> bool {
     let reserved =
         key.starts_with("__") || ["version", "pluginDownloadURL", "name", "parameterization"].contains(&key);
-    reserved && settings.object().field(key).is_none()
+    reserved && settings.object().by_pulumi_name(key).is_none()
 }
 
 /// The settings as the values that they stand for.
@@ -17,7 +17,7 @@ pub fn decode(settings: &Entity, given: &Property) -> Property {
     let decode = |(key, given): (&String, &Property)| {
         let decoded = settings
             .object()
-            .field(key)
+            .by_pulumi_name(key)
             .zip(given.as_str())
             .map(|(field, text)| from_text(&field.shape, text));
         (key.clone(), decoded.map_or_else(|| given.clone(), |value| value.secret_if(given.is_secret())))
@@ -62,7 +62,7 @@ mod tests {
 
     use super::*;
     use crate::tfbridge::mapping::convert::tests::property;
-    use crate::tfbridge::mapping::convert::{Reading, to_value};
+    use crate::tfbridge::mapping::convert::{Strictness, to_value};
     use crate::tfbridge::mapping::tests::resource;
 
     #[test]
@@ -73,7 +73,7 @@ mod tests {
         let value = |retry| {
             let given = property(&json!({"pin": "007", "retry": retry, "version": "1.0.0"}));
             let stored = encode(&given, &decode(&settings, &given));
-            to_value(&settings.shape, &decode(&settings, &stored), Reading::Strict).unwrap()
+            to_value(&settings.shape, &decode(&settings, &stored), Strictness::Strict).unwrap()
         };
         let native = value(json!({"count": {"secret": 4}, "jitter": true}));
         assert_eq!(native.get("pin").as_str(), Some("007"));

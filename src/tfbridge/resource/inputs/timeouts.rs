@@ -65,7 +65,7 @@ pub fn for_delete(block: &Block, prior: Instance, entry: &str, timeout: Duration
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::shim::schema::sketch::{block, object};
+    use crate::shim::schema::test_schema::{block, object};
 
     const TWO_MINUTES: Duration = Duration::from_secs(120);
 

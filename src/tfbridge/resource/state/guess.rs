@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use super::RESERVED;
 use crate::shim::value::{Type, json};
 use crate::tfbridge::mapping::Shape;
-use crate::tfbridge::mapping::convert::{Reading, to_value};
+use crate::tfbridge::mapping::convert::{Strictness, to_value};
 use crate::tfbridge::mapping::inflect::plural;
 use crate::tfbridge::mapping::names::snake_case;
 use crate::tfbridge::pulumi::property::Property;
@@ -18,7 +18,7 @@ pub(super) fn guess(shape: &Shape, ty: &Type, output: &Property) -> Json {
     match (shape, output.plain()) {
         (_, Property::Null) => Json::Null,
         _ if matches!(ty, Type::Dynamic | Type::Boxed(_)) => {
-            to_value(shape, output, Reading::Lenient).map_or(Json::Null, |value| json::encode(&value, ty))
+            to_value(shape, output, Strictness::Lenient).map_or(Json::Null, |value| json::encode(&value, ty))
         }
         (_, Property::Asset(source) | Property::Archive(source)) => {
             source.get("path").map_or(Json::Null, Property::to_plain_json)
@@ -42,12 +42,12 @@ pub(super) fn guess(shape: &Shape, ty: &Type, output: &Property) -> Json {
                 .collect();
             let strangers = members
                 .iter()
-                .filter(|(key, _)| object.field(key).is_none() && !RESERVED.contains(&key.as_str()));
+                .filter(|(key, _)| object.by_pulumi_name(key).is_none() && !RESERVED.contains(&key.as_str()));
             for (key, member) in strangers {
                 // A block's name changes with the number of blocks that it allows.
                 let name = snake_case(key);
                 let singular = object.fields().iter().find(|field| plural(&field.tf_name) == name);
-                let entry = match object.attribute(&name).or(singular) {
+                let entry = match object.by_terraform_name(&name).or(singular) {
                     Some(field) if !output.get(&field.name).is_null() => continue,
                     Some(field) => (
                         field.tf_name.to_string(),

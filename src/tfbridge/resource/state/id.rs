@@ -19,8 +19,8 @@ pub fn id_of(entity: &Entity, state: &Value) -> Option<String> {
         return catch_unwind(AssertUnwindSafe(|| (hook.function)(values))).ok()?.filter(|id| !id.is_empty());
     }
     let part = |tf_name: &str| {
-        entity.object().attribute(tf_name).filter(|field| !field.secret)?;
-        match state.get(tf_name).inner() {
+        entity.object().by_terraform_name(tf_name).filter(|field| !field.secret)?;
+        match state.get(tf_name).without_type() {
             Value::String(text) if !text.is_empty() => Some(text.to_string()),
             Value::Number(number) => Some(number.to_string()),
             _ => None,

@@ -20,7 +20,7 @@ use crate::shim::provider::{Origin, Stored, Versioned};
 use crate::shim::value::{PathError, Value};
 use crate::tfbridge::mapping::Entity;
 use crate::tfbridge::mapping::convert::secrets::{copy_secret_marks, without_sensitive_marks};
-use crate::tfbridge::mapping::convert::{SecretMatcher, Source, to_property};
+use crate::tfbridge::mapping::convert::{SecretMatcher, SecretScope, to_property};
 use crate::tfbridge::pulumi::property::Property;
 
 pub const META: &str = "__meta";
@@ -69,15 +69,15 @@ impl<'a> Marks<'a> {
     /// spread over whole arrays also cover what is no secret.
     pub fn matcher(&self, entity: &Entity, outputs: &Property) -> SecretMatcher {
         let (shape, mut matcher) = (&entity.shape, SecretMatcher::sharing(self.shared.clone()));
-        matcher.add(shape, self.inputs, Source::Own);
+        matcher.add(shape, self.inputs, SecretScope::Own);
         for (name, output) in outputs.members() {
             if output != self.inputs.get(name) {
-                matcher.add_member(shape, name, output, Source::Own);
+                matcher.add_member(shape, name, output, SecretScope::Own);
             }
         }
         for (name, old) in self.old_outputs.members().iter().filter(|_| !self.keep_old) {
             if !RESERVED.contains(&name.as_str()) {
-                matcher.add_member(shape, name, old, Source::Stored);
+                matcher.add_member(shape, name, old, SecretScope::Stored);
             }
         }
         matcher.allow_clear(shape, self.inputs);
@@ -108,7 +108,7 @@ pub fn exposed<'a>(entity: &Entity, stored: &'a Property, matcher: &SecretMatche
         // What the schema does not have would not be stored again either.
         _ => entity
             .object()
-            .field(name)
+            .by_pulumi_name(name)
             .is_some_and(|field| matcher.mark_member(&field.shape, name, &mut (*output).clone())),
     };
     stored.members().iter().filter(is_exposed).map(|(name, _)| name.as_str()).collect()

@@ -31,7 +31,8 @@ pub(super) fn resource(entity: &Entity, id: &str, outputs: &Property) -> (Json, 
     for (key, name, member) in members(object, outputs) {
         let member = member.unwrap_or_else(|| {
             misfits.push(key.to_owned());
-            let shape = entity.object().attribute(&name).map_or(&Shape::Dynamic, |field| &field.shape);
+            let shape =
+                entity.object().by_terraform_name(&name).map_or(&Shape::Dynamic, |field| &field.shape);
             ty.member(&name)
                 .map_or_else(|| outputs.get(key).to_plain_json(), |ty| guess(shape, ty, outputs.get(key)))
         });
@@ -119,7 +120,7 @@ fn replacement(body: &Property, value: &Property) -> Option<Json> {
 /// The peer rounds the numbers that it stores. This gives back the digits that the program had given.
 pub fn restore_digits(state: &Value, old_config: &Value) -> Value {
     fn collect(value: &Value, exact: &mut HashMap<Number, Number>) {
-        if let Value::Number(number) = value.inner()
+        if let Value::Number(number) = value.without_type()
             && !number.survives_f64()
         {
             exact.extend(Number::from_f64(number.to_f64()).map(|rounded| (rounded, number.clone())));

@@ -26,7 +26,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::shim::schema::sketch::{block, object};
+    use crate::shim::schema::test_schema::{block, object};
 
     #[test]
     fn the_largest_attribute_goes_first_and_the_id_never() {

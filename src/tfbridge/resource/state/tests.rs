@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use serde_json::{Value as Json, json};
 
 use super::*;
-use crate::shim::schema::sketch::object;
+use crate::shim::schema::test_schema::object;
 use crate::shim::value::json as codec;
 use crate::shim::value::strategies::{seeded, typed_value};
 use crate::tfbridge::mapping::convert::tests::property;

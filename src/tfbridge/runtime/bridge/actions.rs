@@ -1,12 +1,12 @@
 //! Actions, as resources: one runs when it is created, and again when its triggers change.
 
 use super::change::Existing;
-use super::write::{Wanted, Written, fresh_id};
+use super::write::{ApplyRequest, ApplyResult, fresh_id};
 use super::{Bridge, Call, Notice};
 use crate::shim::provider::Outcome;
 use crate::shim::schema::Kind;
 use crate::shim::value::Value;
-use crate::tfbridge::mapping::convert::{Reading, to_value};
+use crate::tfbridge::mapping::convert::{Strictness, to_value};
 use crate::tfbridge::mapping::{Entity, Field};
 use crate::tfbridge::pulumi::property::Property;
 use crate::tfbridge::resource::diff::{Change, Place, changes};
@@ -20,7 +20,7 @@ fn providers_part(entity: &Entity, config: &Value) -> Value {
 /// An action's outputs are the inputs that it last had. They need not fit a later schema.
 fn last_config(entity: &Entity, old: &Existing) -> Value {
     let member = |field: &Field| {
-        let stored = to_value(&field.shape, old.outputs.get(&field.name), Reading::Lenient).ok();
+        let stored = to_value(&field.shape, old.outputs.get(&field.name), Strictness::Lenient).ok();
         (
             field.tf_name.clone(),
             stored.filter(|value| !value.is_null()).unwrap_or_else(|| field.absent.clone()),
@@ -30,7 +30,7 @@ fn last_config(entity: &Entity, old: &Existing) -> Value {
 }
 
 pub(super) fn diff(call: &mut Call, old: &Existing, inputs: &Property) -> Outcome<Vec<Change>> {
-    let (prior, planned) = (last_config(&call.entity, old), call.convert(inputs, Reading::Lenient)?);
+    let (prior, planned) = (last_config(&call.entity, old), call.convert(inputs, Strictness::Lenient)?);
     Ok(changes(
         Place {
             shape: &call.entity.shape,
@@ -46,13 +46,13 @@ pub(super) fn diff(call: &mut Call, old: &Existing, inputs: &Property) -> Outcom
 
 impl Bridge {
     pub(super) async fn validate_action(&self, call: &mut Call, config: &Value) -> Outcome<()> {
-        let (server, _) = self.server(Kind::Action, &call.entity, &mut call.log)?;
+        let (server, _) = self.server(Kind::Action, &call.entity, &mut call.diags)?;
         server
             .validate(
                 Kind::Action,
                 &call.entity.tf_name,
                 &providers_part(&call.entity, config),
-                &mut call.log,
+                &mut call.diags,
             )
             .await
     }
@@ -62,26 +62,27 @@ impl Bridge {
         &self,
         call: &mut Call,
         old: Option<&Existing>,
-        wanted: &Wanted,
-    ) -> Outcome<Written> {
+        request: &ApplyRequest,
+    ) -> Outcome<ApplyResult> {
         let entity = call.entity.clone();
-        let stored = call.convert(&wanted.inputs, Reading::Lenient)?;
+        let stored = call.convert(&request.inputs, Strictness::Lenient)?;
         let triggers = entity.triggers.as_deref().unwrap_or_default();
-        if old.is_none_or(|old| !last_config(&entity, old).get(triggers).is_surely(stored.get(triggers))) {
-            let mut inputs = wanted.inputs.clone();
+        if old.is_none_or(|old| !last_config(&entity, old).get(triggers).is_known_equal(stored.get(triggers)))
+        {
+            let mut inputs = request.inputs.clone();
             self.require_write_only(call, &mut inputs)?;
-            let config = providers_part(&entity, &call.convert(&inputs, Reading::Lenient)?);
-            let (server, _) = self.server(Kind::Action, &entity, &mut call.log)?;
-            server.plan_action(&entity.tf_name, &config, &mut call.log).await?;
-            if !wanted.preview {
+            let config = providers_part(&entity, &call.convert(&inputs, Strictness::Lenient)?);
+            let (server, _) = self.server(Kind::Action, &entity, &mut call.diags)?;
+            server.plan_action(&entity.tf_name, &config, &mut call.diags).await?;
+            if !request.preview {
                 let progress = |message| (self.notify)(&call.urn, Notice::Info(message));
-                server.invoke_action(&entity.tf_name, &config, &progress, &mut call.log).await?;
+                server.invoke_action(&entity.tf_name, &config, &progress, &mut call.diags).await?;
             }
         }
-        let id = if old.is_none() && !wanted.preview { fresh_id() } else { String::new() };
-        Ok(Written {
+        let id = if old.is_none() && !request.preview { fresh_id() } else { String::new() };
+        Ok(ApplyResult {
             id,
-            outputs: state::visible(&entity, &stored, &call.marks(&wanted.inputs)).0,
+            outputs: state::visible(&entity, &stored, &call.marks(&request.inputs)).0,
             failure: None,
         })
     }

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::survivors::Entry;
+use super::survivors::StackEntry;
 use super::{Bridge, Call};
 use crate::shim::diagnostics::{Diagnostic, Diagnostics, OrFail};
 use crate::shim::lifecycle::{Action, Plan, Resource};
 use crate::shim::plan::Pattern;
 use crate::shim::provider::{Instance, Outcome};
 use crate::shim::value::{Path, Value};
-use crate::tfbridge::mapping::convert::{Reading, adopt_prior_types, to_value};
+use crate::tfbridge::mapping::convert::{Strictness, adopt_prior_types, to_value};
 use crate::tfbridge::mapping::{Entity, Shape};
 use crate::tfbridge::pulumi::property::{Property, PropertyPath, Segment};
 use crate::tfbridge::resource::inputs::{keep_null_entries, reshape};
@@ -45,22 +45,24 @@ impl Bridge {
     ) -> Outcome<Prior> {
         call.register_secrets(&old.inputs);
         call.register_secrets(&state::without_reserved(&old.outputs));
-        let (record, misfits) = state::decode(&call.entity, &old.id, &old.outputs).or_fail(&mut call.log)?;
+        let (record, misfits) =
+            state::decode(&call.entity, &old.id, &old.outputs).or_fail(&mut call.diags)?;
         if !misfits.is_empty() {
             let warning = Diagnostic::warning(format!(
                 "the stored {} had been edited, and was read by the current schema",
                 misfits.join(", ")
             ));
-            call.log.warn(warning.detail("Run `pulumi refresh` to store the resource as it is."));
+            call.diags.warn(warning.detail("Run `pulumi refresh` to store the resource as it is."));
         }
         let mut inputs = old.inputs.clone();
         reshape(&call.entity.shape, &mut inputs);
-        let config =
-            to_value(&call.entity.shape, &inputs, Reading::Lenient).ok().filter(|config| !config.is_null());
+        let config = to_value(&call.entity.shape, &inputs, Strictness::Lenient)
+            .ok()
+            .filter(|config| !config.is_null());
         let moved_from = record.origin.as_ref().filter(|origin| origin.type_name != resource.name);
         let mut instance = match moved_from {
-            Some(origin) => resource.load_moved(origin, &record.stored, &mut call.log).await?,
-            None => resource.load(record.stored, &mut call.log).await?,
+            Some(origin) => resource.load_moved(origin, &record.stored, &mut call.diags).await?,
+            None => resource.load(record.stored, &mut call.diags).await?,
         };
         if let (None, Some(config)) = (&record.origin, &config) {
             instance.state = state::restore_digits(&instance.state, config);
@@ -87,8 +89,13 @@ impl Bridge {
 }
 
 impl Prior {
-    pub(super) fn entry<'a>(&'a self, urn: &'a str, id: &'a str) -> Entry<'a> {
-        Entry { urn, id, identity: &self.instance.identity, incarnation: self.history.incarnation.as_deref() }
+    pub(super) fn entry<'a>(&'a self, urn: &'a str, id: &'a str) -> StackEntry<'a> {
+        StackEntry {
+            urn,
+            id,
+            identity: &self.instance.identity,
+            incarnation: self.history.incarnation.as_deref(),
+        }
     }
 
     /// Plans from the instance as it is.
@@ -97,30 +104,30 @@ impl Prior {
         resource: &Resource<'_>,
         config: &Value,
         ignored: &[Pattern],
-        log: &mut Diagnostics,
+        diags: &mut Diagnostics,
     ) -> Outcome<Plan> {
         let mut config = keep_null_entries(&self.entity.shape, config, &self.instance.state);
         if resource.schema.block.ty().has_dynamic() {
             config = adopt_prior_types(&config, &self.instance.state);
         }
-        resource.plan(self.instance.clone(), &config, ignored, log).await
+        resource.plan(self.instance.clone(), &config, ignored, diags).await
     }
 
     /// Takes the instance from a read. `false` if the object is gone.
     pub(super) async fn read(&mut self, call: &mut Call, resource: &Resource<'_>) -> Outcome<bool> {
         let read = match self.staleness {
             Staleness::OtherRelease => read_if_possible(call, resource, &self.instance).await,
-            Staleness::Current | Staleness::Suspect => resource.read(&self.instance, &mut call.log).await?,
+            Staleness::Current | Staleness::Suspect => resource.read(&self.instance, &mut call.diags).await?,
         };
         self.staleness = Staleness::Current;
         Ok(read.map(|read| self.instance = read).is_some())
     }
 
     /// Whether the plan replaces although no input that forces it has changed.
-    fn is_replaced_unasked(&self, plan: &Plan, config: &Value) -> bool {
+    fn is_provider_initiated_replacement(&self, plan: &Plan, config: &Value) -> bool {
         let is_asked_for = |path: &Path| {
             let at = |config: &Value| config.at(path).cloned().unwrap_or_default();
-            self.config.as_ref().is_some_and(|old| !at(old).is_surely(&at(config)))
+            self.config.as_ref().is_some_and(|old| !at(old).is_known_equal(&at(config)))
         };
         plan.action == Action::Replace && !plan.forcing.iter().any(is_asked_for)
     }
@@ -137,21 +144,23 @@ pub(super) async fn plan(
 ) -> Outcome<Option<Plan>> {
     let ignored = patterns(call, ignore)?;
     if prior.staleness != Staleness::Suspect {
-        let mut log = Diagnostics::default();
-        let plan = prior.plan(resource, config, &ignored, &mut log).await;
+        let mut diags = Diagnostics::default();
+        let plan = prior.plan(resource, config, &ignored, &mut diags).await;
         let stands = match (&plan, prior.staleness) {
             (plan, Staleness::OtherRelease) => plan.as_ref().is_ok_and(|plan| plan.action == Action::NoOp),
             // A replacement destroys, so one that the program did not ask for gets its read too.
-            (plan, _) => !plan.as_ref().is_ok_and(|plan| prior.is_replaced_unasked(plan, config)),
+            (plan, _) => {
+                !plan.as_ref().is_ok_and(|plan| prior.is_provider_initiated_replacement(plan, config))
+            }
         };
         if stands {
-            return call.log.absorb(log).and(plan).map(Some);
+            return call.diags.absorb(diags).and(plan).map(Some);
         }
     }
     if !prior.read(call, resource).await? {
         return Ok(None);
     }
-    prior.plan(resource, config, &ignored, &mut call.log).await.map(Some)
+    prior.plan(resource, config, &ignored, &mut call.diags).await.map(Some)
 }
 
 /// The object as it is now, or as it is stored if it cannot be read: an object whose read fails must still be
@@ -161,15 +170,15 @@ pub(super) async fn read_if_possible(
     resource: &Resource<'_>,
     stored: &Instance,
 ) -> Option<Instance> {
-    let mut log = Diagnostics::default();
-    let read = resource.read(stored, &mut log).await;
-    for diagnostic in log {
+    let mut diags = Diagnostics::default();
+    let read = resource.read(stored, &mut diags).await;
+    for diagnostic in diags {
         let failed = if diagnostic.is_error() {
             "the object could not be read first, so its stored state is used: "
         } else {
             ""
         };
-        call.log.warn(Diagnostic { summary: format!("{failed}{}", diagnostic.summary), ..diagnostic });
+        call.diags.warn(Diagnostic { summary: format!("{failed}{}", diagnostic.summary), ..diagnostic });
     }
     read.unwrap_or_else(|_| Some(stored.clone()))
 }
@@ -178,15 +187,15 @@ pub(super) fn patterns(call: &mut Call, ignore: &[String]) -> Outcome<Vec<Patter
     let (entity, mut patterns) = (call.entity.clone(), Vec::new());
     for text in ignore {
         let path: PropertyPath =
-            text.parse().map_err(|error| format!("ignoreChanges: {error}")).or_fail(&mut call.log)?;
+            text.parse().map_err(|error| format!("ignoreChanges: {error}")).or_fail(&mut call.diags)?;
         let found = entity.shape.patterns(&path.0);
         if found.is_empty() && !path.0.is_empty() {
-            call.log.warn(format!("ignoreChanges names {text}, which is no property of this resource"));
+            call.diags.warn(format!("ignoreChanges names {text}, which is no property of this resource"));
         } else if enters_set(&entity.shape, &path.0) {
             let warning = Diagnostic::warning(format!(
                 "ignoreChanges names {text}, inside a set, whose elements have no position"
             ));
-            call.log.warn(warning.detail("It holds for each element that is otherwise unchanged. For a new element the engine may pick a value by position; to prevent that, ignore the whole set."));
+            call.diags.warn(warning.detail("It holds for each element that is otherwise unchanged. For a new element the engine may pick a value by position; to prevent that, ignore the whole set."));
         }
         patterns.extend(found.into_iter().filter(|pattern| !pattern.is_empty()));
     }
@@ -199,7 +208,7 @@ fn enters_set(shape: &Shape, path: &[Segment]) -> bool {
         (Shape::Set(_), _) => !rest.is_empty() || !first.is_wildcard(),
         (Shape::OneOfList(inner) | Shape::OneOfSet(inner), _) => enters_set(inner, path),
         (Shape::Object(object), Segment::Key(name)) => {
-            object.field(name).is_some_and(|field| enters_set(&field.shape, rest))
+            object.by_pulumi_name(name).is_some_and(|field| enters_set(&field.shape, rest))
         }
         _ => enters_set(shape.item(0), rest),
     }

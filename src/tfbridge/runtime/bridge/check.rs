@@ -8,10 +8,10 @@ use super::{Bridge, Call, assets};
 use crate::shim::diagnostics::Diagnostic;
 use crate::shim::provider::Outcome;
 use crate::shim::schema::Kind;
-use crate::tfbridge::mapping::convert::Reading;
+use crate::tfbridge::mapping::convert::Strictness;
 use crate::tfbridge::mapping::convert::secrets::mark_sensitive;
 use crate::tfbridge::pulumi::property::{Property, wire};
-use crate::tfbridge::resource::inputs::auto_name::{Named, Naming};
+use crate::tfbridge::resource::inputs::auto_name::{GeneratedName, NameRequest};
 use crate::tfbridge::resource::inputs::{apply_defaults, auto_name, write_only};
 use crate::tfbridge::resource::replacement::PrecedingCall;
 use crate::tfbridge::resource::replacement::dependents::Cascade;
@@ -25,7 +25,7 @@ impl Bridge {
         &self,
         call: &mut Call,
         inputs: &mut Property,
-        naming: &Naming<'_>,
+        naming: &NameRequest<'_>,
         old_outputs: Bytes,
     ) -> Outcome<()> {
         let stage = self.begin_check(&call.urn, naming.exists, old_outputs);
@@ -82,7 +82,7 @@ impl Bridge {
         &self,
         call: &mut Call,
         inputs: &mut Property,
-        named: &Named,
+        named: &GeneratedName,
         exists: bool,
     ) -> Outcome<bool> {
         let mut with_name = inputs.members().clone();
@@ -97,7 +97,7 @@ impl Bridge {
             // rest too, that is the error to show, unless it only misses the name.
             (false, true) => {
                 self.validate(&mut without, inputs).await.is_err()
-                    && with.log.errors().count() < without.log.errors().count()
+                    && with.diags.errors().count() < without.diags.errors().count()
             }
             // Some refuse a name only in the plan, as AWS does one that lacks a FIFO queue's suffix.
             (true, true) => {
@@ -110,16 +110,16 @@ impl Bridge {
         if keeps_name {
             *inputs = with_name;
         }
-        call.log.absorb(if keeps_name { with.log } else { without.log }).map(|()| keeps_name)
+        call.diags.absorb(if keeps_name { with.diags } else { without.diags }).map(|()| keeps_name)
     }
 
     async fn validate(&self, call: &mut Call, inputs: &Property) -> Outcome<()> {
-        let config = call.convert(inputs, Reading::Strict)?;
+        let config = call.convert(inputs, Strictness::Strict)?;
         let entity = call.entity.clone();
         if entity.kind == Kind::Action {
             return self.validate_action(call, &config).await;
         }
-        self.resource(&entity, &mut call.log)?.0.validate(&config, &mut call.log).await
+        self.resource(&entity, &mut call.diags)?.0.validate(&config, &mut call.diags).await
     }
 
     /// Gives checked inputs their write-only values again, where Check saw them in this run.
@@ -136,7 +136,7 @@ impl Bridge {
         let error = Diagnostic::error(format!(
             "{name} is write-only, so it is not stored, and this run has no value for it"
         ));
-        Err(call.log.fail(error.detail(
+        Err(call.diags.fail(error.detail(
             "Set it in the program, and take it out of ignoreChanges: a change to it alone is no change.",
         )))
     }
@@ -156,12 +156,12 @@ pub(super) fn prepare(call: &mut Call, inputs: &mut Property) -> Outcome<()> {
             let warning = Diagnostic::warning(
                 "has a number too large for a double, which may have been rounded on its way here",
             );
-            call.log.warn(
+            call.diags.warn(
                 warning
                     .detail("Give it as a string to keep all its digits.")
                     .at(vec![(&field.tf_name).into()]),
             );
         }
     }
-    call.log.absorb(unread)
+    call.diags.absorb(unread)
 }

@@ -8,7 +8,7 @@ use crate::shim::schema::Presence;
 use crate::shim::value::{Value, json};
 use crate::tfbridge::mapping::Shape;
 use crate::tfbridge::mapping::convert::secrets::mark_sensitive;
-use crate::tfbridge::mapping::convert::{MISSING, Reading, to_property, to_value};
+use crate::tfbridge::mapping::convert::{MISSING, Strictness, to_property, to_value};
 use crate::tfbridge::package::Parameter;
 use crate::tfbridge::pulumi::property::{Property, PropertyPath, Segment};
 use crate::tfbridge::resource::diff::{Change, ChangeKind, DiffResult};
@@ -21,26 +21,26 @@ impl Bridge {
         // Hooks take known values only, and without their changes the settings may not be valid.
         if config.is_known() || self.loaded.hooks.config.is_empty() {
             let config = self.adjusted(call, config)?;
-            self.loaded.mux.validate_config(&config, &mut call.log).await?;
+            self.loaded.mux.validate_config(&config, &mut call.diags).await?;
         }
         Ok(settings::encode(given, &decoded))
     }
 
     async fn checked_settings(&self, call: &mut Call, settings: &Property) -> Outcome<Value> {
-        let mut faults = match to_value(&call.entity.shape, settings, Reading::Strict) {
+        let mut faults = match to_value(&call.entity.shape, settings, Strictness::Strict) {
             Ok(config) => return Ok(config),
             Err(faults) => faults,
         };
         // SDKv2 shows a required setting as optional once it has a default, which a cached schema may not know.
         if faults.iter().any(|fault| fault.message == MISSING) {
-            let current = self.loaded.mux.current_config_schema(&mut call.log).await?;
+            let current = self.loaded.mux.current_config_schema(&mut call.diags).await?;
             faults.retain(|fault| {
                 let field = current.block.fields_along(&fault.path).last();
                 fault.message != MISSING || field.is_none_or(|field| field.presence == Presence::Required)
             });
         }
-        call.log.absorb(faults)?;
-        call.convert(settings, Reading::Lenient)
+        call.diags.absorb(faults)?;
+        call.convert(settings, Strictness::Lenient)
     }
 
     /// `run` names the engine's run, alike in all its processes.
@@ -51,10 +51,10 @@ impl Bridge {
         self.run().join(run);
         self.run().run_notes.put(digest(&call.urn), self.package_digest());
         let (_, completed) = read_settings(call, given);
-        let config = call.convert(&completed, Reading::Lenient)?;
+        let config = call.convert(&completed, Strictness::Lenient)?;
         let config = self.adjusted(call, config)?;
         self.settings().secrets = call.settings_matcher(&completed, &config);
-        self.loaded.mux.configure(&config, &mut call.log).await?;
+        self.loaded.mux.configure(&config, &mut call.diags).await?;
         self.settings().config = config;
         Ok(())
     }
@@ -66,12 +66,12 @@ impl Bridge {
             return Ok(config);
         }
         let mut settings = json::encode(&config, block.ty()).as_object().cloned().unwrap_or_default();
-        hooks.iter().try_for_each(|hook| hook(&mut settings)).or_fail(&mut call.log)?;
+        hooks.iter().try_for_each(|hook| hook(&mut settings)).or_fail(&mut call.diags)?;
         let adjusted = json::decode(&settings.into(), block.ty()).map_err(|mut error| {
             error.message = format!("as the plugin's hook has set it: {}", error.message);
             error
         });
-        let adjusted = block.with_empty_blocks(&adjusted.or_fail(&mut call.log)?);
+        let adjusted = block.with_empty_blocks(&adjusted.or_fail(&mut call.diags)?);
         call.redactor.register_sensitive(block, &adjusted);
         Ok(adjusted)
     }
@@ -96,8 +96,8 @@ impl Bridge {
         let [olds, news] = [olds, news].map(|given| settings::decode(&call.entity, given));
         let changed = call.entity.object().visible().filter_map(|field| {
             let (old, new) = (olds.get(&field.name), news.get(&field.name));
-            let value = |given| to_value(&field.shape, given, Reading::Lenient).ok();
-            let same = value(old).zip(value(new)).is_some_and(|(old, new)| old.is_surely(&new));
+            let value = |given| to_value(&field.shape, given, Strictness::Lenient).ok();
+            let same = value(old).zip(value(new)).is_some_and(|(old, new)| old.is_known_equal(&new));
             // The stored outputs are only rewritten by an update.
             let became_secret =
                 new.has_secret() && !old.has_secret() && !field.shape.any_field(&|inner| inner.secret);
@@ -111,7 +111,7 @@ impl Bridge {
                 path: PropertyPath(vec![Segment::Key(field.name.clone())]),
                 kind,
                 replaces: false,
-                unasked: None,
+                provider_initiated: None,
             })
         });
         let mut result = DiffResult::of_inputs(changed.collect());

@@ -26,7 +26,7 @@ impl Bridge {
             return Ok(());
         }
         self.run().close_cascade(&call.urn);
-        let (resource, _) = self.resource(&entity, &mut call.log)?;
+        let (resource, _) = self.resource(&entity, &mut call.diags)?;
         let prior = self.load(call, &resource, old).await?;
         let urn = call.urn.clone();
         let entry = prior.entry(&urn, &old.id);
@@ -38,7 +38,7 @@ impl Bridge {
             let warning = Diagnostic::warning(
                 "the old object was not deleted: it has the same ID or identity as one that the stack keeps",
             );
-            call.log.warn(warning.detail(
+            call.diags.warn(warning.detail(
                 "To have it deleted before its replacement is created, set `deleteBeforeReplace: true`. If the two \
                  are different objects after all, as in two regions, delete the old one yourself.",
             ));
@@ -57,7 +57,7 @@ impl Bridge {
                 Some(created) => repair_plan(&resource, &created).await.is_none().then_some(created),
                 None => None,
             };
-            if let Err(failure) = resource.destroy(&current, &mut call.log).await {
+            if let Err(failure) = resource.destroy(&current, &mut call.diags).await {
                 self.explain_failed_delete(call, old, intact.is_some());
                 return Err(failure);
             }
@@ -83,7 +83,7 @@ impl Bridge {
         let kept = run.kept_dependents.get(&call.urn).map(Vec::as_slice).unwrap_or_default();
         let listed: String = kept.iter().take(MOST_NAMED).flat_map(|urn| ["\n  ", urn]).collect();
         let kept = if kept.is_empty() { String::new() } else { format!(" These were kept:{listed}") };
-        call.log.fail(format!(
+        call.diags.fail(format!(
             "{} was to be deleted for its replacement, and is unchanged. If a resource still uses it, remove that one \
              with `pulumi destroy --target URN --target-dependents`; the next `pulumi up` makes it again.{kept}",
             urn::name(&call.urn),
@@ -94,21 +94,21 @@ impl Bridge {
     /// The old one is gone by now, so a failure here is no failure of the Delete.
     async fn repair(&self, call: &mut Call, resource: &Resource<'_>, created: &Created) {
         let Some(plan) = repair_plan(resource, created).await else { return };
-        let mut log = Diagnostics::default();
+        let mut diags = Diagnostics::default();
         let repaired = async {
             let made = match plan.action {
                 Action::Replace => {
-                    resource.destroy(&plan.prior, &mut log).await?;
-                    let create = resource.plan(Instance::default(), &created.config, &[], &mut log).await?;
-                    resource.apply(&create, &mut log).await?
+                    resource.destroy(&plan.prior, &mut diags).await?;
+                    let create = resource.plan(Instance::default(), &created.config, &[], &mut diags).await?;
+                    resource.apply(&create, &mut diags).await?
                 }
-                _ => resource.apply(&plan, &mut log).await?,
+                _ => resource.apply(&plan, &mut diags).await?,
             };
             let id = |instance: &Instance| state::id_of(&call.entity, &instance.state);
             if !made.instance.state.is_null() && id(&made.instance) != id(&created.instance) {
                 // A Delete cannot store it, so it would be lost.
-                resource.destroy(&made.instance, &mut log).await?;
-                return Err(log.fail("it came back with another ID"));
+                resource.destroy(&made.instance, &mut diags).await?;
+                return Err(diags.fail("it came back with another ID"));
             }
             made.failure.map_or(Ok(()), Err)
         };
@@ -120,10 +120,10 @@ impl Bridge {
                 Notice::Info(format!("{name}: {harm}, so that was made again; {cure}")),
             );
         }
-        let causes: Vec<_> = log.errors().map(|error| error.summary.as_str()).collect();
+        let causes: Vec<_> = diags.errors().map(|error| error.summary.as_str()).collect();
         let warning =
             Diagnostic::warning(format!("{harm}, which could not be made again: {}", causes.join("; ")));
-        call.log.warn(warning.detail("Set `deleteBeforeReplace: true`, and run `pulumi up --refresh`."));
+        call.diags.warn(warning.detail("Set `deleteBeforeReplace: true`, and run `pulumi up --refresh`."));
         if let Some(id) = state::id_of(&call.entity, &created.instance.state) {
             self.run().suspect(&call.urn, &id);
         }
@@ -132,11 +132,11 @@ impl Bridge {
 
 /// What would bring a created object back to its configuration. `None` if it is there, or if that cannot be told.
 async fn repair_plan(resource: &Resource<'_>, created: &Created) -> Option<Plan> {
-    let log = &mut Diagnostics::default();
-    let current = resource.read(&created.instance, log).await.ok()?;
+    let diags = &mut Diagnostics::default();
+    let current = resource.read(&created.instance, diags).await.ok()?;
     if current.as_ref().is_some_and(|current| current.state == created.instance.state) {
         return None;
     }
-    let plan = resource.plan(current.unwrap_or_default(), &created.config, &[], log).await.ok()?;
+    let plan = resource.plan(current.unwrap_or_default(), &created.config, &[], diags).await.ok()?;
     (plan.action != Action::NoOp).then_some(plan)
 }

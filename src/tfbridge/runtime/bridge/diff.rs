@@ -9,9 +9,9 @@ use crate::shim::provider::{Instance, Outcome};
 use crate::shim::schema::Kind;
 use crate::shim::value::{Step, Value};
 use crate::tfbridge::mapping::Entity;
-use crate::tfbridge::mapping::convert::{Reading, to_property};
+use crate::tfbridge::mapping::convert::{Strictness, to_property};
 use crate::tfbridge::pulumi::property::{Property, urn, wire};
-use crate::tfbridge::resource::diff::stale::{inputs_with_changed_secrecy, is_outdated};
+use crate::tfbridge::resource::diff::outdated::{inputs_with_changed_secrecy, is_outdated};
 use crate::tfbridge::resource::diff::{Cause, DiffResult, Place, changes, unforeseeable};
 use crate::tfbridge::resource::inputs::{reshape, write_only};
 use crate::tfbridge::resource::replacement::dependents::{Cascade, Narrowed, Parent};
@@ -43,7 +43,7 @@ impl Bridge {
         }
         let preceding = self.run().progress(&call.urn).preceding;
         let purpose = DiffPurpose::of(preceding, inputs.has_unknown());
-        let (resource, _) = self.resource(&entity, &mut call.log)?;
+        let (resource, _) = self.resource(&entity, &mut call.diags)?;
         let prior = self.load(call, &resource, old).await?;
         // Without a Check they are the stored ones, which may be older than the schema.
         reshape(&entity.shape, &mut inputs);
@@ -150,16 +150,16 @@ impl Bridge {
     /// The planned outputs of a new object with these inputs.
     pub(super) async fn plan_successor(&self, call: &mut Call, inputs: &Property) -> Outcome<Property> {
         let entity = call.entity.clone();
-        let (resource, _) = self.resource(&entity, &mut call.log)?;
-        let config = call.convert(inputs, Reading::Lenient)?;
-        let plan = resource.plan(Instance::default(), &config, &[], &mut call.log).await?;
+        let (resource, _) = self.resource(&entity, &mut call.diags)?;
+        let config = call.convert(inputs, Strictness::Lenient)?;
+        let plan = resource.plan(Instance::default(), &config, &[], &mut call.diags).await?;
         Ok(to_property(&entity.shape, &plan.planned.state))
     }
 
     /// `None` if the object turns out to be gone.
     async fn planned(&self, call: &mut Call, request: &mut Request<'_>) -> Outcome<Option<DiffResult>> {
         let complete = self.with_write_only(call, &request.inputs);
-        let config = call.convert(&complete, Reading::Lenient)?;
+        let config = call.convert(&complete, Strictness::Lenient)?;
         let plan = plan(call, &request.resource, &mut request.prior, &config, request.ignore).await?;
         Ok(plan.map(|plan| {
             if plan.action != Action::Replace {
@@ -171,8 +171,9 @@ impl Bridge {
 
     async fn planned_as_stored(&self, call: &mut Call, request: &Request<'_>) -> Outcome<DiffResult> {
         let complete = self.with_write_only(call, &request.inputs);
-        let (config, ignored) = (call.convert(&complete, Reading::Lenient)?, patterns(call, request.ignore)?);
-        let plan = request.prior.plan(&request.resource, &config, &ignored, &mut call.log).await?;
+        let (config, ignored) =
+            (call.convert(&complete, Strictness::Lenient)?, patterns(call, request.ignore)?);
+        let plan = request.prior.plan(&request.resource, &config, &ignored, &mut call.diags).await?;
         Ok(shown(call, request, plan, complete))
     }
 
@@ -214,7 +215,7 @@ pub(super) fn add_parent(
         name: urn::name(&call.urn),
         old_outputs: &without_reserved(old_outputs),
         successor,
-        id: call.entity.object().attribute("id").map(|field| field.name.as_str()),
+        id: call.entity.object().by_terraform_name("id").map(|field| field.name.as_str()),
         generated_name: call.entity.auto_named().filter(|_| is_auto_named).map(|field| field.name.as_str()),
     });
 }
@@ -240,7 +241,7 @@ fn shown(call: &Call, request: &Request<'_>, mut plan: Plan, mut complete: Prope
 
 /// A half-made object is not planned from, so the inputs are compared.
 fn tainted(call: &mut Call, request: &Request<'_>) -> Outcome<DiffResult> {
-    let (config, old_inputs) = (call.convert(&request.inputs, Reading::Lenient)?, &request.old.inputs);
+    let (config, old_inputs) = (call.convert(&request.inputs, Strictness::Lenient)?, &request.old.inputs);
     let compare = |prior: &Value| {
         let (shape, input) = (&call.entity.shape, &request.inputs);
         changes(Place { shape, prior, planned: &config, old_output: old_inputs, input }, old_inputs, &[])
@@ -255,13 +256,13 @@ fn warn_of_unforeseeable(call: &mut Call, inputs: &Property, plan: &Plan) {
         );
         let advice =
             "The update may change or replace this resource. `protect` makes it fail instead of replacing.";
-        call.log.warn(warning.detail(advice).at(vec![name.into()]));
+        call.diags.warn(warning.detail(advice).at(vec![name.into()]));
     }
 }
 
 fn is_write_only(entity: &Entity, path: &[Step]) -> bool {
-    let field = path
-        .first()
-        .and_then(|step| if let Step::Key(name) = step { entity.object().attribute(name) } else { None });
+    let field = path.first().and_then(|step| {
+        if let Step::Key(name) = step { entity.object().by_terraform_name(name) } else { None }
+    });
     field.is_some_and(|field| field.write_only || field.shape.any_field(&|inner| inner.write_only))
 }

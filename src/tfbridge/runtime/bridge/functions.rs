@@ -7,7 +7,7 @@ use crate::shim::diagnostics::Diagnostic;
 use crate::shim::provider::Outcome;
 use crate::shim::schema::Kind;
 use crate::shim::value::{Step, Value};
-use crate::tfbridge::mapping::convert::{Reading, is_rounded, to_property};
+use crate::tfbridge::mapping::convert::{Strictness, is_rounded, to_property};
 use crate::tfbridge::mapping::{Shape, Signature};
 use crate::tfbridge::pulumi::property::Property;
 use crate::tfbridge::resource::state;
@@ -17,12 +17,12 @@ impl Bridge {
     pub async fn check_arguments(&self, call: &mut Call, arguments: &mut Property) -> Outcome<Value> {
         let entity = call.entity.clone();
         if matches!(entity.kind, Kind::Resource | Kind::Action) {
-            return Err(call.log.fail(format!("{} is a resource, not a function", entity.token)));
+            return Err(call.diags.fail(format!("{} is a resource, not a function", entity.token)));
         }
         prepare(call, arguments)?;
-        let config = call.convert(arguments, Reading::Strict)?;
-        let (server, _) = self.server(entity.kind, &entity, &mut call.log)?;
-        server.validate(entity.kind, &entity.tf_name, &config, &mut call.log).await.map(|()| config)
+        let config = call.convert(arguments, Strictness::Strict)?;
+        let (server, _) = self.server(entity.kind, &entity, &mut call.diags)?;
+        server.validate(entity.kind, &entity.tf_name, &config, &mut call.diags).await.map(|()| config)
     }
 
     /// With `hidden`, every result is secret: any of them may be made from a secret argument.
@@ -41,11 +41,11 @@ impl Bridge {
         let mut results = if let Some(signature) = &entity.signature {
             self.call_function(call, signature, config).await?
         } else {
-            let (server, _) = self.server(entity.kind, &entity, &mut call.log)?;
+            let (server, _) = self.server(entity.kind, &entity, &mut call.diags)?;
             let object = if entity.kind == Kind::Ephemeral {
                 self.leases.open(server, call, config, &self.notify).await?
             } else {
-                server.read_data(&entity.tf_name, config, &mut call.log).await?
+                server.read_data(&entity.tf_name, config, &mut call.diags).await?
             };
             require_known(call, &object, false)?;
             warn_of_rounding(call, &object);
@@ -74,17 +74,17 @@ impl Bridge {
             let further = arguments.pop().unwrap_or_default();
             arguments.extend_from_slice(further.items());
         }
-        let (server, _) = self.server(Kind::Function, &call.entity, &mut call.log)?;
+        let (server, _) = self.server(Kind::Function, &call.entity, &mut call.diags)?;
         let result =
-            server.call(&call.entity.tf_name, &arguments, &mut call.log).await?.map_err(|error| {
+            server.call(&call.entity.tf_name, &arguments, &mut call.diags).await?.map_err(|error| {
                 let name = error
                     .argument
                     .and_then(|position| signature.order.get(position).or(signature.order.last()));
-                call.log.fail(Diagnostic::error(error.text).at(name.map(Step::from).into_iter().collect()))
+                call.diags.fail(Diagnostic::error(error.text).at(name.map(Step::from).into_iter().collect()))
             })?;
         require_known(call, &result, true)?;
         if is_rounded(&signature.result, &result) {
-            call.log.warn(
+            call.diags.warn(
                 "the result has more digits than Pulumi's numbers hold, so the program sees it rounded",
             );
         }
@@ -108,5 +108,5 @@ fn require_known(call: &mut Call, result: &Value, may_be_null: bool) -> Outcome<
     }
     let error = Diagnostic::error("the provider's result is null or unknown")
         .at(result.first_unknown().unwrap_or_default());
-    Err(call.log.fail(error.detail("This is a bug in the provider; please report it there.")))
+    Err(call.diags.fail(error.detail("This is a bug in the provider; please report it there.")))
 }

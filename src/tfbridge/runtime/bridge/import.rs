@@ -7,7 +7,7 @@ use crate::shim::lifecycle::Resource;
 use crate::shim::provider::{ImportKey, Instance, Outcome};
 use crate::shim::schema::Presence;
 use crate::shim::value::{Path, Step, Value, json};
-use crate::tfbridge::mapping::convert::Reading;
+use crate::tfbridge::mapping::convert::Strictness;
 use crate::tfbridge::mapping::{Entity, Field, Shape};
 use crate::tfbridge::pulumi::property::Property;
 use crate::tfbridge::resource::inputs::derive;
@@ -24,15 +24,15 @@ pub(super) async fn find(
 ) -> Outcome<Option<Instance>> {
     let key = import_key(call, &old.id)?;
     if old.outputs.members().is_empty() {
-        return resource.import(&key, &mut call.log).await;
+        return resource.import(&key, &mut call.diags).await;
     }
     // A `get` with values can do without an importer: the values and the ID are a state to read from.
     let mut attempt = Diagnostics::default();
     if let Ok(found) = resource.import(&key, &mut attempt).await {
-        return call.log.absorb(attempt).map(|()| found);
+        return call.diags.absorb(attempt).map(|()| found);
     }
     let known = bridge.load(call, resource, old).await?;
-    resource.read(&known.instance, &mut call.log).await
+    resource.read(&known.instance, &mut call.diags).await
 }
 
 /// An ID that is a JSON object is an identity, for a resource that has one.
@@ -45,14 +45,14 @@ fn import_key(call: &mut Call, id: &str) -> Outcome<ImportKey> {
     let member = |(key, json): (&String, &serde_json::Value)| {
         let value =
             json.as_number().map_or_else(|| Property::from_json(json), |number| number.as_str().into());
-        (object.attribute(key).map_or(key, |field| &field.name).clone(), value)
+        (object.by_terraform_name(key).map_or(key, |field| &field.name).clone(), value)
     };
     let given = Property::object(parsed.as_object().into_iter().flatten().map(member));
     let mut faults = Diagnostics::default();
-    convert(shape, &given, Reading::Strict, &mut faults).map(ImportKey::Identity).inspect_err(|_| {
+    convert(shape, &given, Strictness::Strict, &mut faults).map(ImportKey::Identity).inspect_err(|_| {
         for fault in faults {
-            let place = Some(shape.spell(&fault.path).to_string()).filter(|path| !path.is_empty());
-            call.log.fail(format!(
+            let place = Some(shape.pulumi_path(&fault.path).to_string()).filter(|path| !path.is_empty());
+            call.diags.fail(format!(
                 "the ID is read as an identity: {}{}",
                 place.map(|path| path + " ").unwrap_or_default(),
                 fault.summary
@@ -65,18 +65,18 @@ fn import_key(call: &mut Call, id: &str) -> Outcome<ImportKey> {
 /// Whatever the provider says along the way is about our attempts, and so is not shown.
 async fn importable_config(entity: &Entity, resource: &Resource<'_>, imported: &Instance) -> Value {
     let mut config = derive::config_of(&entity.shape, &imported.state);
-    if entity.object().attribute("id").is_some_and(|id| id.presence == Presence::OptionalComputed) {
+    if entity.object().by_terraform_name("id").is_some_and(|id| id.presence == Presence::OptionalComputed) {
         // SDKv2 declares this on every resource, and refuses it.
         config = config.with(&["id".into()], &Value::Null);
     }
     // Each round takes a setting out, so this ends.
     loop {
-        let mut log = Diagnostics::default();
-        if resource.validate(&config, &mut log).await.is_ok() {
+        let mut diags = Diagnostics::default();
+        if resource.validate(&config, &mut diags).await.is_ok() {
             break;
         }
         // One at a time: of two attributes that conflict, one may stay.
-        let blamed = log.errors().flat_map(|error| blamed_settings(entity, &config, error));
+        let blamed = diags.errors().flat_map(|error| blamed_settings(entity, &config, error));
         let spare =
             blamed.max_by_key(|(_, field)| (field.deprecation.is_some(), field.presence.is_computed()));
         let Some((path, field)) = spare else { break };
@@ -87,14 +87,14 @@ async fn importable_config(entity: &Entity, resource: &Resource<'_>, imported: &
         config = lesser;
     }
 
-    let mut log = Diagnostics::default();
-    let Ok(plan) = resource.plan(imported.clone(), &config, &[], &mut log).await else { return config };
+    let mut diags = Diagnostics::default();
+    let Ok(plan) = resource.plan(imported.clone(), &config, &[], &mut diags).await else { return config };
     let wanted = derive::wanted_settings(&entity.shape, &config, &imported.state, &plan.planned.state);
     // All at once, which usually does; a group that the provider refuses is tried in halves.
     let mut groups = vec![wanted.as_slice()];
     while let Some(group) = groups.pop().filter(|group| !group.is_empty()) {
         let fuller = derive::with_settings(&config, group);
-        if resource.validate(&fuller, &mut log).await.is_ok() {
+        if resource.validate(&fuller, &mut diags).await.is_ok() {
             config = fuller;
         } else if group.len() > 1 {
             let (first, second) = group.split_at(group.len() / 2);
@@ -110,7 +110,7 @@ pub fn blamed_settings<'a>(entity: &'a Entity, config: &Value, error: &Diagnosti
     for (depth, step) in error.path.iter().enumerate() {
         match (shape, step) {
             (Shape::Object(object), Step::Key(name)) => {
-                let Some(field) = object.attribute(name) else { break };
+                let Some(field) = object.by_terraform_name(name) else { break };
                 innermost = (field.presence != Presence::Required).then_some((depth, field)).or(innermost);
                 shape = &field.shape;
             }

@@ -37,8 +37,8 @@ struct Reporter {
 }
 
 impl Reporter {
-    fn show(&self, doing: &str, log: &Diagnostics) {
-        for diagnostic in log.iter() {
+    fn show(&self, doing: &str, diags: &Diagnostics) {
+        for diagnostic in diags.iter() {
             let text = describe(&self.entity, diagnostic, &self.redactor);
             (self.notify)("", Notice::Warning(format!("{doing} {}: {text}", self.entity.token)));
         }
@@ -53,7 +53,7 @@ impl Leases {
         config: &Value,
         notify: &Notify,
     ) -> Outcome<Value> {
-        let (result, lease) = server.open(&call.entity.tf_name, config, &mut call.log).await?;
+        let (result, lease) = server.open(&call.entity.tf_name, config, &mut call.diags).await?;
         let reporter =
             Reporter { entity: call.entity.clone(), redactor: call.redactor.clone(), notify: notify.clone() };
         let renewal = tokio::spawn(renew(server.clone(), reporter.clone(), lease.clone()));
@@ -66,10 +66,10 @@ impl Leases {
         let open = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
         join_all(open.into_iter().map(|Open { server, reporter, lease, renewal }| async move {
             renewal.abort();
-            let mut log = Diagnostics::default();
+            let mut diags = Diagnostics::default();
             // The diagnostics tell the outcome.
-            let _ = server.close(&reporter.entity.tf_name, &lease, &mut log).await;
-            reporter.show("closing", &log);
+            let _ = server.close(&reporter.entity.tf_name, &lease, &mut diags).await;
+            reporter.show("closing", &diags);
         }))
         .await;
     }
@@ -79,9 +79,9 @@ async fn renew(server: Arc<dyn Provider>, reporter: Reporter, mut lease: Lease) 
     while let Some(due) = lease.renew_at {
         tokio::time::sleep(due.duration_since(SystemTime::now()).unwrap_or_default().max(SHORTEST_WAIT))
             .await;
-        let mut log = Diagnostics::default();
-        let renewed = server.renew(&reporter.entity.tf_name, &lease, &mut log).await;
-        reporter.show("renewing", &log);
+        let mut diags = Diagnostics::default();
+        let renewed = server.renew(&reporter.entity.tf_name, &lease, &mut diags).await;
+        reporter.show("renewing", &diags);
         let Ok(renewed) = renewed else { return };
         lease = renewed;
     }

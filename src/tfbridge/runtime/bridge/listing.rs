@@ -9,7 +9,7 @@ use crate::shim::diagnostics::{Diagnostics, OrFail};
 use crate::shim::provider::Outcome;
 use crate::shim::schema::Kind;
 use crate::shim::value::{Value, json};
-use crate::tfbridge::mapping::convert::Reading;
+use crate::tfbridge::mapping::convert::Strictness;
 use crate::tfbridge::mapping::convert::secrets::{mark_sensitive, register_secrets};
 use crate::tfbridge::pulumi::property::Property;
 
@@ -23,7 +23,7 @@ pub struct Page {
 }
 
 /// Providers do not page, so the last listing is kept until its pages have been fetched.
-pub(super) struct Kept {
+pub(super) struct CachedListing {
     request: (String, Value, i64),
     results: Arc<[(String, String)]>,
 }
@@ -41,17 +41,17 @@ impl Bridge {
         let entity = call.entity.clone();
         let listable =
             entity.query.as_ref().ok_or_else(|| format!("the provider cannot list {}", entity.token));
-        let shape = listable.or_fail(&mut call.log)?;
+        let shape = listable.or_fail(&mut call.diags)?;
         let start = if continuation.is_empty() { Ok(0) } else { continuation.parse::<usize>() };
         let start = start
             .map_err(|_| "the continuation token is not one that this provider gave")
-            .or_fail(&mut call.log)?;
+            .or_fail(&mut call.diags)?;
         mark_sensitive(shape, &mut query);
         register_secrets(&call.redactor, shape, &query);
         let mut faults = Diagnostics::default();
-        let config = convert(shape, &query, Reading::Strict, &mut faults).inspect_err(|_| {
+        let config = convert(shape, &query, Strictness::Strict, &mut faults).inspect_err(|_| {
             for fault in faults {
-                call.log.fail(format!("query {}: {}", shape.spell(&fault.path), fault.summary));
+                call.diags.fail(format!("query {}: {}", shape.pulumi_path(&fault.path), fault.summary));
             }
         })?;
         if !config.is_known() {
@@ -69,19 +69,19 @@ impl Bridge {
         let results: Vec<_> = all.iter().skip(start).take(size).cloned().collect();
         let next = Some(start.saturating_add(size)).filter(|&next| next < all.len());
         if next.is_some() {
-            self.run().listing = Some(Kept { request, results: all });
+            self.run().listing = Some(CachedListing { request, results: all });
         }
         Ok(Some(Page { results, continuation: next.map(|next| next.to_string()) }))
     }
 
     async fn fetch(&self, call: &mut Call, config: &Value, limit: i64) -> Outcome<Arc<[(String, String)]>> {
         let entity = call.entity.clone();
-        let (resource, _) = self.resource(&entity, &mut call.log)?;
+        let (resource, _) = self.resource(&entity, &mut call.diags)?;
         let identity = resource
             .identity
             .ok_or("the provider lists a resource that has no identity")
-            .or_fail(&mut call.log)?;
-        let (server, _) = self.server(Kind::List, &entity, &mut call.log)?;
+            .or_fail(&mut call.diags)?;
+        let (server, _) = self.server(Kind::List, &entity, &mut call.diags)?;
         let id = |found: &Value| {
             let mut members = json::encode(found, identity.block.ty());
             if let Json::Object(members) = &mut members {
@@ -89,7 +89,7 @@ impl Bridge {
             }
             members.to_string()
         };
-        let listed = server.list(&entity.tf_name, config, limit, &mut call.log).await?;
+        let listed = server.list(&entity.tf_name, config, limit, &mut call.diags).await?;
         Ok(listed
             .into_iter()
             .map(|found| (id(&found.identity), call.redactor.redact(&found.display_name)))

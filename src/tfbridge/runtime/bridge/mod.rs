@@ -25,7 +25,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use change::Existing;
 pub use import::blamed_settings;
-pub use write::{Wanted, Written};
+pub use write::{ApplyRequest, ApplyResult};
 
 use self::run_state::{RunState, Settings};
 use crate::shim::diagnostics::{Diagnostics, OrFail};
@@ -34,10 +34,10 @@ use crate::shim::provider::{Origin, Outcome, Provider};
 use crate::shim::redact::Redactor;
 use crate::shim::schema::Kind;
 use crate::shim::value::Value;
-use crate::tfbridge::mapping::convert::{Reading, SecretMatcher, to_value};
+use crate::tfbridge::mapping::convert::{SecretMatcher, Strictness, to_value};
 use crate::tfbridge::mapping::names::closest;
 use crate::tfbridge::mapping::{Entity, Shape};
-use crate::tfbridge::package::Loaded;
+use crate::tfbridge::package::LoadedPackage;
 use crate::tfbridge::pulumi::property::Property;
 
 /// Something to show beside a resource.
@@ -52,7 +52,7 @@ pub enum Notice {
 pub type Notify = Arc<dyn Fn(&str, Notice) + Send + Sync>;
 
 pub struct Bridge {
-    pub loaded: Loaded,
+    pub loaded: LoadedPackage,
     notify: Notify,
     settings: Mutex<Settings>,
     run: Mutex<RunState>,
@@ -64,7 +64,7 @@ pub struct Call {
     /// Empty for a function.
     pub urn: String,
     pub entity: Arc<Entity>,
-    pub log: Diagnostics,
+    pub diags: Diagnostics,
     redactor: Redactor,
     /// The secrets in the provider's settings.
     settings: Arc<SecretMatcher>,
@@ -72,19 +72,24 @@ pub struct Call {
 
 impl Call {
     /// All inputs pass here on their way to a provider, so this is where their secrets become known.
-    fn convert(&mut self, inputs: &Property, reading: Reading) -> Outcome<Value> {
+    fn convert(&mut self, inputs: &Property, strictness: Strictness) -> Outcome<Value> {
         self.register_secrets(inputs);
-        convert(&self.entity.shape, inputs, reading, &mut self.log)
+        convert(&self.entity.shape, inputs, strictness, &mut self.diags)
     }
 }
 
-fn convert(shape: &Shape, inputs: &Property, reading: Reading, log: &mut Diagnostics) -> Outcome<Value> {
-    to_value(shape, inputs, reading).or_else(|faults| log.absorb(faults).map(|()| Value::Null))
+fn convert(
+    shape: &Shape,
+    inputs: &Property,
+    strictness: Strictness,
+    diags: &mut Diagnostics,
+) -> Outcome<Value> {
+    to_value(shape, inputs, strictness).or_else(|faults| diags.absorb(faults).map(|()| Value::Null))
 }
 
 impl Bridge {
     /// `home` is the plugin's folder under Pulumi's home, where it keeps notes for its other processes.
-    pub fn new(loaded: Loaded, notify: Notify, home: Option<&Path>) -> Self {
+    pub fn new(loaded: LoadedPackage, notify: Notify, home: Option<&Path>) -> Self {
         let run = Mutex::new(RunState::new(home));
         Self { loaded, notify, settings: Mutex::default(), run, leases: leases::Leases::default() }
     }
@@ -112,7 +117,7 @@ impl Bridge {
         Call {
             urn: urn.to_owned(),
             entity,
-            log: Diagnostics::default(),
+            diags: Diagnostics::default(),
             redactor: self.loaded.redactor.clone(),
             settings,
         }
@@ -144,21 +149,25 @@ impl Bridge {
         &self,
         kind: Kind,
         entity: &Entity,
-        log: &mut Diagnostics,
+        diags: &mut Diagnostics,
     ) -> Outcome<(&Arc<dyn Provider>, &str)> {
         let routed = self.loaded.mux.route(kind, &entity.tf_name);
         let (position, server) =
-            routed.ok_or_else(|| format!("the provider has no {kind} {}", entity.tf_name)).or_fail(log)?;
+            routed.ok_or_else(|| format!("the provider has no {kind} {}", entity.tf_name)).or_fail(diags)?;
         Ok((server, &self.loaded.addresses[position]))
     }
 
-    fn resource<'a>(&'a self, entity: &'a Entity, log: &mut Diagnostics) -> Outcome<(Resource<'a>, Origin)> {
+    fn resource<'a>(
+        &'a self,
+        entity: &'a Entity,
+        diags: &mut Diagnostics,
+    ) -> Outcome<(Resource<'a>, Origin)> {
         if entity.kind != Kind::Resource {
-            return Err(log.fail(format!("{} is a {}, not a resource", entity.token, entity.kind)));
+            return Err(diags.fail(format!("{} is a {}, not a resource", entity.token, entity.kind)));
         }
-        let (server, address) = self.server(Kind::Resource, entity, log)?;
+        let (server, address) = self.server(Kind::Resource, entity, diags)?;
         let origin = Origin { provider: address.to_owned(), type_name: entity.tf_name.clone() };
-        Ok((Resource::new(&**server, &entity.tf_name).or_fail(log)?, origin))
+        Ok((Resource::new(&**server, &entity.tf_name).or_fail(diags)?, origin))
     }
 
     /// Stands for the provider's release. The schema is part of it, since a binary may have no version.

@@ -11,7 +11,7 @@ use crate::tfbridge::resource::inputs::{derive, reshape, write_only};
 use crate::tfbridge::resource::replacement::PrecedingCall;
 use crate::tfbridge::resource::state::{self, History, Marks, Record};
 
-pub struct Found {
+pub struct ReadResult {
     pub id: String,
     pub outputs: Property,
     pub inputs: Property,
@@ -19,7 +19,7 @@ pub struct Found {
 
 impl Bridge {
     /// `None` if there is no such resource.
-    pub async fn read(&self, call: &mut Call, mut old: Existing) -> Outcome<Option<Found>> {
+    pub async fn read(&self, call: &mut Call, mut old: Existing) -> Outcome<Option<ReadResult>> {
         let entity = call.entity.clone();
         let outputs = old.outputs.members();
         // For a `get`, the engine sends what the program knows of the resource as both inputs and outputs.
@@ -28,15 +28,17 @@ impl Bridge {
         if entity.kind == Kind::Action {
             // An import sends no inputs, while a stored action may well have empty ones.
             if old.inputs.is_null() && outputs.is_empty() {
-                return Err(call.log.fail("an action leaves nothing to import; declare it without `import`"));
+                return Err(call
+                    .diags
+                    .fail("an action leaves nothing to import; declare it without `import`"));
             }
-            return Ok(Some(Found { id: old.id, outputs: old.outputs, inputs: old.inputs }));
+            return Ok(Some(ReadResult { id: old.id, outputs: old.outputs, inputs: old.inputs }));
         }
-        let (resource, origin) = self.resource(&entity, &mut call.log)?;
+        let (resource, origin) = self.resource(&entity, &mut call.diags)?;
 
         let (read, history, mut inputs) = if is_stored {
             let prior = self.load(call, &resource, &old).await?;
-            let Some(read) = resource.read(&prior.instance, &mut call.log).await? else { return Ok(None) };
+            let Some(read) = resource.read(&prior.instance, &mut call.diags).await? else { return Ok(None) };
             // From here on they only say what was given, and what was secret.
             reshape(&entity.shape, &mut old.inputs);
             reshape(&entity.shape, &mut old.outputs);
@@ -65,6 +67,6 @@ impl Bridge {
         }
         let id =
             id_of(&entity, &read.state, &matcher).filter(|_| !state::is_id_stable(&old.id)).unwrap_or(old.id);
-        Ok(Some(Found { id, outputs, inputs }))
+        Ok(Some(ReadResult { id, outputs, inputs }))
     }
 }

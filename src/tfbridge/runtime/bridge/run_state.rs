@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::listing::Kept;
+use super::listing::CachedListing;
 use super::notes::{Notes, digest};
 use super::survivors::Survivors;
 use super::write::fresh_id;
@@ -41,7 +41,7 @@ pub(super) enum Stage {
 }
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Progress {
+pub(super) struct ResourceProgress {
     /// From Check and Read to Diff.
     pub preceding: Option<PrecedingCall>,
     /// From Check, Diff and Delete to Check, Create and Delete.
@@ -58,7 +58,7 @@ pub(super) struct OpenCascade {
 pub(super) struct RunState {
     /// From Cancel to the next Configure, which starts another run.
     pub cancelled: bool,
-    progress: HashMap<u64, Progress>,
+    progress: HashMap<u64, ResourceProgress>,
     /// From Check to Diff, Create and Update: by URN, the inputs that have write-only values.
     pub write_only: HashMap<String, Property>,
     /// From a first Check or a Diff to a second Check: by URN, the encoded outputs of what may be replaced.
@@ -72,7 +72,7 @@ pub(super) struct RunState {
     /// From Delete to Diff: the IDs of the objects that have gone.
     deleted_ids: HashSet<u64>,
     /// From one page of a List to the next.
-    pub listing: Option<Kept>,
+    pub listing: Option<CachedListing>,
     /// Shared with the other processes of this run.
     pub run_notes: Notes,
     /// From probes and failures to Diff, Update and Delete, also of later runs: the objects to read first.
@@ -99,7 +99,7 @@ impl RunState {
         self.run_notes.move_to(self.home.as_ref().zip(run).map(folder));
     }
 
-    pub(super) fn progress(&mut self, urn: &str) -> &mut Progress {
+    pub(super) fn progress(&mut self, urn: &str) -> &mut ResourceProgress {
         self.progress.entry(digest(urn)).or_default()
     }
 

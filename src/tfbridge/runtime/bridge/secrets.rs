@@ -6,7 +6,7 @@ use super::{Call, Existing};
 use crate::shim::diagnostics::Diagnostic;
 use crate::shim::value::Value;
 use crate::tfbridge::mapping::convert::secrets::register_secrets;
-use crate::tfbridge::mapping::convert::{SecretMatcher, Source, to_property};
+use crate::tfbridge::mapping::convert::{SecretMatcher, SecretScope, to_property};
 use crate::tfbridge::pulumi::property::Property;
 use crate::tfbridge::resource::diff::Change;
 use crate::tfbridge::resource::diff::secrets::hide_secrets;
@@ -58,8 +58,8 @@ impl Call {
     /// The secrets in the provider's settings: as they were given, and as the provider gets them.
     pub(super) fn settings_matcher(&self, given: &Property, config: &Value) -> Arc<SecretMatcher> {
         let (shape, mut matcher) = (&self.entity.shape, SecretMatcher::default());
-        matcher.add(shape, given, Source::Own);
-        matcher.add(shape, &to_property(shape, config), Source::Own);
+        matcher.add(shape, given, SecretScope::Own);
+        matcher.add(shape, &to_property(shape, config), SecretScope::Own);
         Arc::new(matcher)
     }
 }

@@ -18,7 +18,7 @@ use crate::tfbridge::pulumi::property::urn;
 const MOST_KEPT_ON_CHANCE: usize = 256;
 
 /// An object, as one entry of the stack stands for it.
-pub(super) struct Entry<'a> {
+pub(super) struct StackEntry<'a> {
     pub urn: &'a str,
     pub id: &'a str,
     /// Null if the provider gave none.
@@ -45,7 +45,7 @@ pub(super) struct Survivors {
     created: HashMap<u64, Arc<Created>>,
 }
 
-impl Entry<'_> {
+impl StackEntry<'_> {
     fn claim(&self) -> Claim {
         let says_something = self.identity.children().any(|member| !member.is_null());
         Claim {
@@ -78,13 +78,13 @@ impl Claim {
 
 impl Survivors {
     /// The program has this resource. Its predecessor may still be in the stack, if a run stopped early.
-    pub(super) fn add_existing(&mut self, entry: &Entry<'_>) {
+    pub(super) fn add_existing(&mut self, entry: &StackEntry<'_>) {
         self.claims
             .extend([entry.by_urn()].into_iter().chain(entry.by_identity()).map(|key| (key, entry.claim())));
     }
 
     /// `replaces` if it is known to have a predecessor, which an alias may have put under another URN.
-    pub(super) fn add_created(&mut self, entry: &Entry<'_>, replaces: bool, notes: &mut Notes) {
+    pub(super) fn add_created(&mut self, entry: &StackEntry<'_>, replaces: bool, notes: &mut Notes) {
         self.add_existing(entry);
         self.claims.extend(replaces.then(|| (entry.by_type(), entry.claim())));
         // After an upgrade of the package, the old object is deleted by the old package's process.
@@ -93,7 +93,7 @@ impl Survivors {
 
     pub(super) fn keep_recipe(
         &mut self,
-        entry: &Entry<'_>,
+        entry: &StackEntry<'_>,
         replaces: bool,
         instance: Instance,
         config: Value,
@@ -105,22 +105,22 @@ impl Survivors {
     }
 
     /// Whether deleting this entry's object would delete one that the stack keeps.
-    pub(super) fn has_twin(&self, old: &Entry<'_>, notes: &Notes) -> bool {
+    pub(super) fn has_twin(&self, old: &StackEntry<'_>, notes: &Notes) -> bool {
         let keys = [old.by_urn(), old.by_type()].into_iter().chain(old.by_identity());
-        let noted = notes.get(old.by_urn()).and_then(|text| serde_json::from_str(&text).ok());
+        let of_other_process = notes.get(old.by_urn()).and_then(|text| serde_json::from_str(&text).ok());
         keys.filter_map(|key| self.claims.get(&key).copied())
-            .chain(noted)
+            .chain(of_other_process)
             .any(|claim| claim.is_twin_of(old.claim()))
     }
 
     /// What this run has created in the entry's place.
-    pub(super) fn successor(&self, old: &Entry<'_>) -> Option<Arc<Created>> {
+    pub(super) fn successor(&self, old: &StackEntry<'_>) -> Option<Arc<Created>> {
         let mut found = [digest(old.urn), old.by_type()].into_iter().filter_map(|key| self.created.get(&key));
         found.find(|created| created.incarnation != old.claim().incarnation).cloned()
     }
 
     /// The entry's object has been deleted.
-    pub(super) fn remove(&mut self, entry: &Entry<'_>) {
+    pub(super) fn remove(&mut self, entry: &StackEntry<'_>) {
         for key in [entry.by_urn(), entry.by_type()].into_iter().chain(entry.by_identity()) {
             self.claims.remove(&key);
         }
@@ -150,9 +150,9 @@ mod tests {
         ] {
             let (mut survivors, mut notes) = (Survivors::default(), Notes::default());
             let new =
-                Entry { urn: &urn("a"), id: "1", identity: &identity("east"), incarnation: Some("new") };
+                StackEntry { urn: &urn("a"), id: "1", identity: &identity("east"), incarnation: Some("new") };
             survivors.add_created(&new, replaces, &mut notes);
-            let old = Entry { urn: &urn(name), id, identity: &identity(region), incarnation };
+            let old = StackEntry { urn: &urn(name), id, identity: &identity(region), incarnation };
             assert_eq!(survivors.has_twin(&old, &notes), is_twin, "{name} {id} {region} {replaces}");
         }
     }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value as Json, json};
 
-use super::{Bridge, Call, Existing, Notice, Wanted};
+use super::{ApplyRequest, Bridge, Call, Existing, Notice};
 use crate::shim::fake::Fake;
 use crate::shim::mux::{Mux, Picks};
 use crate::shim::redact::Redactor;
@@ -13,10 +13,10 @@ use crate::tfbridge::mapping::convert::tests::property;
 use crate::tfbridge::mapping::hooks::Hooks;
 use crate::tfbridge::mapping::overrides::Overrides;
 use crate::tfbridge::mapping::{self, Filter, Package};
-use crate::tfbridge::package::{Loaded, Parameter};
+use crate::tfbridge::package::{LoadedPackage, Parameter};
 use crate::tfbridge::pulumi::property::{Property, wire};
 use crate::tfbridge::resource::diff::DiffResult;
-use crate::tfbridge::resource::inputs::auto_name::{Naming, Policy};
+use crate::tfbridge::resource::inputs::auto_name::{NameRequest, Policy};
 
 /// One process of the plugin.
 struct Process {
@@ -33,7 +33,7 @@ impl Process {
         let mux = Mux::new(vec![fake.clone()], Picks::new()).unwrap();
         let naming =
             mapping::Naming { name: "zoo", version: "1.0.0", provider: "zoo", filter: &Filter::default() };
-        let loaded = Loaded {
+        let loaded = LoadedPackage {
             parameter: Parameter::default(),
             package: Package::new(&naming, mux.schema().clone(), Overrides::default()),
             mux,
@@ -64,7 +64,7 @@ impl Process {
 
     async fn check(&self, name: &str, old: Option<&Existing>, inputs: &Json) -> Property {
         let (old_inputs, mut inputs) = (old.map_or(&Property::Null, |old| &old.inputs), property(inputs));
-        let naming = Naming {
+        let naming = NameRequest {
             resource: name,
             seed: &[old.is_some().into()],
             policy: &Policy::Default,
@@ -79,13 +79,13 @@ impl Process {
     /// Checks and creates. What a failure leaves is returned too.
     async fn create(&self, name: &str, inputs: &Json) -> Existing {
         let mut wanted =
-            Wanted { inputs: self.check(name, None, inputs).await, preview: false, timeout: None };
+            ApplyRequest { inputs: self.check(name, None, inputs).await, preview: false, timeout: None };
         let made = self.bridge.create(&mut self.call(name), &mut wanted).await.unwrap();
         Existing { id: made.id, outputs: made.outputs, inputs: wanted.inputs }
     }
 
     async fn update(&self, name: &str, old: &Existing, inputs: &Json) -> Existing {
-        let mut wanted = Wanted { inputs: property(inputs), preview: false, timeout: None };
+        let mut wanted = ApplyRequest { inputs: property(inputs), preview: false, timeout: None };
         let made = self.bridge.update(&mut self.call(name), old, &mut wanted, &[]).await.unwrap();
         Existing { id: old.id.clone(), outputs: made.outputs, inputs: wanted.inputs }
     }
@@ -112,8 +112,8 @@ impl Process {
     async fn delete(&self, name: &str, old: &Existing) -> String {
         let mut call = self.call(name);
         let failed = self.bridge.delete(&mut call, old, None).await.is_err();
-        assert_eq!(failed, call.log.errors().count() > 0);
-        call.log.errors().map(|error| error.summary.as_str()).collect()
+        assert_eq!(failed, call.diags.errors().count() > 0);
+        call.diags.errors().map(|error| error.summary.as_str()).collect()
     }
 }
 

@@ -4,15 +4,15 @@ use std::time::Duration;
 
 use super::change::{Existing, plan};
 use super::run_state::Stage;
-use super::survivors::Entry;
+use super::survivors::StackEntry;
 use super::{Bridge, Call};
 use crate::shim::diagnostics::{Diagnostic, Failed};
-use crate::shim::lifecycle::{Action, Aftermath, Resource};
+use crate::shim::lifecycle::{Action, ApplyOutcome, Resource};
 use crate::shim::provider::{Instance, Outcome};
 use crate::shim::schema::Kind;
 use crate::shim::value::Value;
 use crate::tfbridge::mapping::Entity;
-use crate::tfbridge::mapping::convert::{Reading, SecretMatcher, rounded_paths};
+use crate::tfbridge::mapping::convert::{SecretMatcher, Strictness, rounded_paths};
 use crate::tfbridge::pulumi::property::{Property, wire};
 use crate::tfbridge::resource::inputs::timeouts;
 use crate::tfbridge::resource::replacement::staleness::Staleness;
@@ -23,14 +23,14 @@ use crate::tfbridge::resource::state::{self, History, Marks, Record};
 const LARGEST_WITH_FAILURE: usize = 11 << 20;
 
 /// What a resource is to become.
-pub struct Wanted {
+pub struct ApplyRequest {
     pub inputs: Property,
     pub preview: bool,
     pub timeout: Option<Duration>,
 }
 
 /// A resource that exists. With a failure it must be stored all the same.
-pub struct Written {
+pub struct ApplyResult {
     /// Empty in a preview, and after an update, which cannot change it.
     pub id: String,
     pub outputs: Property,
@@ -38,27 +38,27 @@ pub struct Written {
 }
 
 impl Bridge {
-    pub async fn create(&self, call: &mut Call, wanted: &mut Wanted) -> Outcome<Written> {
+    pub async fn create(&self, call: &mut Call, request: &mut ApplyRequest) -> Outcome<ApplyResult> {
         let entity = call.entity.clone();
         if entity.kind == Kind::Action {
-            return self.run_action(call, None, wanted).await;
+            return self.run_action(call, None, request).await;
         }
         self.run().close_cascade(&call.urn);
-        let (resource, origin) = self.resource(&entity, &mut call.log)?;
-        let (config, timed) = self.configure_change(call, wanted, "create")?;
-        let plan = resource.plan(Instance::default(), &timed, &[], &mut call.log).await?;
-        let marks = call.marks(&wanted.inputs);
-        if wanted.preview {
+        let (resource, origin) = self.resource(&entity, &mut call.diags)?;
+        let (config, timed) = self.configure_change(call, request, "create")?;
+        let plan = resource.plan(Instance::default(), &timed, &[], &mut call.diags).await?;
+        let marks = call.marks(&request.inputs);
+        if request.preview {
             return Ok(previewed(call, &own_timeouts(&plan.planned.state, &config, &timed), &marks));
         }
 
-        let Aftermath { mut instance, failure } = resource.apply(&plan, &mut call.log).await?;
+        let ApplyOutcome { mut instance, failure } = resource.apply(&plan, &mut call.diags).await?;
         let stage = self.run().progress(&call.urn).stage;
         if failure.is_some() {
             advise_on_collision(call, stage);
         }
         if instance.state.is_null() {
-            return Err(failure.unwrap_or_else(|| call.log.fail("the provider created nothing")));
+            return Err(failure.unwrap_or_else(|| call.diags.fail("the provider created nothing")));
         }
         instance.state = own_timeouts(&instance.state, &config, &timed);
         let history = History {
@@ -74,7 +74,7 @@ impl Bridge {
             outputs = reduced(call, &resource, instance.clone(), &mut record, &marks);
         }
         let identity = instance.identity.clone();
-        let entry = Entry {
+        let entry = StackEntry {
             urn: &call.urn,
             id: &id,
             identity: &identity,
@@ -89,24 +89,24 @@ impl Bridge {
             let warning = Diagnostic::warning(
                 "the provider made this resource's ID from a secret, and Pulumi stores IDs in the clear",
             );
-            call.log.warn(warning.detail("Do not name a resource after a value that must stay secret."));
+            call.diags.warn(warning.detail("Do not name a resource after a value that must stay secret."));
         }
-        Ok(Written { id, outputs, failure })
+        Ok(ApplyResult { id, outputs, failure })
     }
 
     pub async fn update(
         &self,
         call: &mut Call,
         old: &Existing,
-        wanted: &mut Wanted,
+        request: &mut ApplyRequest,
         ignore: &[String],
-    ) -> Outcome<Written> {
+    ) -> Outcome<ApplyResult> {
         let entity = call.entity.clone();
         if entity.kind == Kind::Action {
-            return self.run_action(call, Some(old), wanted).await;
+            return self.run_action(call, Some(old), request).await;
         }
-        let (resource, origin) = self.resource(&entity, &mut call.log)?;
-        let (config, timed) = self.configure_change(call, wanted, "update")?;
+        let (resource, origin) = self.resource(&entity, &mut call.diags)?;
+        let (config, timed) = self.configure_change(call, request, "update")?;
         self.run().old_outputs.remove(&call.urn);
         let mut prior = self.load(call, &resource, old).await?;
         // The new state will count as this release's, so it is read even if nothing is to be applied.
@@ -122,32 +122,32 @@ impl Bridge {
         let Some(planned) = planned else {
             self.run().suspect(&call.urn, &old.id);
             let error = Diagnostic::error("the object no longer exists, but an update was announced");
-            return Err(call.log.fail(error.detail("Run `pulumi up --refresh` to make it again.")));
+            return Err(call.diags.fail(error.detail("Run `pulumi up --refresh` to make it again.")));
         };
         if planned.action == Action::Replace || prior.history.tainted {
             let because: Vec<_> =
-                planned.forcing.iter().map(|path| entity.shape.spell(path).to_string()).collect();
+                planned.forcing.iter().map(|path| entity.shape.pulumi_path(path).to_string()).collect();
             let error = Diagnostic::error(format!(
                 "the provider now demands a replacement ({}), but an update was announced",
                 because.join(", ")
             ));
             return Err(call
-                .log
+                .diags
                 .fail(error.detail("Nothing was changed. Run `pulumi refresh`, then preview again.")));
         }
 
-        let marks = Marks { old_outputs: &old.outputs, ..call.marks(&wanted.inputs) };
-        if wanted.preview {
+        let marks = Marks { old_outputs: &old.outputs, ..call.marks(&request.inputs) };
+        if request.preview {
             return Ok(previewed(call, &own_timeouts(&planned.planned.state, &config, &timed), &marks));
         }
-        let as_before = |failure| Aftermath { instance: planned.prior.clone(), failure };
-        let Aftermath { instance, failure } = match planned.action {
+        let as_before = |failure| ApplyOutcome { instance: planned.prior.clone(), failure };
+        let ApplyOutcome { instance, failure } = match planned.action {
             Action::NoOp => as_before(None),
-            _ => match resource.apply(&planned, &mut call.log).await {
-                Ok(Aftermath { instance, failure }) if instance.state.is_null() => as_before(failure),
-                Ok(Aftermath { instance, failure }) => {
+            _ => match resource.apply(&planned, &mut call.diags).await {
+                Ok(ApplyOutcome { instance, failure }) if instance.state.is_null() => as_before(failure),
+                Ok(ApplyOutcome { instance, failure }) => {
                     let state = own_timeouts(&instance.state, &config, &timed);
-                    Aftermath { instance: Instance { state, ..instance }, failure }
+                    ApplyOutcome { instance: Instance { state, ..instance }, failure }
                 }
                 Err(failure) => as_before(Some(failure)),
             },
@@ -157,7 +157,7 @@ impl Bridge {
             let warning = Diagnostic::warning(
                 "the provider changed this resource's ID, which Pulumi cannot store in an update",
             );
-            call.log.warn(warning.detail(
+            call.diags.warn(warning.detail(
                 "Run `pulumi refresh` and then `pulumi up`, so that what refers to it gets the new ID.",
             ));
         }
@@ -177,7 +177,7 @@ impl Bridge {
             }
             failure => {
                 self.run().clear_suspicion(&call.urn, &old.id);
-                Ok(Written { id: String::new(), outputs, failure })
+                Ok(ApplyResult { id: String::new(), outputs, failure })
             }
         }
     }
@@ -186,12 +186,12 @@ impl Bridge {
     fn configure_change(
         &self,
         call: &mut Call,
-        wanted: &mut Wanted,
+        request: &mut ApplyRequest,
         operation: &'static str,
     ) -> Outcome<(Value, Value)> {
-        self.require_write_only(call, &mut wanted.inputs)?;
-        let config = call.convert(&wanted.inputs, Reading::Lenient)?;
-        let timed = match timeout_entry(call, operation, wanted.timeout) {
+        self.require_write_only(call, &mut request.inputs)?;
+        let config = call.convert(&request.inputs, Strictness::Lenient)?;
+        let timed = match timeout_entry(call, operation, request.timeout) {
             Some((entry, timeout)) => timeouts::fill(&call.entity.schema.block, &config, entry, timeout),
             None => config.clone(),
         };
@@ -210,12 +210,12 @@ fn advise_on_collision(call: &mut Call, stage: Stage) {
         Stage::Replacing => {
             "This create is part of a replacement, and the old object still exists. If the two collide"
         }
-        Stage::New if call.log.errors().any(sounds_like_one) => {
+        Stage::New if call.diags.errors().any(sounds_like_one) => {
             "If this is a replacement under --replace or --target-replace, the old object still exists. In that case"
         }
         _ => return,
     };
-    call.log.fail(format!("{condition}, set `deleteBeforeReplace: true` on the resource."));
+    call.diags.fail(format!("{condition}, set `deleteBeforeReplace: true` on the resource."));
 }
 
 fn fits_with_failure(outputs: &Property) -> bool {
@@ -230,7 +230,7 @@ fn reduced(
     record: &mut Record,
     marks: &Marks<'_>,
 ) -> Property {
-    call.log.warn(
+    call.diags.warn(
         "the half-made object is too large for Pulumi to store whole, so its largest values are left out",
     );
     if instance.private.len() > LARGEST_WITH_FAILURE / 2 {
@@ -253,7 +253,7 @@ pub(super) fn timeout_entry(
 ) -> Option<(&'static str, Duration)> {
     let (timeout, entry) = (timeout?, timeouts::entry(&call.entity.schema.block, operation));
     if entry.is_none() {
-        call.log.warn(format!(
+        call.diags.warn(format!(
             "customTimeouts.{operation} has no effect: the provider has no such timeout for this resource"
         ));
     }
@@ -264,10 +264,10 @@ fn own_timeouts(state: &Value, config: &Value, timed: &Value) -> Value {
     if timed == config { state.clone() } else { timeouts::unfill(state, config) }
 }
 
-fn previewed(call: &Call, planned: &Value, marks: &Marks<'_>) -> Written {
+fn previewed(call: &Call, planned: &Value, marks: &Marks<'_>) -> ApplyResult {
     let (mut outputs, _) = state::visible(&call.entity, planned, marks);
     keep_unknown(marks.inputs, &mut outputs);
-    Written { id: String::new(), outputs, failure: None }
+    ApplyResult { id: String::new(), outputs, failure: None }
 }
 
 /// SDKv2 plans some unknown inputs as empty, or as their old value.
@@ -297,7 +297,7 @@ pub(super) fn warn_of_rounding(call: &mut Call, object: &Value) {
     for path in rounded_paths(&call.entity.shape, object) {
         let warning =
             Diagnostic::warning("has more digits than Pulumi's numbers hold, so the program sees it rounded");
-        call.log.warn(
+        call.diags.warn(
             warning.detail("The provider keeps the exact value. A manifest can make it a string.").at(path),
         );
     }

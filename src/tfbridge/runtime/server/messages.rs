@@ -71,7 +71,7 @@ pub(super) fn naming_policy(options: Option<check_request::AutonamingOptions>) -
 /// Cut to fit a header, which is where an error travels. One that is too large closes the engine's connection.
 fn reasons(call: &Call) -> Vec<String> {
     let (mut reasons, mut room) = (Vec::new(), LONGEST_ERROR);
-    for error in call.log.errors() {
+    for error in call.diags.errors() {
         let reason = call.describe(error);
         if reason.len() > room {
             let head: String =
@@ -99,7 +99,7 @@ pub(super) fn check_failures(call: &Call, inputs: &Property) -> Vec<rpc::CheckFa
             reason.strip_prefix(&format!("{property}: ")).map_or_else(|| reason.clone(), str::to_owned);
         rpc::CheckFailure { property, reason }
     };
-    call.log.errors().map(failure).collect()
+    call.diags.errors().map(failure).collect()
 }
 
 /// The errors of a call, with a resource that the engine must store all the same.
@@ -127,7 +127,7 @@ pub(super) fn partial_failure(
     Status::with_details(Code::Unknown, message, status.encode_to_vec().into())
 }
 
-pub(super) fn diff_response(diffed: &DiffResult) -> rpc::DiffResponse {
+pub(super) fn diff_response(result: &DiffResult) -> rpc::DiffResponse {
     let roots = |changes: &mut dyn Iterator<Item = &Change>| {
         changes
             .filter_map(|change| change.path.root())
@@ -147,15 +147,15 @@ pub(super) fn diff_response(diffed: &DiffResult) -> rpc::DiffResponse {
         };
         (change.path.to_string(), rpc::PropertyDiff { kind: kind.into(), input_diff })
     };
-    let replaces = roots(&mut diffed.all().filter(|change| change.replaces));
-    let detailed_diff: HashMap<_, _> = (diffed.changes.iter().map(|change| detail(change, false)))
-        .chain(diffed.input_changes.iter().map(|change| detail(change, true)))
+    let replaces = roots(&mut result.all().filter(|change| change.replaces));
+    let detailed_diff: HashMap<_, _> = (result.changes.iter().map(|change| detail(change, false)))
+        .chain(result.input_changes.iter().map(|change| detail(change, true)))
         .collect();
     rpc::DiffResponse {
-        changes: if diffed.has_changes() { DiffChanges::DiffSome } else { DiffChanges::DiffNone }.into(),
-        delete_before_replace: diffed.delete_first,
+        changes: if result.has_changes() { DiffChanges::DiffSome } else { DiffChanges::DiffNone }.into(),
+        delete_before_replace: result.delete_first,
         replaces,
-        diffs: roots(&mut diffed.all()),
+        diffs: roots(&mut result.all()),
         detailed_diff,
         has_detailed_diff: true,
     }

@@ -14,7 +14,7 @@ use tonic::transport::Server;
 use tonic::transport::server::TcpIncoming;
 
 pub use engine::Engine;
-pub use package::Plugin;
+pub use package::PluginIdentity;
 use service::Service;
 
 #[allow(clippy::all, clippy::pedantic, dead_code, reason = "generated code")]
@@ -29,12 +29,12 @@ pub use generated::rpc;
 /// The largest message that the engine takes or sends.
 pub const MAX_MESSAGE: usize = 400 << 20;
 /// The engine kills a plugin five seconds after it asks it to end.
-const LAST_RITES: Duration = Duration::from_millis(4500);
+const SHUTDOWN_DEADLINE: Duration = Duration::from_millis(4500);
 const WINDOW: u32 = 16 << 20;
 
 /// Serves until the engine ends the plugin, or ends itself. `announce` is to tell the engine the port.
 pub async fn serve(
-    plugin: Plugin,
+    plugin: PluginIdentity,
     engine: Arc<Engine>,
     announce: impl FnOnce(u16) -> io::Result<()>,
 ) -> io::Result<()> {
@@ -60,7 +60,7 @@ pub async fn serve(
         engine.flush().await;
     };
     // Whatever is left after that is killed with this process.
-    let _ = tokio::time::timeout(LAST_RITES, leave).await;
+    let _ = tokio::time::timeout(SHUTDOWN_DEADLINE, leave).await;
     result
 }
 

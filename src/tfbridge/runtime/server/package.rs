@@ -9,35 +9,37 @@ use super::Engine;
 use super::rpc::parameterize_request::Parameters;
 use crate::shim::install::Environment;
 use crate::tfbridge::package::source::{Progress, Report, own_folder};
-use crate::tfbridge::package::{Arguments, LoadError, Loaded, Named, Parameter, VERSION, plugin_version};
+use crate::tfbridge::package::{
+    Arguments, LoadError, LoadedPackage, NamedPlugin, Parameter, VERSION, plugin_version,
+};
 use crate::tfbridge::runtime::bridge::{Bridge, Notice};
 
 /// Holds the largest known schema. Pages that stay unwritten cost nothing, and growing would leave copies behind.
 const DOCUMENT_ROOM: usize = 128 << 20;
 
 /// What the binary is to the engine.
-pub struct Plugin {
+pub struct PluginIdentity {
     /// As in `pulumi-resource-NAME`.
     pub name: String,
     /// The package that it is, if it takes no parameter.
-    pub named: Option<Named>,
+    pub named: Option<NamedPlugin>,
 }
 
-impl Plugin {
+impl PluginIdentity {
     pub fn version(&self) -> &str {
         self.named.as_ref().map_or(VERSION, |named| &named.manifest().version)
     }
 }
 
 /// A process serves one package, which the engine names in its first calls.
-pub(super) struct Slot {
-    plugin: Plugin,
+pub(super) struct PackageSlot {
+    plugin: PluginIdentity,
     engine: Arc<Engine>,
     bridge: OnceCell<Arc<Bridge>>,
 }
 
-impl Slot {
-    pub(super) fn new(plugin: Plugin, engine: Arc<Engine>) -> Self {
+impl PackageSlot {
+    pub(super) fn new(plugin: PluginIdentity, engine: Arc<Engine>) -> Self {
         Self { plugin, engine, bridge: OnceCell::new() }
     }
 
@@ -87,7 +89,7 @@ impl Slot {
             None => return Err(Status::invalid_argument("no provider is named")),
         };
         let wanted = parameter.to_bytes();
-        let load = || self.load(Loaded::load(parameter, self.report(), &self.engine.redactor));
+        let load = || self.load(LoadedPackage::load(parameter, self.report(), &self.engine.redactor));
         let bridge = self.bridge.get_or_try_init(load).await.map_err(refuse)?;
         let package = &bridge.loaded.package;
         if bridge.loaded.parameter.to_bytes() != wanted {
@@ -106,7 +108,7 @@ impl Slot {
 
     async fn load(
         &self,
-        loading: impl Future<Output = Result<Loaded, LoadError>>,
+        loading: impl Future<Output = Result<LoadedPackage, LoadError>>,
     ) -> Result<Arc<Bridge>, LoadError> {
         let engine = self.engine.clone();
         let notify = Arc::new(move |urn: &str, notice| engine.notify(urn, notice));

@@ -8,20 +8,20 @@ use super::messages::{
     check_failures, decode, diff_response, encode, encode_outputs, existing, failure, naming_policy,
     partial_failure, timeout,
 };
-use super::package::{Plugin, Slot, write};
+use super::package::{PackageSlot, PluginIdentity, write};
 use super::rpc::list_response::{Computed, Continuation, Response as Listed, Result as ListResult};
 use super::{Engine, rpc};
 use crate::shim::plugin::protocol::wellknown::Empty;
 use crate::tfbridge::pulumi::property::urn;
-use crate::tfbridge::resource::inputs::auto_name::Naming;
-use crate::tfbridge::runtime::bridge::{Bridge, Call, Notice, Wanted, Written};
+use crate::tfbridge::resource::inputs::auto_name::NameRequest;
+use crate::tfbridge::runtime::bridge::{ApplyRequest, ApplyResult, Bridge, Call, Notice};
 use crate::tfbridge::schema::write_mapping;
 
 type Reply<T> = Result<Response<T>, Status>;
 
 #[derive(Clone)]
 pub struct Service {
-    slot: Arc<Slot>,
+    slot: Arc<PackageSlot>,
     engine: Arc<Engine>,
 }
 
@@ -33,8 +33,8 @@ enum Subject {
 }
 
 impl Service {
-    pub fn new(plugin: Plugin, engine: Arc<Engine>) -> Self {
-        Self { slot: Arc::new(Slot::new(plugin, engine.clone())), engine }
+    pub fn new(plugin: PluginIdentity, engine: Arc<Engine>) -> Self {
+        Self { slot: Arc::new(PackageSlot::new(plugin, engine.clone())), engine }
     }
 
     pub async fn shut_down(&self) {
@@ -64,7 +64,7 @@ impl Service {
         let (call, result) = running
             .await
             .map_err(|_| Status::internal("pulumi-tfbridge has panicked; please report this bug"))?;
-        for warning in call.log.iter().filter(|diagnostic| !diagnostic.is_error()) {
+        for warning in call.diags.iter().filter(|diagnostic| !diagnostic.is_error()) {
             let about = if call.urn.is_empty() { format!("{}: ", call.entity.token) } else { String::new() };
             self.engine.notify(&call.urn, Notice::Warning(about + &call.describe(warning)));
         }
@@ -77,7 +77,7 @@ impl Service {
 fn written(
     bridge: &Bridge,
     call: &Call,
-    written: Option<Written>,
+    written: Option<ApplyResult>,
     id: Option<String>,
 ) -> Result<rpc::CreateResponse, Status> {
     let written = written.ok_or_else(|| failure(call))?;
@@ -199,7 +199,7 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
         let (mut inputs, olds, policy) =
             (decode(request.news)?, decode(request.olds)?, naming_policy(request.autonaming));
         self.run(Subject::Resource { urn: request.urn.clone() }, async move |bridge, mut call| {
-            let naming = Naming {
+            let naming = NameRequest {
                 resource: urn::name(&request.urn),
                 seed: &request.random_seed,
                 policy: &policy,
@@ -231,7 +231,7 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
 
     async fn create(&self, request: Request<rpc::CreateRequest>) -> Reply<rpc::CreateResponse> {
         let request = request.into_inner();
-        let mut wanted = Wanted {
+        let mut wanted = ApplyRequest {
             inputs: decode(request.properties)?,
             preview: request.preview,
             timeout: timeout(request.timeout),
@@ -247,7 +247,7 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
     async fn update(&self, request: Request<rpc::UpdateRequest>) -> Reply<rpc::UpdateResponse> {
         let request = request.into_inner();
         let old = existing(request.id, request.olds, request.old_inputs)?;
-        let mut wanted = Wanted {
+        let mut wanted = ApplyRequest {
             inputs: decode(request.news)?,
             preview: request.preview,
             timeout: timeout(request.timeout),
@@ -308,7 +308,8 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
                 Err(_) => None,
             };
             let about_arguments = checked.is_err()
-                || (call.entity.signature.is_some() && call.log.errors().all(|error| !error.path.is_empty()));
+                || (call.entity.signature.is_some()
+                    && call.diags.errors().all(|error| !error.path.is_empty()));
             let result = match results {
                 Some(results) => {
                     Ok(rpc::InvokeResponse { r#return: Some(encode(&results)), failures: Vec::new() })

@@ -6,8 +6,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::differences::{DIFFERENCES, Rule, Scene, Side};
-use super::likeness::Likeness;
+use super::differences::{DIFFERENCES, Rule, Side, StepPair};
+use super::equivalences::Equivalences;
 use super::order::{self, Inversion};
 use super::{Observation, Step, type_in};
 use crate::shim::plugin::protocol::Method;
@@ -23,7 +23,7 @@ pub const STATE: &str = "state";
 pub struct Comparison<'a> {
     schema: &'a ProviderSchema,
     /// What earlier steps showed about the provider.
-    likeness: Likeness,
+    equivalences: Equivalences,
     /// Those of the last configuration that was applied, which still order its deletes.
     dependencies: BTreeSet<(String, String)>,
     has_failed: bool,
@@ -48,7 +48,12 @@ pub struct Mismatch {
 
 impl<'a> Comparison<'a> {
     pub fn new(schema: &'a ProviderSchema) -> Self {
-        Self { schema, likeness: Likeness::default(), dependencies: BTreeSet::new(), has_failed: false }
+        Self {
+            schema,
+            equivalences: Equivalences::default(),
+            dependencies: BTreeSet::new(),
+            has_failed: false,
+        }
     }
 
     pub fn step(&mut self, step: &Step, terraform: &Observation, pulumi: &Observation) -> Verdict {
@@ -56,7 +61,7 @@ impl<'a> Comparison<'a> {
         if let Step::Plan(config) | Step::Apply(config) = step {
             dependencies.extend(order::dependencies(config));
         }
-        let scene = Scene {
+        let pair = StepPair {
             step,
             terraform,
             pulumi,
@@ -68,14 +73,14 @@ impl<'a> Comparison<'a> {
             self.dependencies = order::dependencies(config);
         }
         // One tool has made a new object where the other has not, so from here on the two stand for each other.
-        for address in scene.dependents_replaced_by_one_tool() {
+        for address in pair.dependents_replaced_by_one_tool() {
             if let Some((theirs, ours)) = terraform.states.get(address).zip(pulumi.states.get(address)) {
-                self.likeness.learn(theirs, ours);
+                self.equivalences.learn(theirs, ours);
             }
         }
         let mut verdict = Verdict::default();
         let sides = [Side::Terraform, Side::Pulumi];
-        let facts = sides.map(|side| facts(self.schema, &scene, side, &mut verdict));
+        let facts = sides.map(|side| facts(self.schema, &pair, side, &mut verdict));
         let groups = facts.each_ref().map(|facts| {
             let mut groups = HashMap::<_, Vec<usize>>::new();
             for (index, fact) in facts.iter().enumerate() {
@@ -95,7 +100,7 @@ impl<'a> Comparison<'a> {
                     call.answer
                         .iter()
                         .zip(&facts[1][peer].answer)
-                        .for_each(|(left, right)| self.likeness.learn(left, right));
+                        .for_each(|(left, right)| self.equivalences.learn(left, right));
                     if !(counts && (matched[0][index] || matched[1][peer])) {
                         (matched[0][index], matched[1][peer]) = (true, true);
                     }
@@ -107,8 +112,8 @@ impl<'a> Comparison<'a> {
         for (this, other) in [(0, 1), (1, 0)] {
             for (call, _) in facts[this].iter().zip(&matched[this]).filter(|(_, matched)| !**matched) {
                 let excuse = DIFFERENCES.iter().find(|known| match known.rule {
-                    Rule::Only(side, excuses) => side == sides[this] && excuses(&scene, call),
-                    Rule::Either(excuses) => excuses(&scene, call),
+                    Rule::AllowUnmatched(side, excuses) => side == sides[this] && excuses(&pair, call),
+                    Rule::AllowOnEitherSide(excuses) => excuses(&pair, call),
                     _ => false,
                 });
                 if let Some(known) = excuse {
@@ -116,8 +121,8 @@ impl<'a> Comparison<'a> {
                     continue;
                 }
                 let nearest = peers(other, call).into_iter().filter_map(|peer| {
-                    let pair = [call, &facts[other][peer]];
-                    let paths = self.differences(pair[this], pair[other]);
+                    let both = [call, &facts[other][peer]];
+                    let paths = self.differences(both[this], both[other]);
                     Some(((matched[other][peer], paths.len()), peer, paths.into_iter().next()?))
                 });
                 let nearest = nearest.min().map(|(_, peer, path)| (facts[other][peer].clone(), path));
@@ -125,7 +130,8 @@ impl<'a> Comparison<'a> {
             }
         }
         for inversion in order::inversions(&dependencies, &terraform.applies, &pulumi.applies) {
-            let excuses = |rule: &Rule| matches!(rule, Rule::Order(excuses) if excuses(&scene, &inversion));
+            let excuses =
+                |rule: &Rule| matches!(rule, Rule::AllowReordered(excuses) if excuses(&pair, &inversion));
             match DIFFERENCES.iter().find(|known| excuses(&known.rule)) {
                 Some(known) => drop(verdict.allowed.insert(known.name)),
                 None => verdict.mismatches.push(misordered(&inversion)),
@@ -139,7 +145,7 @@ impl<'a> Comparison<'a> {
         let parts: BTreeSet<&str> = terraform.sent.keys().chain(pulumi.sent.keys()).copied().collect();
         let differs = |part: &str| {
             Some(
-                [vec![part.into()], self.likeness.difference(terraform.part(part), pulumi.part(part))?]
+                [vec![part.into()], self.equivalences.difference(terraform.part(part), pulumi.part(part))?]
                     .concat(),
             )
         };
@@ -162,8 +168,8 @@ fn misordered(Inversion { dependent, parent, is_late }: &Inversion<'_>) -> Misma
 }
 
 /// All that one side did, with the known differences evened out.
-fn facts(schema: &ProviderSchema, scene: &Scene<'_>, side: Side, verdict: &mut Verdict) -> Vec<Call> {
-    let seen = if side == Side::Terraform { scene.terraform } else { scene.pulumi };
+fn facts(schema: &ProviderSchema, pair: &StepPair<'_>, side: Side, verdict: &mut Verdict) -> Vec<Call> {
+    let seen = if side == Side::Terraform { pair.terraform } else { pair.pulumi };
     let fact = |name, subject: &str, value: Value| {
         let schema = schema.get(Kind::Resource, type_in(subject)).unwrap_or_default();
         Call { name, subject: subject.to_owned(), schema, sent: [(name, value)].into(), answer: Vec::new() }
@@ -178,9 +184,9 @@ fn facts(schema: &ProviderSchema, scene: &Scene<'_>, side: Side, verdict: &mut V
     facts.extend(seen.states.iter().map(|(address, state)| fact(STATE, address, state.clone())));
     for fact in &mut facts {
         for known in DIFFERENCES {
-            if let Rule::Even(even) = known.rule {
+            if let Rule::Normalize(normalize) = known.rule {
                 let before = fact.sent.clone();
-                even(scene, side, fact);
+                normalize(pair, side, fact);
                 verdict.allowed.extend((fact.sent != before).then_some(known.name));
             }
         }

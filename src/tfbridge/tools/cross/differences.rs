@@ -27,18 +27,18 @@ pub struct Difference {
 
 pub(super) enum Rule {
     /// Takes the difference out of a call before it is compared.
-    Even(fn(&Scene<'_>, Side, &mut Call)),
+    Normalize(fn(&StepPair<'_>, Side, &mut Call)),
     /// Whether a call of this side may have no equal on the other.
-    Only(Side, fn(&Scene<'_>, &Call) -> bool),
+    AllowUnmatched(Side, fn(&StepPair<'_>, &Call) -> bool),
     /// Likewise for a call of either side.
-    Either(fn(&Scene<'_>, &Call) -> bool),
+    AllowOnEitherSide(fn(&StepPair<'_>, &Call) -> bool),
     /// Whether two applies may come in the other order.
-    Order(fn(&Scene<'_>, &Inversion<'_>) -> bool),
+    AllowReordered(fn(&StepPair<'_>, &Inversion<'_>) -> bool),
     /// Values lose it when they are decoded.
     Decoding,
 }
 
-pub(super) struct Scene<'a> {
+pub(super) struct StepPair<'a> {
     pub step: &'a Step,
     pub terraform: &'a Observation,
     pub pulumi: &'a Observation,
@@ -56,7 +56,7 @@ pub const DIFFERENCES: &[Difference] = &[
     Difference {
         name: "untyped unknowns",
         reason: "Pulumi's unknown has no type, so a dynamic value that holds one has none either.",
-        rule: Rule::Even(|_, _, call| {
+        rule: Rule::Normalize(|_, _, call| {
             call.sent.values_mut().for_each(|part| *part = untyped(part, &|value| !value.is_known()));
         }),
     },
@@ -64,7 +64,7 @@ pub const DIFFERENCES: &[Difference] = &[
         name: "plain outputs",
         reason: "Outputs have no Terraform types, their numbers are doubles, and null blocks look like none. \
                  The provider gets back the exact values.",
-        rule: Rule::Even(|_, _, call| {
+        rule: Rule::Normalize(|_, _, call| {
             let block = &call.schema.block;
             if let (STATE, Some(state)) = (call.name, call.sent.get_mut(STATE)) {
                 *state = rounded(&untyped(&with_strays(state, &block.with_empty_blocks(state)), &|_| true));
@@ -75,7 +75,7 @@ pub const DIFFERENCES: &[Difference] = &[
         name: "a block too many",
         reason: "Where a provider returns several blocks although its schema allows one, outputs have room for the \
                  first. The provider gets them all back.",
-        rule: Rule::Even(|_, _, call| {
+        rule: Rule::Normalize(|_, _, call| {
             let first_only = |field: &Field, blocks: &Value| {
                 let too_many = field.nested.as_ref()?.max_items == 1 && blocks.items().len() > 1;
                 let first = || [blocks.items()[0].clone()];
@@ -91,12 +91,12 @@ pub const DIFFERENCES: &[Difference] = &[
     Difference {
         name: "client version",
         reason: "The bridge names the Terraform release that it was tested against, not the one installed.",
-        rule: Rule::Even(|_, _, call| drop(call.sent.remove("client"))),
+        rule: Rule::Normalize(|_, _, call| drop(call.sent.remove("client"))),
     },
     Difference {
         name: "deferral",
         reason: "Terraform offers deferral while it applies. Pulumi cannot put a change off, so the bridge never does.",
-        rule: Rule::Even(|_, side, call| {
+        rule: Rule::Normalize(|_, side, call| {
             if let (Side::Terraform, Some(offered)) = (side, call.sent.get_mut("deferral_allowed")) {
                 *offered = Value::Bool(false);
             }
@@ -106,11 +106,11 @@ pub const DIFFERENCES: &[Difference] = &[
         name: "a replacement's second plan",
         reason: "Terraform hands it the first plan's private bytes and identity, and plans without them before it \
                  creates. Pulumi previews a replacement as any other create.",
-        rule: Rule::Even(|scene, side, call| {
+        rule: Rule::Normalize(|pair, side, call| {
             if side == Side::Terraform
                 && call.is(Method::Plan)
                 && call.part("prior").is_null()
-                && scene.replaces(call)
+                && pair.replaces(call)
             {
                 forget_private(call);
             }
@@ -120,8 +120,8 @@ pub const DIFFERENCES: &[Difference] = &[
         name: "a replacement's delete",
         reason: "Terraform sends it the private bytes and identity of the new object's plan. Pulumi's Delete knows \
                  nothing of that plan, so the old object's own are sent.",
-        rule: Rule::Even(|scene, _, call| {
-            if call.is(Method::Apply) && scene.deletes_to_replace(call) {
+        rule: Rule::Normalize(|pair, _, call| {
+            if call.is(Method::Apply) && pair.deletes_to_replace(call) {
                 forget_private(call);
             }
         }),
@@ -129,36 +129,38 @@ pub const DIFFERENCES: &[Difference] = &[
     Difference {
         name: "a replacement's plan to delete",
         reason: "Pulumi's Delete does not say that it is part of a replacement, so it is planned like any other.",
-        rule: Rule::Only(Side::Pulumi, |scene, call| call.is(Method::Plan) && scene.deletes_to_replace(call)),
+        rule: Rule::AllowUnmatched(Side::Pulumi, |pair, call| {
+            call.is(Method::Plan) && pair.deletes_to_replace(call)
+        }),
     },
     Difference {
         name: "a replacement decided again",
         reason: "Terraform settles on a replacement while arguments are unknown. Pulumi asks again once they are known.",
-        rule: Rule::Only(Side::Pulumi, |scene, call| {
-            let was_unsure = scene.plans_from(call).any(|plan| !plan.part("config").is_known());
-            call.is(Method::Plan) && call.part("config").is_known() && scene.replaces(call) && was_unsure
+        rule: Rule::AllowUnmatched(Side::Pulumi, |pair, call| {
+            let was_unsure = pair.plans_from(call).any(|plan| !plan.part("config").is_known());
+            call.is(Method::Plan) && call.part("config").is_known() && pair.replaces(call) && was_unsure
         }),
     },
     Difference {
         name: "a question about a dependent",
         reason: "Before it deletes a resource to replace it, Pulumi asks about each dependent without running the \
                  program. The bridge plans it from its old inputs, with the values that certainly change.",
-        rule: Rule::Only(Side::Pulumi, |scene, call| {
-            call.is(Method::Plan) && scene.is_about_a_dependent(call)
+        rule: Rule::AllowUnmatched(Side::Pulumi, |pair, call| {
+            call.is(Method::Plan) && pair.is_about_a_dependent(call)
         }),
     },
     Difference {
         name: "a replaced dependent",
         reason: "If the answer to that question is a replacement, Pulumi does not plan from the old object again.",
-        rule: Rule::Only(Side::Terraform, |scene, call| {
-            is_plan_from_an_object(call) && scene.replaces(call) && scene.is_about_a_dependent(call)
+        rule: Rule::AllowUnmatched(Side::Terraform, |pair, call| {
+            is_plan_from_an_object(call) && pair.replaces(call) && pair.is_about_a_dependent(call)
         }),
     },
     Difference {
         name: "a read of a dependent",
         reason: "A dependent may vanish with its parent, so the bridge reads each one that it has kept.",
-        rule: Rule::Only(Side::Pulumi, |scene, call| {
-            call.is(Method::Read) && scene.is_about_a_dependent(call)
+        rule: Rule::AllowUnmatched(Side::Pulumi, |pair, call| {
+            call.is(Method::Read) && pair.is_about_a_dependent(call)
         }),
     },
     Difference {
@@ -166,29 +168,29 @@ pub const DIFFERENCES: &[Difference] = &[
         reason: "Terraform replaces a dependent whose argument is unknown, even if it turns out the same; Pulumi \
                  keeps it then. And Pulumi makes one again that has vanished with its parent, which Terraform \
                  does after its next refresh.",
-        rule: Rule::Either(|scene, call| {
+        rule: Rule::AllowOnEitherSide(|pair, call| {
             let is_about = |address: &String| match call.name {
                 ACTION => call.subject == *address,
                 _ => (call.is(Method::Plan) || call.is(Method::Apply)) && call.subject == type_in(address),
             };
-            scene.dependents_replaced_by_one_tool().any(is_about)
+            pair.dependents_replaced_by_one_tool().any(is_about)
         }),
     },
     Difference {
         name: "a dependent that goes late",
         reason: "Pulumi deletes a dependent before its parent's replacement only if an input certainly changes. \
                  Otherwise it decides once the new parent exists.",
-        rule: Rule::Order(|scene, it| {
-            it.is_late && it.dependent.1 == "delete" && scene.is_replaced(&it.parent.0)
+        rule: Rule::AllowReordered(|pair, it| {
+            it.is_late && it.dependent.1 == "delete" && pair.is_replaced(&it.parent.0)
         }),
     },
     Difference {
         name: "deletes come last",
         reason: "Pulumi deletes what has left the program after all creates and updates. Terraform does so first.",
-        rule: Rule::Order(|scene, it| {
+        rule: Rule::AllowReordered(|pair, it| {
             let (late, early) =
                 if it.is_late { (it.dependent, it.parent) } else { (it.parent, it.dependent) };
-            let has_left = |address| scene.pulumi.actions[address] == ["delete"];
+            let has_left = |address| pair.pulumi.actions[address] == ["delete"];
             has_left(&late.0) && !has_left(&early.0)
         }),
     },
@@ -196,34 +198,34 @@ pub const DIFFERENCES: &[Difference] = &[
         name: "a read around a late delete",
         reason: "Deleting an old object can undo the one created in its place, so the bridge reads that one before \
                  and after.",
-        rule: Rule::Only(Side::Pulumi, |scene, call| {
-            call.is(Method::Read) && scene.deletes_after_a_create(call)
+        rule: Rule::AllowUnmatched(Side::Pulumi, |pair, call| {
+            call.is(Method::Read) && pair.deletes_after_a_create(call)
         }),
     },
     Difference {
         name: "a delete of the same ID",
         reason: "The bridge does not delete an old object that has the ID or identity of its replacement. Under \
                  create_before_destroy Terraform does, and may lose both.",
-        rule: Rule::Only(Side::Terraform, |scene, call| {
+        rule: Rule::AllowUnmatched(Side::Terraform, |pair, call| {
             let id = call.part("prior").get("id");
             let has_that_id = |(address, state): (&String, &Value)| {
                 type_in(address) == call.subject && !id.is_null() && state.get("id") == id
             };
             call.is(Method::Apply)
                 && call.part("config").is_null()
-                && scene.deletes_after_a_create(call)
-                && scene.terraform.states.iter().any(has_that_id)
+                && pair.deletes_after_a_create(call)
+                && pair.terraform.states.iter().any(has_that_id)
         }),
     },
     Difference {
         name: "a read of doubtful state",
         reason: "Pulumi does not refresh before it plans. So after a failure, and before the first change under \
                  another release of the provider or another type, the bridge reads the resource.",
-        rule: Rule::Only(Side::Pulumi, |scene, call| {
+        rule: Rule::AllowUnmatched(Side::Pulumi, |pair, call| {
             let converts =
                 |it: &Call| it.is(Method::Move) || it.is(Method::UpgradeIdentity) || is_from_older_schema(it);
-            let is_doubtful = scene.follows_a_failure
-                || scene.pulumi.calls.iter().any(|it| it.subject == call.subject && converts(it));
+            let is_doubtful = pair.follows_a_failure
+                || pair.pulumi.calls.iter().any(|it| it.subject == call.subject && converts(it));
             is_doubtful && call.is(Method::Read)
         }),
     },
@@ -231,19 +233,19 @@ pub const DIFFERENCES: &[Difference] = &[
         name: "a read before an unasked replacement",
         reason: "Pulumi does not refresh before it plans. So before a replacement that no changed argument \
                  explains, the bridge reads the resource and plans again.",
-        rule: Rule::Only(Side::Pulumi, |scene, call| {
-            let planned_again = call.is(Method::Plan) && scene.was_read(call, call.part("prior"));
-            scene.replaces(call) && (call.is(Method::Read) || planned_again)
+        rule: Rule::AllowUnmatched(Side::Pulumi, |pair, call| {
+            let planned_again = call.is(Method::Plan) && pair.was_read(call, call.part("prior"));
+            pair.replaces(call) && (call.is(Method::Read) || planned_again)
         }),
     },
     Difference {
         name: "ignored changes",
         reason: "Terraform validates and applies with the configuration as it is written. Pulumi's engine has \
                  put the old values in before the bridge sees it. The plans are the same.",
-        rule: Rule::Even(|scene, _, call| {
+        rule: Rule::Normalize(|pair, _, call| {
             if call.is(Method::ValidateResource) || call.is(Method::Apply) {
                 let ignored =
-                    |step| matches!(step, value::Step::Key(name) if scene.ignores(&call.subject, &name));
+                    |step| matches!(step, value::Step::Key(name) if pair.ignores(&call.subject, &name));
                 let config = call.part("config");
                 let rest =
                     config.map_children(|step, it| if ignored(step) { Value::Null } else { it.clone() });
@@ -254,101 +256,103 @@ pub const DIFFERENCES: &[Difference] = &[
     Difference {
         name: "an upgrade of an upgrade",
         reason: "Terraform keeps what an upgrade gave it, and has that upgraded next time.",
-        rule: Rule::Only(Side::Terraform, |scene, call| {
-            scene.pulumi.calls.iter().any(|it| upgrades_to(it, call))
+        rule: Rule::AllowUnmatched(Side::Terraform, |pair, call| {
+            pair.pulumi.calls.iter().any(|it| upgrades_to(it, call))
         }),
     },
     Difference {
         name: "the same upgrade again",
         reason: "Pulumi stores nothing after a preview, or for a resource that does not change, so the bridge has \
                  the older state upgraded again.",
-        rule: Rule::Only(Side::Pulumi, |scene, call| {
-            scene.terraform.calls.iter().any(|it| upgrades_to(call, it))
+        rule: Rule::AllowUnmatched(Side::Pulumi, |pair, call| {
+            pair.terraform.calls.iter().any(|it| upgrades_to(call, it))
         }),
     },
     Difference {
         name: "stored settings",
         reason: "To destroy, Pulumi takes the provider's settings from its state, and does not check them again.",
-        rule: Rule::Only(Side::Terraform, |scene, call| {
-            matches!(scene.step, Step::Destroy(_)) && call.is(Method::ValidateProvider)
+        rule: Rule::AllowUnmatched(Side::Terraform, |pair, call| {
+            matches!(pair.step, Step::Destroy(_)) && call.is(Method::ValidateProvider)
         }),
     },
     Difference {
         name: "early validation",
         reason: "Terraform first validates with every reference unknown. Pulumi sees no resource before its references \
                  have their values.",
-        rule: Rule::Only(Side::Terraform, |_, call| is_validation(call) && !call.part("config").is_known()),
+        rule: Rule::AllowUnmatched(Side::Terraform, |_, call| {
+            is_validation(call) && !call.part("config").is_known()
+        }),
     },
     Difference {
         name: "no program in a refresh",
         reason: "Pulumi refreshes without running the program, so it validates nothing and reads no data source.",
-        rule: Rule::Only(Side::Terraform, |scene, call| {
+        rule: Rule::AllowUnmatched(Side::Terraform, |pair, call| {
             let of_program = is_validation(call)
                 || [Method::ReadData, Method::Open, Method::Close].iter().any(|it| call.is(*it));
-            *scene.step == Step::Refresh && of_program
+            *pair.step == Step::Refresh && of_program
         }),
     },
     Difference {
         name: "a diff after a read",
         reason: "After a refresh or an import, Pulumi has the bridge load the new state and plan from it, to show drift.",
-        rule: Rule::Only(Side::Pulumi, |scene, call| {
-            let was_read = |state: &Value| scene.was_read(call, state);
+        rule: Rule::AllowUnmatched(Side::Pulumi, |pair, call| {
+            let was_read = |state: &Value| pair.was_read(call, state);
             (call.is(Method::Upgrade) && was_read(call.part("state")))
-                || (call.is(Method::Plan) && *scene.step == Step::Refresh && was_read(call.part("prior")))
+                || (call.is(Method::Plan) && *pair.step == Step::Refresh && was_read(call.part("prior")))
         }),
     },
     Difference {
         name: "inputs for an import",
         reason: "Pulumi wants inputs with each imported resource. The bridge derives them from its state, and \
                  validates and plans to try them out.",
-        rule: Rule::Only(Side::Pulumi, |scene, call| {
+        rule: Rule::AllowUnmatched(Side::Pulumi, |pair, call| {
             let imported =
-                scene.pulumi.calls.iter().any(|it| it.is(Method::Import) && it.subject == call.subject);
-            let from_the_import = call.is(Method::Plan) && scene.was_read(call, call.part("prior"));
+                pair.pulumi.calls.iter().any(|it| it.is(Method::Import) && it.subject == call.subject);
+            let from_the_import = call.is(Method::Plan) && pair.was_read(call, call.part("prior"));
             imported && (call.is(Method::ValidateResource) || from_the_import)
         }),
     },
     Difference {
         name: "how far Terraform gets",
         reason: "When both fail, each stops asking at another point. What they apply and store is still compared.",
-        rule: Rule::Only(Side::Terraform, asked_before_failing),
+        rule: Rule::AllowUnmatched(Side::Terraform, asked_before_failing),
     },
     Difference {
         name: "how far Pulumi gets",
         reason: "The same, where Pulumi asks more.",
-        rule: Rule::Only(Side::Pulumi, asked_before_failing),
+        rule: Rule::AllowUnmatched(Side::Pulumi, asked_before_failing),
     },
     Difference {
         name: "how often Terraform renews",
         reason: "That depends on how long a run lasts. Each renewal must still carry what the provider gave that tool.",
-        rule: Rule::Only(Side::Terraform, |scene, call| continues_a_lease(scene.terraform, call)),
+        rule: Rule::AllowUnmatched(Side::Terraform, |pair, call| continues_a_lease(pair.terraform, call)),
     },
     Difference {
         name: "how often Pulumi renews",
         reason: "The same, where Pulumi's run lasts longer.",
-        rule: Rule::Only(Side::Pulumi, |scene, call| continues_a_lease(scene.pulumi, call)),
+        rule: Rule::AllowUnmatched(Side::Pulumi, |pair, call| continues_a_lease(pair.pulumi, call)),
     },
     Difference {
         name: "an update after a failed one",
         reason: "After a failed update Pulumi's engine always runs another. The provider applies nothing if nothing differs.",
-        rule: Rule::Only(Side::Pulumi, |scene, call| {
-            scene.follows_a_failure && call.name == ACTION && *call.part(ACTION) == "update".into()
+        rule: Rule::AllowUnmatched(Side::Pulumi, |pair, call| {
+            pair.follows_a_failure && call.name == ACTION && *call.part(ACTION) == "update".into()
         }),
     },
     Difference {
         name: "a move is an update",
         reason: "Pulumi stores nothing for a resource that does not change, so a move to another type shows as an \
                  update. The provider applies nothing.",
-        rule: Rule::Only(Side::Pulumi, |scene, call| {
+        rule: Rule::AllowUnmatched(Side::Pulumi, |pair, call| {
             let is_its_move = |it: &Call| it.is(Method::Move) && it.subject == type_in(&call.subject);
             call.name == ACTION
                 && *call.part(ACTION) == "update".into()
-                && scene.terraform.calls.iter().any(is_its_move)
+                && pair.terraform.calls.iter().any(is_its_move)
         }),
     },
 ];
 
-impl Scene<'_> {
+impl StepPair<'_> {
     /// What Terraform did to each resource of the call's type.
     fn actions(&self, call: &Call) -> impl Iterator<Item = &Vec<String>> {
         let actions = self.terraform.actions.iter();
@@ -448,10 +452,10 @@ impl Scene<'_> {
     }
 }
 
-fn asked_before_failing(scene: &Scene<'_>, call: &Call) -> bool {
+fn asked_before_failing(pair: &StepPair<'_>, call: &Call) -> bool {
     let changes =
         call.is(Method::Apply) || call.is(Method::InvokeAction) || [ACTION, STATE].contains(&call.name);
-    scene.terraform.error.is_some() && scene.pulumi.error.is_some() && !changes
+    pair.terraform.error.is_some() && pair.pulumi.error.is_some() && !changes
 }
 
 /// Whether the call is a renewal with private bytes from one of the tool's own answers.
@@ -487,7 +491,7 @@ fn forget_private(call: &mut Call) {
 
 /// The value without the types of the dynamic values that `chosen` accepts.
 fn untyped(value: &Value, chosen: &dyn Fn(&Value) -> bool) -> Value {
-    let bare = if chosen(value) { value.inner() } else { value };
+    let bare = if chosen(value) { value.without_type() } else { value };
     bare.map_children(|_, child| untyped(child, chosen))
 }
 

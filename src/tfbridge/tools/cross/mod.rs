@@ -3,7 +3,7 @@
 
 pub mod compare;
 pub mod differences;
-mod likeness;
+mod equivalences;
 mod order;
 mod program;
 mod pulumi;

@@ -133,7 +133,8 @@ impl Program<'_> {
             let properties = self.properties(&entity, &body.shift_remove("config").unwrap_or_default())?;
             let action = self.resources.entry(name).or_insert(json!({ "options": {} }));
             action["type"] = entity.token.as_str().into();
-            let triggers = entity.triggers.as_ref().and_then(|triggers| entity.object().attribute(triggers));
+            let triggers =
+                entity.triggers.as_ref().and_then(|triggers| entity.object().by_terraform_name(triggers));
             let watched = std::mem::replace(&mut action["properties"], properties);
             action["properties"][triggers.map_or("", |field| &field.name)] = watched;
             return Ok(());
@@ -153,7 +154,7 @@ impl Program<'_> {
                 "ignore_changes" => {
                     for ignored in each(setting) {
                         let path = template::path(bare(ignored)).ok_or("ignore_changes takes only paths")?;
-                        push(&mut options["ignoreChanges"], entity.shape.spell(&path).to_string());
+                        push(&mut options["ignoreChanges"], entity.shape.pulumi_path(&path).to_string());
                     }
                 }
                 "action_trigger" => {
@@ -235,7 +236,7 @@ impl Program<'_> {
             return Err("a reference must start with a type and a name".into());
         };
         let name = format!("{word}/{tf_name}/{label}");
-        let inside = self.entity(kind, tf_name)?.shape.spell(inside).to_string();
+        let inside = self.entity(kind, tf_name)?.shape.pulumi_path(inside).to_string();
         Ok(format!("${{{}}}", format!("{name}.{inside}").trim_start_matches('/').trim_end_matches('.')))
     }
 }

@@ -44,7 +44,8 @@ pub fn property(shape: &Shape, json: &Json, templates: Templates<'_>) -> Result<
         (Shape::Object(object), Json::Object(members)) => {
             let mut properties = Map::new();
             for (name, member) in members.iter().filter(|(name, _)| *name != "//") {
-                let field = object.attribute(name).ok_or_else(|| PathError::new("is not an argument here"));
+                let field =
+                    object.by_terraform_name(name).ok_or_else(|| PathError::new("is not an argument here"));
                 let field = field.under(name.as_str())?;
                 let member = property(&field.shape, member, templates).under(name.as_str())?;
                 properties.extend((!member.is_null()).then(|| (field.name.clone(), member)));
@@ -78,7 +79,7 @@ pub fn attributes(shape: &Shape, json: &Json) -> Value {
         (Shape::Object(object), Json::Object(members)) => {
             let absent = object.fields().iter().map(|field| (field.tf_name.clone(), field.absent.clone()));
             let given = members.iter().filter(|(name, _)| !name.starts_with("__"));
-            Value::map(absent.chain(given.map(|(name, member)| match object.field(name) {
+            Value::map(absent.chain(given.map(|(name, member)| match object.by_pulumi_name(name) {
                 Some(field) => (field.tf_name.clone(), attributes(&field.shape, member)),
                 None => (format!("{name} (an output)").as_str().into(), attributes(&Shape::Dynamic, member)),
             })))

@@ -14,7 +14,7 @@ use tokio::sync::watch;
 use super::CrossError;
 use crate::shim::diagnostics::Diagnostics;
 use crate::shim::install::{EXECUTABLE_PREFIX, Platform};
-use crate::shim::plugin::{Launch, Plugin, Target};
+use crate::shim::plugin::{Launch, ProviderClient, Target};
 use crate::shim::provider::Provider;
 use crate::shim::record::{Call, take_calls};
 use crate::shim::redact::Redactor;
@@ -176,10 +176,10 @@ async fn describe(setup: &Setup) -> Result<Package, CrossError> {
         target: Target::Binary(setup.binary.clone()),
         redactor: Redactor::default(),
     };
-    let mut log = Diagnostics::default();
-    let Ok(plugin) = Plugin::open(launch, None, &mut log).await else {
+    let mut diags = Diagnostics::default();
+    let Ok(plugin) = ProviderClient::open(launch, None, &mut diags).await else {
         return Err(CrossError::Setup(
-            log.errors().map(|error| error.summary.clone()).collect::<Vec<_>>().join("\n"),
+            diags.errors().map(|error| error.summary.clone()).collect::<Vec<_>>().join("\n"),
         ));
     };
     plugin.shut_down().await;

@@ -8,10 +8,10 @@ use super::packages::Packages;
 use super::project::Project;
 use super::{Migrated, declared, names, refuse, sensitive};
 use crate::shim::schema::Kind;
-use crate::shim::tfstate::{Address, Object, Output, State};
+use crate::shim::tfstate::{Object, Output, ResourceAddress, State};
 use crate::shim::value::{Type, Value, json};
 use crate::tfbridge::mapping::Entity;
-use crate::tfbridge::package::Loaded;
+use crate::tfbridge::package::LoadedPackage;
 use crate::tfbridge::package::source::Report;
 use crate::tfbridge::pulumi::deployment::{self, STACK_TYPE, text};
 use crate::tfbridge::pulumi::property::{Property, exported};
@@ -124,7 +124,7 @@ fn decrypted(resource: &Json, key: &str) -> Migrated<Property> {
 fn object(
     resource: &Json,
     entity: &Entity,
-    (loaded, provider): (&Loaded, &str),
+    (loaded, provider): (&LoadedPackage, &str),
     exporting: &Exporting<'_>,
     types: &mut Types,
 ) -> Migrated<Object> {
@@ -144,7 +144,7 @@ fn object(
         let value = json::decode(stored, &field.ty).unwrap_or_default();
         if value.children().next().is_some() {
             let ty = if let Value::Dynamic(typed) = &value { &typed.0 } else { &field.ty };
-            types.entry(json::encode(value.inner(), ty).to_string()).or_insert_with(|| ty.clone());
+            types.entry(json::encode(value.without_type(), ty).to_string()).or_insert_with(|| ty.clone());
         }
         value
     });
@@ -169,7 +169,7 @@ fn object(
 
 /// By URN. Names under different parents can be equal, and others can become so as identifiers; the
 /// later ones get a number.
-fn distinct_addresses<'a>(kept: &[(&'a Json, Object)]) -> HashMap<&'a str, Address> {
+fn distinct_addresses<'a>(kept: &[(&'a Json, Object)]) -> HashMap<&'a str, ResourceAddress> {
     let mut by_claim: Vec<_> = kept.iter().map(|(resource, object)| (*resource, &object.address)).collect();
     by_claim.sort_by_cached_key(|(resource, address)| {
         (

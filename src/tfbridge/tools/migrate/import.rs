@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 use super::inputs::{self, Derived};
-use super::packages::{Origin, Package, Packages};
+use super::packages::{Packages, ProjectPackage, ProviderSources};
 use super::program::{Program, references};
 use super::project::{Project, write_file};
 use super::secrets::{self, Secrets};
@@ -58,7 +58,7 @@ pub struct Imported {
 }
 
 /// An object as a Pulumi resource.
-pub(super) struct Adopted<'a> {
+pub(super) struct ImportedResource<'a> {
     pub object: &'a Object,
     pub entity: Arc<Entity>,
     pub urn: String,
@@ -104,17 +104,17 @@ async fn run(
     if importing.program {
         check_room_for_program(importing, &export)?;
     }
-    let origin = Origin { project, folder, binaries, lock: !importing.dry_run };
-    imported.notes.extend(packages.load_declared(&origin, &export).await?);
+    let sources = ProviderSources { project, folder, binaries, lock: !importing.dry_run };
+    imported.notes.extend(packages.load_declared(&sources, &export).await?);
     for source in state.objects.iter().map(|object| &object.provider.source).collect::<BTreeSet<_>>() {
-        imported.notes.extend(packages.provide(source, &origin).await?);
+        imported.notes.extend(packages.provide(source, &sources).await?);
     }
 
     let mut stack = Stack::open(project, export)?;
     packages.all.iter().for_each(|package| secrets.add_package(state, package, &stack));
     let read = read_all(state, packages, &mut secrets).await?;
     let matcher = secrets.into_matcher();
-    let adopted = adopt_all(state, read, &matcher, &mut stack, imported).await;
+    let imports = convert_all(state, read, &matcher, &mut stack, imported).await;
     let output = |(name, output): (&String, &Output)| {
         let mut value = Property::from_json(&output.value).secret_if(output.sensitive);
         if matcher.mark(&Shape::Dynamic, &mut value) {
@@ -137,7 +137,7 @@ async fn run(
         }
     }
     let (mut program, current) =
-        (Program::default(), || adopted.iter().filter(|it| it.object.deposed.is_none()));
+        (Program::default(), || imports.iter().filter(|it| it.object.deposed.is_none()));
     if importing.program {
         stack.explicit_providers().for_each(|provider| program.add_provider(provider));
         current().for_each(|it| program.add_resource(it));
@@ -146,10 +146,10 @@ async fn run(
         let advice = |key| format!("set a write-only value with `pulumi config set --secret {key}`");
         imported.notes.extend(program.missing.iter().map(advice));
     }
-    let is_unnamed = |it: &Adopted<'_>| {
+    let is_unnamed = |it: &ImportedResource<'_>| {
         it.entity.auto_named().is_some_and(|name| it.derived.inputs.get(&name.name).is_null())
     };
-    let stop_naming = importing.program && adopted.iter().any(is_unnamed) && !stack.is_set(AUTO_NAMING);
+    let stop_naming = importing.program && imports.iter().any(is_unnamed) && !stack.is_set(AUTO_NAMING);
     if stop_naming {
         imported.notes.push(format!("{AUTO_NAMING} is disabled, so that a replacement gets no made-up name"));
     }
@@ -202,7 +202,7 @@ fn check_room_for_program(importing: &Importing<'_>, export: &Json) -> Migrated<
 
 /// An object at its provider's schema version.
 struct Current<'a> {
-    package: &'a Package,
+    package: &'a ProjectPackage,
     entity: Arc<Entity>,
     resource: Resource<'a>,
     stored: Stored,
@@ -226,17 +226,17 @@ async fn read_all<'a>(
     Ok(all)
 }
 
-async fn adopt_all<'a>(
+async fn convert_all<'a>(
     state: &'a State,
     read: Vec<Current<'_>>,
     matcher: &Arc<SecretMatcher>,
     stack: &mut Stack<'_>,
     imported: &mut Imported,
-) -> Vec<Adopted<'a>> {
-    let (mut adopted, mut urns) = (Vec::new(), vec![String::new(); state.objects.len()]);
+) -> Vec<ImportedResource<'a>> {
+    let (mut imports, mut urns) = (Vec::new(), vec![String::new(); state.objects.len()]);
     for (position, needs) in order::order(&state.objects) {
         let (object, package) = (&state.objects[position], read[position].package);
-        let mut it = adopt(object, &read[position], matcher).await;
+        let mut it = convert(object, &read[position], matcher).await;
         let name = names::of_resource(&object.address);
         it.urn = stack.urn(&it.entity.token, &name);
         it.provider_urn = stack.provider(object, package, &mut imported.notes);
@@ -255,21 +255,21 @@ async fn adopt_all<'a>(
         let notes = it.derived.notes.iter().map(String::as_str).chain(fate).chain(exposure);
         imported.notes.extend(notes.map(|note| format!("{address}: {note}")));
         imported.resources.push([address, it.entity.token.clone(), name]);
-        adopted.push(it);
+        imports.push(it);
     }
-    adopted
+    imports
 }
 
-async fn read<'a>(object: &'a Object, package: &'a Package) -> Migrated<Current<'a>> {
+async fn read<'a>(object: &'a Object, package: &'a ProjectPackage) -> Migrated<Current<'a>> {
     let (loaded, type_name) = (&package.loaded, &object.address.type_name);
     let found =
         loaded.package.by_name(Kind::Resource, type_name).zip(loaded.mux.route(Kind::Resource, type_name));
     let Some((entry, (_, server))) = found else { return refuse(format!("the provider has no {type_name}")) };
     let (entity, resource) = (loaded.package.entity(entry)?, Resource::new(&**server, type_name)?);
 
-    let mut log = Diagnostics::default();
-    let (stored, value) = current(object, &resource, &mut log).await.map_err(|_| {
-        let errors: Vec<_> = log.errors().map(|error| describe(&entity, error, &loaded.redactor)).collect();
+    let mut diags = Diagnostics::default();
+    let (stored, value) = current(object, &resource, &mut diags).await.map_err(|_| {
+        let errors: Vec<_> = diags.errors().map(|error| describe(&entity, error, &loaded.redactor)).collect();
         MigrateError::Refused(format!(
             "{}: {} cannot read its state: {}\nUse the provider's version that wrote it, or let Terraform upgrade it \
              with `terraform apply -refresh-only`.",
@@ -284,7 +284,11 @@ async fn read<'a>(object: &'a Object, package: &'a Package) -> Migrated<Current<
 }
 
 /// All but its place in the stack.
-async fn adopt<'a>(object: &'a Object, current: &Current<'_>, shared: &Arc<SecretMatcher>) -> Adopted<'a> {
+async fn convert<'a>(
+    object: &'a Object,
+    current: &Current<'_>,
+    shared: &Arc<SecretMatcher>,
+) -> ImportedResource<'a> {
     let Current { package, entity, resource, stored, value, marked } = current;
     let mut derived = Derived { inputs: [].into(), ..Derived::default() };
     if object.deposed.is_none() {
@@ -306,14 +310,14 @@ async fn adopt<'a>(object: &'a Object, current: &Current<'_>, shared: &Arc<Secre
         derived.notes.push("its ID is made from a secret, and Pulumi stores IDs in the clear".into());
     }
     let (urn, provider_urn, dependencies) = Default::default();
-    Adopted { object, entity: entity.clone(), urn, provider_urn, dependencies, id, outputs, derived }
+    ImportedResource { object, entity: entity.clone(), urn, provider_urn, dependencies, id, outputs, derived }
 }
 
 /// The object at the provider's schema version. Only state that does not fit that goes through the provider.
 async fn current(
     object: &Object,
     resource: &Resource<'_>,
-    log: &mut Diagnostics,
+    diags: &mut Diagnostics,
 ) -> Outcome<(Stored, Value)> {
     let (mut stored, block) = (object.stored.clone(), &resource.schema.block);
     if stored.state.version == resource.schema.version {
@@ -324,6 +328,6 @@ async fn current(
     }
     // The identity keeps its version, and is upgraded when it is first used.
     let identity = stored.identity.take();
-    let instance = resource.load(stored, log).await?;
+    let instance = resource.load(stored, diags).await?;
     Ok((Stored { identity, ..resource.store(&instance) }, instance.state))
 }

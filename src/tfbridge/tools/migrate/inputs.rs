@@ -33,7 +33,7 @@ pub(super) struct Derived {
 
 /// SDKv2 declares such an `id` on every resource, and stores an empty value for many an unset one.
 fn is_sdk(entity: &Entity) -> bool {
-    entity.object().attribute("id").is_some_and(|id| id.presence == Presence::OptionalComputed)
+    entity.object().by_terraform_name("id").is_some_and(|id| id.presence == Presence::OptionalComputed)
 }
 
 pub(super) async fn derive(
@@ -48,16 +48,16 @@ pub(super) async fn derive(
     }
     let mut derived = Derived::default();
     for round in 1..=MOST_ROUNDS {
-        let mut log = Diagnostics::default();
-        if resource.validate(&config, &mut log).await.is_ok() {
+        let mut diags = Diagnostics::default();
+        if resource.validate(&config, &mut diags).await.is_ok() {
             break;
         }
         let Some(mended) =
-            mend(entity, &config, &log, redactor, &mut derived).filter(|_| round < MOST_ROUNDS)
+            mend(entity, &config, &diags, redactor, &mut derived).filter(|_| round < MOST_ROUNDS)
         else {
             let refusal =
                 |error| format!("the provider refuses these inputs: {}", describe(entity, error, redactor));
-            derived.notes.extend(log.errors().map(refusal));
+            derived.notes.extend(diags.errors().map(refusal));
             break;
         };
         config = mended;
@@ -89,7 +89,7 @@ fn repeat(shape: &Shape, state: &Value, empty_is_unset: bool, in_set: bool) -> V
     };
     state.map_children(|step, value| match (shape, step) {
         (Shape::Object(object), Step::Key(name)) => {
-            object.attribute(&name).map_or(Value::Null, |field| member(field, value))
+            object.by_terraform_name(&name).map_or(Value::Null, |field| member(field, value))
         }
         (_, Step::Index(index)) => repeat(shape.item(index), value, empty_is_unset, in_set),
         _ => repeat(shape.item(0), value, empty_is_unset, in_set),
@@ -100,12 +100,12 @@ fn repeat(shape: &Shape, state: &Value, empty_is_unset: bool, in_set: bool) -> V
 fn mend(
     entity: &Entity,
     config: &Value,
-    log: &Diagnostics,
+    diags: &Diagnostics,
     redactor: &Redactor,
     derived: &mut Derived,
 ) -> Option<Value> {
     let blame = |error| blamed_settings(entity, config, error).into_iter().map(move |found| (found, error));
-    let blamed: Vec<((Path, &Field), &Diagnostic)> = log.errors().flat_map(blame).collect();
+    let blamed: Vec<((Path, &Field), &Diagnostic)> = diags.errors().flat_map(blame).collect();
 
     let leaner = blamed.iter().fold(config.clone(), |config, ((path, field), _)| match config.at(path) {
         Some(value) if value.is_zero() => config.with(path, &field.absent),
@@ -120,7 +120,7 @@ fn mend(
         let names = |error: &Diagnostic| {
             [&error.summary, &error.detail].iter().any(|it| it.contains(&*field.tf_name))
         };
-        field.write_only && config.get(&field.tf_name).is_null() && log.errors().any(names)
+        field.write_only && config.get(&field.tf_name).is_null() && diags.errors().any(names)
     };
     if let Some(field) = entity.object().visible().find(is_missed) {
         return Some(config.with(&[(&field.tf_name).into()], &Value::Unknown));
@@ -130,7 +130,8 @@ fn mend(
     let settings = blamed.iter().filter(|((_, field), _)| !field.write_only);
     let ((path, field), error) = settings
         .max_by_key(|((path, field), _)| (field.deprecation.is_some(), field.presence.is_computed(), path))?;
-    let (name, reason) = (entity.shape.spell(path), describe(entity, error, redactor).replace('\n', " "));
+    let (name, reason) =
+        (entity.shape.pulumi_path(path), describe(entity, error, redactor).replace('\n', " "));
     if !field.presence.is_computed() {
         derived.ignored.push(name.to_string());
         derived
@@ -191,7 +192,10 @@ fn note_write_only(entity: &Entity, shape: &Shape, config: &Value, path: &mut Pa
         if field.write_only {
             let advice =
                 if value.is_unknown() { "the provider needs it" } else { "set it if your configuration did" };
-            notes.push(format!("{} is write-only, so no state has it; {advice}", entity.shape.spell(path)));
+            notes.push(format!(
+                "{} is write-only, so no state has it; {advice}",
+                entity.shape.pulumi_path(path)
+            ));
         } else {
             note_write_only(entity, &field.shape, value, path, notes);
         }

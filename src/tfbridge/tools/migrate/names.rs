@@ -4,21 +4,21 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::shim::tfstate::address::{is_name, is_name_letter, split};
-use crate::shim::tfstate::{Address, Key, Module, Part, ProviderConfig};
+use crate::shim::tfstate::{Key, Module, Part, ProviderConfig, ResourceAddress};
 
-pub(super) fn of_resource(address: &Address) -> String {
+pub(super) fn of_resource(address: &ResourceAddress) -> String {
     address.module.join(address.instance())
 }
 
 /// Any other name than one from [`of_resource`] becomes a name in the root module.
-pub(super) fn address(type_name: &str, name: &str) -> Address {
+pub(super) fn address(type_name: &str, name: &str) -> ResourceAddress {
     let exact = split(name).and_then(|(module, parts)| {
         let [Part { name, index }] = <[Part; 1]>::try_from(parts).ok()?;
         let key = if let Some(index) = index { Some(Key::parse(&index)?) } else { None };
         Some((module, name, key))
     });
     let (module, name, key) = exact.unwrap_or_else(|| (Module::default(), identifier(name), None));
-    Address { module, type_name: type_name.to_owned(), name, key }
+    ResourceAddress { module, type_name: type_name.to_owned(), name, key }
 }
 
 /// As a configuration refers to it, such as `aws.west`. `None` for what becomes the default provider.
@@ -90,7 +90,7 @@ mod tests {
         ) {
             let call = |(name, key): (_, Option<_>)| Part { name, index: key.map(|key| Key::Name(key).to_string()) };
             let module = Module(calls.into_iter().map(call).collect());
-            let original = Address { module, type_name: "zoo_pen".into(), name, key };
+            let original = ResourceAddress { module, type_name: "zoo_pen".into(), name, key };
             prop_assert_eq!(address("zoo_pen", &of_resource(&original)), original);
         }
     }

@@ -14,21 +14,21 @@ use crate::shim::redact::Redactor;
 use crate::shim::schema::Kind;
 use crate::shim::tfstate::Object;
 use crate::tfbridge::package::source::Report;
-use crate::tfbridge::package::{Arguments, Loaded, OWN_NAME, Parameter, VERSION};
+use crate::tfbridge::package::{Arguments, LoadedPackage, OWN_NAME, Parameter, VERSION};
 use crate::tfbridge::pulumi::deployment;
 use crate::tfbridge::pulumi::project_file::read_yaml;
 
 /// The names under which this program serves.
 const PLUGINS: [&str; 2] = [OWN_NAME, "terraform-provider"];
 
-pub(super) struct Package {
+pub(super) struct ProjectPackage {
     pub declared: Declared,
-    pub loaded: Loaded,
+    pub loaded: LoadedPackage,
     /// For one that the project does not have yet: the arguments that add it.
     added_by: Option<Vec<String>>,
 }
 
-impl Package {
+impl ProjectPackage {
     /// The file through which a YAML program knows the package, and its contents.
     pub(super) fn declaration(&self, project: &Project) -> (PathBuf, Json) {
         let (package, value) =
@@ -68,7 +68,7 @@ impl Package {
 
 /// The packages in use. Their providers may be running, so end with [`Packages::shut_down`].
 pub(super) struct Packages {
-    pub all: Vec<Package>,
+    pub all: Vec<ProjectPackage>,
     report: Report,
     redactor: Redactor,
 }
@@ -87,8 +87,9 @@ impl Packages {
         {
             return Ok(position);
         }
-        let loaded = Loaded::load(declared.parameter.clone(), self.report.clone(), &self.redactor).await?;
-        self.all.push(Package { declared, loaded, added_by: None });
+        let loaded =
+            LoadedPackage::load(declared.parameter.clone(), self.report.clone(), &self.redactor).await?;
+        self.all.push(ProjectPackage { declared, loaded, added_by: None });
         Ok(self.all.len() - 1)
     }
 
@@ -102,20 +103,20 @@ impl Packages {
     /// providers in its stack. Answers with a note on each package that is not installed yet.
     pub(super) async fn load_declared(
         &mut self,
-        origin: &Origin<'_>,
+        sources: &ProviderSources<'_>,
         export: &Json,
     ) -> Migrated<Vec<String>> {
-        let (sdks, mut notes) = (origin.project.root().join("sdks"), Vec::new());
+        let (sdks, mut notes) = (sources.project.root().join("sdks"), Vec::new());
         for declared in declarations(&sdks)? {
             self.load(declared).await?;
         }
-        for listed in origin.project.file.packages() {
+        for listed in sources.project.file.packages() {
             let (name, plugin) =
                 (listed.name, PLUGINS.iter().find(|plugin| listed.source.ends_with(*plugin)));
             let Some(plugin) = plugin.filter(|_| !self.has(name)) else { continue };
             let mut arguments = Arguments::parse(&listed.parameters)?;
             if !sdks.join(name).exists() {
-                origin.inherit_version(&mut arguments)?;
+                sources.inherit_version(&mut arguments)?;
                 notes.push(format!("{name}: generate its SDK with `pulumi install`"));
             }
             self.resolve(plugin, listed.plugin_version.unwrap_or(VERSION), arguments, false).await?;
@@ -145,7 +146,11 @@ impl Packages {
     }
 
     /// Adds a package for the provider, unless one serves it. Answers with a note on a version that is a guess.
-    pub(super) async fn provide(&mut self, source: &str, origin: &Origin<'_>) -> Migrated<Option<String>> {
+    pub(super) async fn provide(
+        &mut self,
+        source: &str,
+        sources: &ProviderSources<'_>,
+    ) -> Migrated<Option<String>> {
         if self.all.iter().any(|package| package.closeness(source).is_some()) {
             return Ok(None);
         }
@@ -156,13 +161,13 @@ impl Packages {
         };
         let address = name.or_on(&Host::terraform_registry());
         let mut words =
-            vec![origin.binaries.get(address.name()).cloned().unwrap_or_else(|| address.to_string())];
+            vec![sources.binaries.get(address.name()).cloned().unwrap_or_else(|| address.to_string())];
         if self.has(address.name()) {
             words.push(format!("--provider-name={}-{}", address.namespace(), address.name()));
         }
         let mut arguments = Arguments::parse(&words)?;
-        let is_guess = !origin.inherit_version(&mut arguments)?;
-        let position = self.resolve(OWN_NAME, VERSION, arguments, origin.lock).await?;
+        let is_guess = !sources.inherit_version(&mut arguments)?;
+        let position = self.resolve(OWN_NAME, VERSION, arguments, sources.lock).await?;
         let package = &mut self.all[position];
         package.added_by = Some(words);
         if package.closeness(source).is_none() {
@@ -180,7 +185,8 @@ impl Packages {
     /// The position of the package that has the object's type.
     pub(super) fn serving(&self, object: &Object) -> Migrated<usize> {
         let (source, type_name) = (&object.provider.source, &object.address.type_name);
-        let offers = |package: &Package| package.loaded.package.by_name(Kind::Resource, type_name).is_some();
+        let offers =
+            |package: &ProjectPackage| package.loaded.package.by_name(Kind::Resource, type_name).is_some();
         let candidates = self.all.iter().enumerate().rev().filter(|(_, package)| offers(package));
         let best = candidates.filter_map(|(position, package)| Some((package.closeness(source)?, position)));
         match best.max_by_key(|(closeness, _)| *closeness) {
@@ -195,7 +201,7 @@ impl Packages {
 }
 
 /// Where a provider that the project lacks comes from.
-pub(super) struct Origin<'a> {
+pub(super) struct ProviderSources<'a> {
     pub project: &'a Project,
     /// Terraform's working directory, which has its lock file.
     pub folder: &'a Path,
@@ -205,7 +211,7 @@ pub(super) struct Origin<'a> {
     pub lock: bool,
 }
 
-impl Origin<'_> {
+impl ProviderSources<'_> {
     /// Has a package take the version that wrote the state, unless the project asks for another. `false` if no
     /// lock file gives a version.
     fn inherit_version(&self, arguments: &mut Arguments) -> Migrated<bool> {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde_json::{Map, Value as Json, json};
 
-use super::import::Adopted;
+use super::import::ImportedResource;
 use super::names::{self, Distinct};
 use crate::shim::tfstate::Object;
 use crate::shim::value;
@@ -76,9 +76,9 @@ fn stays_text_in_config(text: &str) -> bool {
 }
 
 /// The references that a program for these resources would have, whether or not one is written.
-pub(super) fn references<'a>(resources: impl Iterator<Item = &'a Adopted<'a>>) -> References {
+pub(super) fn references<'a>(resources: impl Iterator<Item = &'a ImportedResource<'a>>) -> References {
     let mut program = Program::default();
-    resources.for_each(|adopted| program.add_resource(adopted));
+    resources.for_each(|import| program.add_resource(import));
     program.references
 }
 
@@ -95,9 +95,9 @@ impl<'a> Program<'a> {
         self.resources.insert(key, json!({ "type": provider["type"], "name": literal(name) }));
     }
 
-    pub(super) fn add_resource(&mut self, adopted: &'a Adopted<'a>) {
-        let Adopted { object, derived, .. } = adopted;
-        let key = self.declare(&adopted.urn, &object.address.to_string());
+    pub(super) fn add_resource(&mut self, import: &'a ImportedResource<'a>) {
+        let ImportedResource { object, derived, .. } = import;
+        let key = self.declare(&import.urn, &object.address.to_string());
         let mut site = Site {
             object: Some(object),
             digits: &derived.digits,
@@ -115,12 +115,12 @@ impl<'a> Program<'a> {
 
         let reference = |key: &String| format!("${{{key}}}");
         let needs =
-            adopted.dependencies.iter().filter(|urn| !references.values().any(|urns| urns.contains(*urn)));
+            import.dependencies.iter().filter(|urn| !references.values().any(|urns| urns.contains(*urn)));
         let needs: Vec<_> = needs.filter_map(|urn| self.keys.get(urn)).map(reference).collect();
-        self.references.insert(adopted.urn.clone(), references);
+        self.references.insert(import.urn.clone(), references);
         let ignored: Vec<_> = derived.ignored.iter().map(|path| literal(path)).collect();
         let options = [
-            ("provider", self.keys.get(&adopted.provider_urn).map(|key| reference(key).into())),
+            ("provider", self.keys.get(&import.provider_urn).map(|key| reference(key).into())),
             ("dependsOn", (!needs.is_empty()).then(|| needs.into())),
             ("ignoreChanges", (!ignored.is_empty()).then(|| ignored.into())),
             ("deleteBeforeReplace", object.create_before_destroy.then_some(Json::Bool(false))),
@@ -128,25 +128,25 @@ impl<'a> Program<'a> {
         let options: Map<_, _> =
             options.into_iter().filter_map(|(name, it)| Some((name.into(), it?))).collect();
         let name = literal(&names::of_resource(&object.address));
-        let resource = json!({ "type": adopted.entity.token, "name": name, "properties": properties, "options": options });
+        let resource = json!({ "type": import.entity.token, "name": name, "properties": properties, "options": options });
         self.resources.insert(key.clone(), without_empty_sections(resource));
-        self.offer_links(adopted, &key);
+        self.offer_links(import, &key);
     }
 
-    fn offer_links(&mut self, adopted: &'a Adopted<'a>, key: &str) {
+    fn offer_links(&mut self, import: &'a ImportedResource<'a>, key: &str) {
         let is_made_up = |name: &str| {
-            let field = adopted.entity.object().field(name);
+            let field = import.entity.object().by_pulumi_name(name);
             !state::RESERVED.contains(&name)
                 && field.is_some_and(|field| &*field.tf_name != "id")
-                && adopted.derived.inputs.get(name).is_null()
+                && import.derived.inputs.get(name).is_null()
         };
-        let outputs = adopted.outputs.members().iter().filter(|(name, _)| is_made_up(name));
+        let outputs = import.outputs.members().iter().filter(|(name, _)| is_made_up(name));
         let texts =
             outputs.filter_map(|(name, output)| Some((name.as_str(), output.as_str()?, output.is_secret())));
         let texts = texts.filter(|(_, text, _)| text.len() >= SHORTEST_LINK);
-        for (property, text, secret) in [("id", adopted.id.as_str(), false)].into_iter().chain(texts) {
+        for (property, text, secret) in [("id", import.id.as_str(), false)].into_iter().chain(texts) {
             let link =
-                Link { object: adopted.object, urn: &adopted.urn, key: key.to_owned(), property, secret };
+                Link { object: import.object, urn: &import.urn, key: key.to_owned(), property, secret };
             self.links.entry(text).or_default().push(link);
         }
     }

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use serde_json::Value as Json;
 
 use super::{MigrateError, Migrated, refuse};
-use crate::shim::install::draft_beside;
+use crate::shim::install::temp_file_beside;
 use crate::shim::redact::Redactor;
 use crate::shim::value::json;
 use crate::tfbridge::pulumi::project_file::ProjectFile;
@@ -82,7 +82,7 @@ impl Project {
 
 /// Writes all of the file or nothing, readable only by its owner if it is `private`.
 pub fn write_file(path: &Path, contents: &str, private: bool, overwrite: bool) -> io::Result<()> {
-    let mut draft = draft_beside(path, private)?;
+    let mut draft = temp_file_beside(path, private)?;
     draft.write_all(contents.as_bytes())?;
     draft.as_file().sync_all()?;
     let placed = if overwrite { draft.persist(path) } else { draft.persist_noclobber(path) };

@@ -6,14 +6,14 @@ use std::sync::Arc;
 
 use serde_json::Value as Json;
 
-use super::packages::Package;
+use super::packages::ProjectPackage;
 use super::stack::Stack;
 use crate::shim::redact::{Redactor, is_plain_name};
 use crate::shim::schema::Kind;
-use crate::shim::tfstate::{Access, Address, Key, State};
+use crate::shim::tfstate::{Access, Key, ResourceAddress, State};
 use crate::shim::value::{Step, Type, json};
 use crate::tfbridge::mapping::convert::secrets::{mark_sensitive, member_shape, register_secrets};
-use crate::tfbridge::mapping::convert::{SecretMatcher, Source, to_property};
+use crate::tfbridge::mapping::convert::{SecretMatcher, SecretScope, to_property};
 use crate::tfbridge::mapping::{Entity, Shape};
 use crate::tfbridge::pulumi::property::Property;
 use crate::tfbridge::resource::inputs::settings;
@@ -67,12 +67,12 @@ impl Secrets {
     /// Without a schema a key may be an attribute's name, which messages must still be able to give.
     fn add_unshaped(&mut self, value: &Json) {
         let secret = Property::from_json(value).secret();
-        self.matcher.add_member(&Shape::Dynamic, "", &secret, Source::Foreign);
+        self.matcher.add_member(&Shape::Dynamic, "", &secret, SecretScope::Foreign);
         register_scalars(&self.redactor, value);
     }
 
     /// What the package's schema marks in the results of data sources, and the secrets among its settings.
-    pub(super) fn add_package(&mut self, state: &State, package: &Package, stack: &Stack<'_>) {
+    pub(super) fn add_package(&mut self, state: &State, package: &ProjectPackage, stack: &Stack<'_>) {
         let mapping = &package.loaded.package;
         for result in &state.data_sources {
             let entry = mapping.by_name(Kind::DataSource, &result.type_name);
@@ -90,7 +90,7 @@ impl Secrets {
 
     pub(super) fn add(&mut self, shape: &Shape, marked: &Property) {
         register_secrets(&self.redactor, shape, marked);
-        self.matcher.add(shape, marked, Source::Foreign);
+        self.matcher.add(shape, marked, SecretScope::Foreign);
     }
 
     pub(super) fn into_matcher(self) -> Arc<SecretMatcher> {
@@ -139,16 +139,17 @@ pub(super) fn hide_copies(
 ) -> Vec<String> {
     let (shape, mut copies) = (&entity.shape, BTreeSet::new());
     let Property::Object(members) = inputs else { return Vec::new() };
-    let is_computed = |name: &str| entity.object().field(name).is_some_and(|it| it.presence.is_computed());
+    let is_computed =
+        |name: &str| entity.object().by_pulumi_name(name).is_some_and(|it| it.presence.is_computed());
     let mark = |matcher: &SecretMatcher, name: &str, member: &mut Property| {
         matcher.mark_member(member_shape(shape, name).0, name, member)
     };
     let (mut all, mut own) = (SecretMatcher::sharing(file.clone()), SecretMatcher::default());
-    all.add(shape, outputs, Source::Own);
-    own.add(shape, outputs, Source::Foreign);
+    all.add(shape, outputs, SecretScope::Own);
+    own.add(shape, outputs, SecretScope::Foreign);
     for (name, member) in members.iter_mut().filter(|(name, _)| !is_computed(name)) {
         copies.extend(mark(&all, name, member).then(|| name.clone()));
-        own.add_member(shape, name, member, Source::Foreign);
+        own.add_member(shape, name, member, SecretScope::Foreign);
     }
     members.retain(|name, member| {
         let is_filled_in = is_computed(name) && !member.has_secret() && mark(&own, name, member);
@@ -163,7 +164,7 @@ pub(super) fn copy_note(what: &str) -> String {
 }
 
 /// Whether a `for_each` key of the object or of one of its modules holds a secret.
-pub(super) fn is_in_address(matcher: &SecretMatcher, address: &Address) -> bool {
+pub(super) fn is_in_address(matcher: &SecretMatcher, address: &ResourceAddress) -> bool {
     let own = if let Some(Key::Name(name)) = &address.key { Some(name) } else { None };
     let mut keys = address.module.0.iter().filter_map(|part| part.index.as_ref()).chain(own);
     keys.any(|key| matcher.is_in(key))

@@ -15,7 +15,7 @@ type Paths = BTreeSet<Vec<Access>>;
 pub(super) fn mark(shape: &Shape, paths: &Paths, resource: &mut Property) {
     for path in paths {
         let steps: Path = path.iter().map(Access::step).collect();
-        mark_at(&shape.spell(&steps).0, resource);
+        mark_at(&shape.pulumi_path(&steps).0, resource);
     }
     // The engine wants an object, so a mark on the whole goes on each member.
     if let Property::Secret(whole) = resource {
@@ -89,14 +89,15 @@ fn marked(shape: &Shape, ty: &Type, value: &Value, input: &Property, path: &[Acc
         (_, Type::Boxed(inner)) => inner,
         _ => ty,
     };
-    if input.is_secret() || matches!(value.inner(), Value::Set(_)) || children(value).next().is_none() {
+    if input.is_secret() || matches!(value.without_type(), Value::Set(_)) || children(value).next().is_none()
+    {
         found.insert(path.to_vec());
         return;
     }
     for (step, child) in children(value) {
         let (shape, input) = match (shape, &step) {
             (Shape::Object(object), Step::Key(name)) => {
-                let Some(field) = object.attribute(name) else { continue };
+                let Some(field) = object.by_terraform_name(name) else { continue };
                 (&field.shape, input.get(&field.name))
             }
             (_, Step::Key(key)) => (shape.item(0), input.get(key)),

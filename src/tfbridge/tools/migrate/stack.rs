@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde_json::{Value as Json, json};
 
-use super::import::Adopted;
-use super::packages::Package;
+use super::import::ImportedResource;
+use super::packages::ProjectPackage;
 use super::program::References;
 use super::project::Project;
 use super::{Migrated, declared, names, refuse};
@@ -45,7 +45,12 @@ impl<'a> Stack<'a> {
     }
 
     /// The URN of the object's provider, which is added unless the stack has it.
-    pub(super) fn provider(&mut self, object: &Object, package: &Package, notes: &mut Vec<String>) -> String {
+    pub(super) fn provider(
+        &mut self,
+        object: &Object,
+        package: &ProjectPackage,
+        notes: &mut Vec<String>,
+    ) -> String {
         let mapping = &package.loaded.package;
         let explicit = names::of_provider(&object.provider);
         let default = || format!("default_{}", mapping.version.replace(['.', '-', '+'], "_"));
@@ -99,18 +104,18 @@ impl<'a> Stack<'a> {
         self.providers.values().filter(|provider| provider["parent"].is_string())
     }
 
-    pub(super) fn add(&mut self, adopted: &Adopted<'_>) {
+    pub(super) fn add(&mut self, import: &ImportedResource<'_>) {
         self.added.push(json!({
-            "urn": adopted.urn,
+            "urn": import.urn,
             "custom": true,
-            "delete": adopted.object.deposed.is_some(),
-            "id": adopted.id,
-            "type": adopted.entity.token,
-            "inputs": exported::write(&adopted.derived.inputs),
-            "outputs": exported::write(&adopted.outputs),
+            "delete": import.object.deposed.is_some(),
+            "id": import.id,
+            "type": import.entity.token,
+            "inputs": exported::write(&import.derived.inputs),
+            "outputs": exported::write(&import.outputs),
             "parent": self.root_urn(),
-            "dependencies": adopted.dependencies,
-            "provider": self.providers.get(&adopted.provider_urn).map(deployment::reference),
+            "dependencies": import.dependencies,
+            "provider": self.providers.get(&import.provider_urn).map(deployment::reference),
         }));
     }
 

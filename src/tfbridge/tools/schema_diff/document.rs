@@ -7,7 +7,7 @@ use serde::Deserialize;
 type Properties = BTreeMap<String, Property>;
 
 #[derive(Deserialize)]
-pub struct Document {
+pub struct PackageSchema {
     pub(super) name: String,
     #[serde(default)]
     pub(super) provider: Resource,

@@ -5,7 +5,7 @@ mod document;
 use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::fmt;
 
-pub use document::Document;
+pub use document::PackageSchema;
 use document::{Member, Members, Use};
 use serde::Serialize;
 
@@ -38,7 +38,7 @@ impl fmt::Display for Change {
 }
 
 /// The changes, by effect and then by token. A type that occurs several times in a resource is reported once.
-pub fn compare(old: &Document, new: &Document) -> Vec<Change> {
+pub fn compare(old: &PackageSchema, new: &PackageSchema) -> Vec<Change> {
     let mut walk = Walk { old, new, token: String::new(), changes: Vec::new() };
     walk.token = format!("pulumi:providers:{}", old.name);
     if old.name != new.name {
@@ -73,8 +73,8 @@ pub fn compare(old: &Document, new: &Document) -> Vec<Change> {
 }
 
 struct Walk<'a> {
-    old: &'a Document,
-    new: &'a Document,
+    old: &'a PackageSchema,
+    new: &'a PackageSchema,
     token: String,
     changes: Vec<Change>,
 }

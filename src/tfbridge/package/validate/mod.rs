@@ -7,7 +7,7 @@ mod names;
 pub(super) use names::{idle_pattern, offered};
 
 use super::assemble::Server;
-use super::manifest::{Manifest, Mistake, section};
+use super::manifest::{Manifest, ManifestIssue, section};
 use crate::shim::install::Constraint;
 use crate::tfbridge::mapping::hooks::Hooks;
 use crate::tfbridge::mapping::names::closest;
@@ -15,12 +15,12 @@ use crate::tfbridge::mapping::{Package, RESERVED_BY_PROVIDERS};
 
 /// The mistakes so far, and the table that is being looked at.
 #[derive(Default)]
-struct Review {
-    mistakes: Vec<Mistake>,
+struct Validator {
+    issues: Vec<ManifestIssue>,
     path: Vec<String>,
 }
 
-impl Review {
+impl Validator {
     fn under(&mut self, keys: &[&str], look: impl FnOnce(&mut Self)) {
         let depth = self.path.len();
         self.path.extend(keys.iter().map(|&key| key.to_owned()));
@@ -29,8 +29,8 @@ impl Review {
     }
 
     fn refuse(&mut self, keys: &[&str], message: impl Into<String>) {
-        self.under(keys, |review| {
-            review.mistakes.push(Mistake { path: review.path.clone(), message: message.into() });
+        self.under(keys, |validate| {
+            validate.issues.push(ManifestIssue { path: validate.path.clone(), message: message.into() });
         });
     }
 
@@ -51,27 +51,31 @@ fn is_identifier(name: &str) -> bool {
 }
 
 /// What is wrong whatever the providers offer.
-pub(super) fn alone(manifest: &Manifest) -> Vec<Mistake> {
-    let mut review = Review::default();
+pub(super) fn syntax(manifest: &Manifest) -> Vec<ManifestIssue> {
+    let mut validate = Validator::default();
     let name = &manifest.name;
     let is_name = is_identifier(&name.replace('-', "_")) && *name == name.to_lowercase() && name != "pulumi";
-    review.refuse_if(!is_name, "name", "use lower-case letters, digits and hyphens, as in \"my-cloud\"");
+    validate.refuse_if(!is_name, "name", "use lower-case letters, digits and hyphens, as in \"my-cloud\"");
     let is_version = semver::Version::parse(&manifest.version).is_ok();
-    review.refuse_if(!is_version, "version", "write three numbers, as in \"1.0.0\"");
-    review.refuse_if(manifest.providers.is_empty(), "provider", "add a [[provider]] table with a `source`");
+    validate.refuse_if(!is_version, "version", "write three numbers, as in \"1.0.0\"");
+    validate.refuse_if(manifest.providers.is_empty(), "provider", "add a [[provider]] table with a `source`");
     for (position, entry) in manifest.providers.iter().enumerate() {
-        review.under(&["provider", &position.to_string()], |review| {
+        validate.under(&["provider", &position.to_string()], |validate| {
             let is_constraint = entry.version.as_ref().is_none_or(|text| text.parse::<Constraint>().is_ok());
-            review.refuse_if(
+            validate.refuse_if(
                 !is_constraint,
                 "version",
                 "write it as in Terraform, such as \"3.6.0\" or \"~> 3.6\"",
             );
             let are_hashes =
                 entry.hashes.iter().all(|hash| hash.starts_with("h1:") || hash.starts_with("zh:"));
-            review.refuse_if(!are_hashes, "hashes", "each starts with h1: or zh:, as in .terraform.lock.hcl");
+            validate.refuse_if(
+                !are_hashes,
+                "hashes",
+                "each starts with h1: or zh:, as in .terraform.lock.hcl",
+            );
             let is_loose = !entry.hashes.is_empty() && entry.version.is_none();
-            review.refuse_if(
+            validate.refuse_if(
                 is_loose,
                 "hashes",
                 "they pin one version from a registry or mirror; give `version` too",
@@ -79,22 +83,30 @@ pub(super) fn alone(manifest: &Manifest) -> Vec<Mistake> {
         });
     }
     for (position, module) in manifest.modules.iter().enumerate() {
-        review.under(&["module", &position.to_string()], |review| {
+        validate.under(&["module", &position.to_string()], |validate| {
             let is_module = module.name.split('/').all(is_identifier) && module.name != "config";
-            review.refuse_if(!is_module, "name", "use letters and digits, as in \"s3\", but not \"config\"");
-            review.refuse_if(module.patterns.is_empty(), "match", "it is empty; [\"*\"] matches everything");
+            validate.refuse_if(
+                !is_module,
+                "name",
+                "use letters and digits, as in \"s3\", but not \"config\"",
+            );
+            validate.refuse_if(
+                module.patterns.is_empty(),
+                "match",
+                "it is empty; [\"*\"] matches everything",
+            );
         });
     }
-    review.all_patterns(manifest, None);
+    validate.all_patterns(manifest, None);
     if let Some(both) = manifest.include.iter().find(|name| manifest.exclude.contains(name)) {
-        review.refuse(&["exclude"], format!("{both} is in `include` too; remove it from one"));
+        validate.refuse(&["exclude"], format!("{both} is in `include` too; remove it from one"));
     }
-    review.mistakes
+    validate.issues
 }
 
 /// The picks that do not name exactly one of the servers that have the type.
-pub(super) fn picks(manifest: &Manifest, servers: &[Server]) -> Vec<Mistake> {
-    let mut review = Review::default();
+pub(super) fn picks(manifest: &Manifest, servers: &[Server]) -> Vec<ManifestIssue> {
+    let mut validate = Validator::default();
     for (kind, name, rules) in manifest.entities() {
         let Some(picked) = &rules.provider else { continue };
         let declaring = servers.iter().filter(|server| server.provider.schema().declares(kind, name));
@@ -106,24 +118,24 @@ pub(super) fn picks(manifest: &Manifest, servers: &[Server]) -> Vec<Mistake> {
             0 | 1 => continue,
             _ => format!("several providers are called {picked}; give each a `name` of its own"),
         };
-        review.refuse(&[section(kind), name, "provider"], message);
+        validate.refuse(&[section(kind), name, "provider"], message);
     }
-    review.mistakes
+    validate.issues
 }
 
 /// What does not fit the providers. `package` is what the manifest and the hooks make of them.
-pub(super) fn against(manifest: &Manifest, hooks: &Hooks, package: &Package) -> Vec<Mistake> {
-    let mut review = Review::default();
+pub(super) fn against_schema(manifest: &Manifest, hooks: &Hooks, package: &Package) -> Vec<ManifestIssue> {
+    let mut validate = Validator::default();
     let names = offered(package);
-    review.all_patterns(manifest, Some(&names));
-    review.strips(manifest, &names);
-    review.under(&["settings"], |review| {
-        review.fields(&manifest.settings, package.settings.object(), &RESERVED_BY_PROVIDERS);
+    validate.all_patterns(manifest, Some(&names));
+    validate.strips(manifest, &names);
+    validate.under(&["settings"], |validate| {
+        validate.fields(&manifest.settings, package.settings.object(), &RESERVED_BY_PROVIDERS);
     });
     for (kind, name, rules) in manifest.entities() {
-        review.under(&[section(kind), name], |review| review.entity(package, kind, name, rules));
+        validate.under(&[section(kind), name], |validate| validate.entity(package, kind, name, rules));
     }
-    review.hooks(hooks, package);
-    review.shared_tokens(manifest, package);
-    review.mistakes
+    validate.hooks(hooks, package);
+    validate.shared_tokens(manifest, package);
+    validate.issues
 }

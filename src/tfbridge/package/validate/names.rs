@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use super::{Review, hint};
+use super::{Validator, hint};
 use crate::shim::schema::Kind;
 use crate::tfbridge::mapping::overrides::EntityRules;
 use crate::tfbridge::mapping::{Filter, Package};
@@ -21,7 +21,7 @@ pub fn idle_pattern(pattern: &String, offered: &[&str]) -> Option<String> {
     is_idle.then(|| format!("{pattern} matches nothing that the provider offers{}", hint(pattern, offered)))
 }
 
-impl Review {
+impl Validator {
     /// Each pattern must be a glob and, if the provider's `names` are known, match one.
     fn patterns(&mut self, key: &str, patterns: &[String], names: Option<&[&str]>) {
         for (position, pattern) in patterns.iter().enumerate() {
@@ -40,8 +40,8 @@ impl Review {
         self.patterns("include", &manifest.include, names);
         self.patterns("exclude", &manifest.exclude, names);
         for (position, module) in manifest.modules.iter().enumerate() {
-            self.under(&["module", &position.to_string()], |review| {
-                review.patterns("match", &module.patterns, names);
+            self.under(&["module", &position.to_string()], |validate| {
+                validate.patterns("match", &module.patterns, names);
             });
         }
     }

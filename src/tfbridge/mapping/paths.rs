@@ -9,7 +9,7 @@ use crate::tfbridge::pulumi::property::{PropertyPath, Segment};
 
 impl Shape {
     /// A Terraform path as a program would write it.
-    pub fn spell(&self, path: &[Step]) -> PropertyPath {
+    pub fn pulumi_path(&self, path: &[Step]) -> PropertyPath {
         let (mut shape, mut segments) = (self, Vec::new());
         for step in path {
             // Some SDKv2 paths skip the index of a block that occurs once.
@@ -18,7 +18,7 @@ impl Shape {
             }
             match (step, shape) {
                 (Step::Key(key), Shape::Object(object)) => {
-                    let field = object.attribute(key);
+                    let field = object.by_terraform_name(key);
                     segments.push(Segment::Key(field.map_or(&**key, |field| &field.name).to_owned()));
                     shape = field.map_or(&Shape::Dynamic, |field| &field.shape);
                 }
@@ -83,20 +83,20 @@ impl Shape {
 
 /// Prose with each attribute name replaced by what `rename` answers. A name without an underscore could
 /// be an ordinary word, so it counts only in quotes or backticks.
-pub fn respell<'a>(text: &str, mut rename: impl FnMut(&str) -> Option<&'a str>) -> String {
+pub fn rename_in_text<'a>(text: &str, mut rename: impl FnMut(&str) -> Option<&'a str>) -> String {
     let is_word = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
-    let (mut respelled, mut rest) = (String::with_capacity(text.len()), text);
+    let (mut renamed, mut rest) = (String::with_capacity(text.len()), text);
     while let Some(start) = rest.find(is_word) {
-        respelled.push_str(&rest[..start]);
+        renamed.push_str(&rest[..start]);
         let word;
         (word, rest) = rest[start..]
             .split_at(rest[start..].find(|letter| !is_word(letter)).unwrap_or(rest.len() - start));
-        let quoted = respelled.ends_with(['`', '"']) && rest.starts_with(['`', '"', '.']);
-        let in_url = respelled.ends_with(['/', '#', '=']) || rest.starts_with('/');
+        let quoted = renamed.ends_with(['`', '"']) && rest.starts_with(['`', '"', '.']);
+        let in_url = renamed.ends_with(['/', '#', '=']) || rest.starts_with('/');
         let is_name = (quoted || word.contains('_')) && !in_url;
-        respelled.push_str(is_name.then(|| rename(word)).flatten().unwrap_or(word));
+        renamed.push_str(is_name.then(|| rename(word)).flatten().unwrap_or(word));
     }
-    respelled + rest
+    renamed + rest
 }
 
 #[cfg(test)]
@@ -110,7 +110,7 @@ mod tests {
     fn paths_lose_and_regain_the_index_of_a_flattened_block() {
         let pen = resource(&json!({"top_roof list block max1": {"tile": ["map", "string"]}}));
         let path = ["top_roof".into(), 0.into(), "tile".into(), "a_b.c".into()];
-        let spelled = pen.shape.spell(&path);
+        let spelled = pen.shape.pulumi_path(&path);
         assert_eq!(spelled.to_string(), r#"topRoof.tile["a_b.c"]"#);
         let [first, _, third, last] = path.map(Selector::Step);
         assert_eq!(pen.shape.patterns(&spelled.0), [vec![first, Selector::Any, third, last]]);
@@ -122,7 +122,7 @@ mod tests {
         let names = pen.shape.renames();
         let text = "A rule needs min_size; see `rule` and https://x/min_size.";
         assert_eq!(
-            respell(text, |word| names.get(word).copied()),
+            rename_in_text(text, |word| names.get(word).copied()),
             "A rule needs minSize; see `rules` and https://x/min_size."
         );
     }

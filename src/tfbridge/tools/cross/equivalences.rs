@@ -9,9 +9,9 @@ use crate::shim::value::{Path, Step, Value};
 
 /// Pairs of what Terraform and Pulumi were told.
 #[derive(Default)]
-pub(super) struct Likeness(HashSet<(Value, Value)>);
+pub(super) struct Equivalences(HashSet<(Value, Value)>);
 
-impl Likeness {
+impl Equivalences {
     pub(super) fn learn(&mut self, left: &Value, right: &Value) {
         if left == right {
             return;
@@ -81,13 +81,22 @@ mod tests {
     fn only_what_the_provider_made_up_may_differ() {
         let object =
             |id: &str, label: &str| Value::map([("id".into(), id.into()), ("label".into(), label.into())]);
-        let mut likeness = Likeness::default();
-        assert_eq!(likeness.difference(&object("i-1", "a"), &object("i-2", "a")), Some(vec!["id".into()]));
-        likeness.learn(&object("i-1", "a"), &object("i-2", "a"));
-        assert_eq!(likeness.difference(&object("i-1", "of i-1"), &object("i-2", "of i-2")), None);
-        assert_eq!(likeness.difference(&object("i-1", "a"), &object("i-2", "b")), Some(vec!["label".into()]));
-        assert_eq!(likeness.difference(&object("i-1", "a"), &object("i-3", "a")), Some(vec!["id".into()]));
+        let mut equivalences = Equivalences::default();
+        assert_eq!(
+            equivalences.difference(&object("i-1", "a"), &object("i-2", "a")),
+            Some(vec!["id".into()])
+        );
+        equivalences.learn(&object("i-1", "a"), &object("i-2", "a"));
+        assert_eq!(equivalences.difference(&object("i-1", "of i-1"), &object("i-2", "of i-2")), None);
+        assert_eq!(
+            equivalences.difference(&object("i-1", "a"), &object("i-2", "b")),
+            Some(vec!["label".into()])
+        );
+        assert_eq!(
+            equivalences.difference(&object("i-1", "a"), &object("i-3", "a")),
+            Some(vec!["id".into()])
+        );
         let set = |items: [&str; 2]| Value::set(items.map(Value::from));
-        assert_eq!(likeness.difference(&set(["i-1", "i-15"]), &set(["i-15", "i-2"])), None);
+        assert_eq!(equivalences.difference(&set(["i-1", "i-15"]), &set(["i-15", "i-2"])), None);
     }
 }

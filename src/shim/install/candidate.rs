@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::address::{Package, Platform};
+use super::address::{Platform, ProviderBuild};
 use super::archive::{ArchiveError, unpack};
 use super::error::InstallError;
 use super::hash::{Hashes, h1_of_folder, sum_of_file, zh};
@@ -15,7 +15,7 @@ use super::layout::{Stored, copy_folder, find_executable, make_executable};
 /// Who vouched for a package when it entered the cache.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub enum Origin {
+pub enum Provenance {
     Signed {
         key: String,
     },
@@ -26,7 +26,7 @@ pub enum Origin {
     Adopted,
 }
 
-impl fmt::Display for Origin {
+impl fmt::Display for Provenance {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Signed { key } => write!(f, "signed with key {key}"),
@@ -43,7 +43,7 @@ pub(super) enum Location {
     Local(Stored),
 }
 
-pub(super) struct Offer {
+pub(super) struct Candidate {
     pub location: Location,
     /// The registry or mirror, for messages.
     pub source_name: String,
@@ -51,21 +51,21 @@ pub(super) struct Offer {
     pub expected: Hashes,
     /// The hashes of the version on every platform that the source has.
     pub release: Hashes,
-    pub origin: Origin,
+    pub origin: Provenance,
 }
 
 /// A source's answer about one package.
 pub(super) enum Lookup {
-    Offered(Box<Offer>),
+    Offered(Box<Candidate>),
     /// With the platforms for which the source does have this version.
     Missing(Vec<Platform>),
 }
 
-impl Offer {
+impl Candidate {
     /// Unpacks or copies `stored` to the new folder `into`. Returns its hashes if the source and `pins` accept them.
     pub(super) fn verify(
         &self,
-        package: &Package,
+        package: &ProviderBuild,
         stored: &Stored,
         pins: &Hashes,
         into: &Path,
@@ -99,7 +99,7 @@ impl Offer {
         Ok(actual)
     }
 
-    fn check_expected(&self, package: &Package, actual: &Hashes) -> Result<(), InstallError> {
+    fn check_expected(&self, package: &ProviderBuild, actual: &Hashes) -> Result<(), InstallError> {
         if self.expected.accept(actual) {
             return Ok(());
         }
@@ -112,7 +112,7 @@ impl Offer {
     }
 }
 
-fn executable_in(folder: &Path, package: &Package) -> Result<PathBuf, InstallError> {
+fn executable_in(folder: &Path, package: &ProviderBuild) -> Result<PathBuf, InstallError> {
     let name = package.address.name();
     find_executable(folder, name)?.ok_or_else(|| InstallError::NoExecutable {
         place: format!("the package {package}"),

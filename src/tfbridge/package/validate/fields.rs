@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{Review, hint, is_identifier};
+use super::{Validator, hint, is_identifier};
 use crate::shim::schema::Presence;
 use crate::tfbridge::mapping::convert::secrets::mark_sensitive;
-use crate::tfbridge::mapping::convert::{Reading, to_value};
+use crate::tfbridge::mapping::convert::{Strictness, to_value};
 use crate::tfbridge::mapping::names::camel_case;
 use crate::tfbridge::mapping::overrides::{DefaultRule, FieldRules};
 use crate::tfbridge::mapping::{Field, Object, Shape, usual_name};
@@ -14,20 +14,20 @@ use crate::tfbridge::resource::inputs::apply_defaults;
 
 type Rules = BTreeMap<String, FieldRules>;
 
-impl Review {
+impl Validator {
     /// `object` is mapped with these rules.
     pub(super) fn fields(&mut self, all: &Rules, object: &Object, reserved: &[&str]) {
         for (tf_name, rules) in all {
-            self.under(&[tf_name], |review| {
-                let Some(field) = object.attribute(tf_name) else {
-                    return review.refuse(&[], no_attribute(object, tf_name));
+            self.under(&[tf_name], |validate| {
+                let Some(field) = object.by_terraform_name(tf_name) else {
+                    return validate.refuse(&[], no_attribute(object, tf_name));
                 };
                 if let Some(message) =
                     rules.name.as_ref().and_then(|name| bad_name(name, field, object, all, reserved))
                 {
-                    review.refuse(&["name"], message);
+                    validate.refuse(&["name"], message);
                 }
-                review.field(rules, field);
+                validate.field(rules, field);
             });
         }
     }
@@ -76,10 +76,10 @@ impl Review {
 
         if let Some(default) = &rules.default {
             self.refuse_if(!is_input, "default", "this attribute is no input: only the provider sets it");
-            self.under(&["default"], |review| review.default_value(default, field));
+            self.under(&["default"], |validate| validate.default_value(default, field));
         }
         match field.shape.object() {
-            Some(object) => self.under(&["fields"], |review| review.fields(&rules.fields, object, &[])),
+            Some(object) => self.under(&["fields"], |validate| validate.fields(&rules.fields, object, &[])),
             None => self.refuse_if(!rules.fields.is_empty(), "fields", "this attribute has none inside it"),
         }
     }
@@ -114,8 +114,8 @@ impl Review {
         }
         let mut completed = value;
         apply_defaults(&field.shape, &mut completed, &|_| None);
-        for fault in to_value(&field.shape, &completed, Reading::Strict).err().unwrap_or_default() {
-            let place = field.shape.spell(&fault.path).to_string();
+        for fault in to_value(&field.shape, &completed, Strictness::Strict).err().unwrap_or_default() {
+            let place = field.shape.pulumi_path(&fault.path).to_string();
             self.refuse(&["value"], format!("{place} {}", fault.message).trim_start());
         }
     }
@@ -123,7 +123,7 @@ impl Review {
 
 pub(super) fn no_attribute(object: &Object, typed: &str) -> String {
     let names: Vec<&str> = object.fields().iter().map(|field| &*field.tf_name).collect();
-    let hint = match object.field(typed) {
+    let hint = match object.by_pulumi_name(typed) {
         Some(field) => format!("; manifests use Terraform's name, {}", field.tf_name),
         None => hint(typed, &names),
     };
@@ -144,7 +144,7 @@ fn bad_name(name: &str, field: &Field, object: &Object, all: &Rules, reserved: &
         if let Some(given) = all.get(&*other.tf_name).and_then(|rules| rules.name.as_ref()) {
             return given == name;
         }
-        let usual = usual_name(&other.tf_name, &other.shape, |name| object.attribute(name).is_some());
+        let usual = usual_name(&other.tf_name, &other.shape, |name| object.by_terraform_name(name).is_some());
         other.name == name || (usual == name && !reserved.contains(&name))
     };
     let rival = object.fields().iter().filter(|other| other.tf_name != field.tf_name).find(wants_it)?;

@@ -1,7 +1,7 @@
 //! The rules and hooks for a resource, a data source or the like as a whole.
 
 use super::fields::no_attribute;
-use super::{Review, hint, is_identifier};
+use super::{Validator, hint, is_identifier};
 use crate::shim::schema::Kind;
 use crate::tfbridge::mapping::hooks::Hooks;
 use crate::tfbridge::mapping::overrides::{AutoNameRule, EntityRules};
@@ -11,7 +11,7 @@ use crate::tfbridge::package::manifest::section;
 /// The digits come from one SHA-256.
 const MOST_DIGITS: usize = 64;
 
-impl Review {
+impl Validator {
     pub(super) fn entity(&mut self, package: &Package, kind: Kind, name: &str, rules: &EntityRules) {
         let Some(entity) = self.find(package, kind, name) else { return };
         if let Some(token) = rules.token.as_deref().filter(|token| !is_token_of(&package.name, token)) {
@@ -23,7 +23,7 @@ impl Review {
         let is_resource = matches!(kind, Kind::Resource | Kind::Action);
         let reserved: Vec<_> =
             RESERVED_BY_RESOURCES.into_iter().chain(["id"]).filter(|_| is_resource).collect();
-        self.under(&["fields"], |review| review.fields(&rules.fields, entity.object(), &reserved));
+        self.under(&["fields"], |validate| validate.fields(&rules.fields, entity.object(), &reserved));
         if kind == Kind::Resource {
             self.auto_name(&entity);
             self.id(&entity);
@@ -58,14 +58,14 @@ impl Review {
             .iter()
             .map(|((resource, target), hook)| ("compute_default", resource, Some(target), &hook.reads));
         for (method, resource, target, reads) in ids.chain(defaults) {
-            self.under(&[method, resource], |review| {
-                let Some(entity) = review.find(package, Kind::Resource, resource) else { return };
+            self.under(&[method, resource], |validate| {
+                let Some(entity) = validate.find(package, Kind::Resource, resource) else { return };
                 for name in target.into_iter().chain(reads) {
-                    match entity.object().attribute(name) {
-                        None => review.refuse(&[name], no_attribute(entity.object(), name)),
+                    match entity.object().by_terraform_name(name) {
+                        None => validate.refuse(&[name], no_attribute(entity.object(), name)),
                         Some(field) => {
                             let is_output = target.is_some() && !field.presence.is_configurable();
-                            review.refuse_if(is_output, name, "it is no input: only the provider sets it");
+                            validate.refuse_if(is_output, name, "it is no input: only the provider sets it");
                         }
                     }
                 }
@@ -98,7 +98,7 @@ impl Review {
             Some(AutoNameRule::Enabled(false)) | None => return,
         };
         let (key, message) = match &entity.auto_name {
-            None if entity.object().attribute(name).is_none() => {
+            None if entity.object().by_terraform_name(name).is_none() => {
                 ("field", format!("{name}: {}", no_attribute(entity.object(), name)))
             }
             None => {
@@ -118,7 +118,7 @@ impl Review {
 
     fn id(&mut self, entity: &Entity) {
         for name in &entity.rules.id {
-            let message = match entity.object().attribute(name) {
+            let message = match entity.object().by_terraform_name(name) {
                 None => format!("{name}: {}", no_attribute(entity.object(), name)),
                 Some(field) if field.secret => {
                     format!("{name} is secret, and Pulumi stores IDs in the clear; choose another")

@@ -8,8 +8,8 @@ use serde_json::Value as Json;
 use super::{Block, Field, Nested, Nesting, Presence};
 use crate::shim::value::{Type, Value};
 
-pub fn block(sketch: &Json) -> Block {
-    Block::new(sketch.as_object().unwrap().iter().map(|(key, inside)| {
+pub fn block(json: &Json) -> Block {
+    Block::new(json.as_object().unwrap().iter().map(|(key, inside)| {
         let words: Vec<&str> = key.split(' ').collect();
         let has = |flag: &str| words[1..].contains(&flag);
         let presence = match (has("required"), has("optional"), has("computed")) {
@@ -41,23 +41,23 @@ pub fn block(sketch: &Json) -> Block {
 }
 
 /// An object of the block. What is left out is absent, and `"?"` is unknown.
-pub fn object(block: &Block, sketch: &Json) -> Value {
-    block.with_empty_blocks(&value(block.ty(), sketch))
+pub fn object(block: &Block, json: &Json) -> Value {
+    block.with_empty_blocks(&value(block.ty(), json))
 }
 
-fn value(ty: &Type, sketch: &Json) -> Value {
+fn value(ty: &Type, json: &Json) -> Value {
     let items =
-        || sketch.as_array().unwrap().iter().enumerate().map(|(at, item)| value(ty.item(at).unwrap(), item));
-    match (ty, sketch) {
+        || json.as_array().unwrap().iter().enumerate().map(|(at, item)| value(ty.item(at).unwrap(), item));
+    match (ty, json) {
         (_, Json::String(text)) if text == "?" => Value::Unknown,
         (Type::Set(_), Json::Array(_)) => Value::set(items()),
         (_, Json::Array(_)) => Value::list(items()),
         (Type::Object(object), Json::Object(_)) => {
-            Value::map(object.members.iter().map(|(name, ty)| (name.clone(), value(ty, &sketch[&**name]))))
+            Value::map(object.members.iter().map(|(name, ty)| (name.clone(), value(ty, &json[&**name]))))
         }
         (Type::Map(element), Json::Object(entries)) => {
             Value::map(entries.iter().map(|(key, entry)| (key.as_str().into(), value(element, entry))))
         }
-        _ => crate::shim::value::json::decode(sketch, ty).unwrap(),
+        _ => crate::shim::value::json::decode(json, ty).unwrap(),
     }
 }

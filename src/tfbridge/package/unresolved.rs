@@ -4,18 +4,18 @@ use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use super::manifest::{Document, MAX_SIZE, Mistake, ProviderEntry};
+use super::manifest::{MAX_SIZE, ManifestFile, ManifestIssue, ProviderEntry};
 use super::source::{Report, Source};
-use super::{LoadError, review};
+use super::{LoadError, validate};
 use crate::shim::install::{Address, parse_version};
 use crate::tfbridge::mapping::names::closest;
 
-pub struct Draft {
-    pub document: Arc<Document>,
+pub struct UnresolvedManifest {
+    pub document: Arc<ManifestFile>,
     folder: PathBuf,
 }
 
-impl Draft {
+impl UnresolvedManifest {
     pub fn read(file: &Path) -> Result<Self, LoadError> {
         let mut bytes = Vec::new();
         fs_err::File::open(file)
@@ -30,14 +30,14 @@ impl Draft {
     }
 
     pub fn parse(file: &str, bytes: &[u8], folder: &Path) -> Result<Self, LoadError> {
-        let document = Document::parse(file, bytes, |typed, known| closest(typed, known))?;
-        document.blame(&review::alone(&document.manifest))?;
+        let document = ManifestFile::parse(file, bytes, |typed, known| closest(typed, known))?;
+        document.report_issues(&validate::syntax(&document.manifest))?;
         Ok(Self { document: Arc::new(document), folder: folder.to_owned() })
     }
 
     /// Chooses and installs each provider. With `lock`, the project's lock file records the choices.
     pub async fn resolve(&self, lock: bool, report: &Report) -> Result<Vec<Source>, LoadError> {
-        let (mut sources, mut mistakes) = (Vec::new(), Vec::new());
+        let (mut sources, mut issues) = (Vec::new(), Vec::new());
         for (position, entry) in self.document.manifest.providers.iter().enumerate() {
             let pinned = exact(entry).filter(|_| !entry.hashes.is_empty());
             let resolved = match pinned {
@@ -52,14 +52,14 @@ impl Draft {
                 }
                 Ok(source) => sources.push(source),
                 Err(error) => {
-                    mistakes.push(Mistake::new(
+                    issues.push(ManifestIssue::new(
                         &["provider", &position.to_string(), "source"],
                         error.to_string(),
                     ));
                 }
             }
         }
-        self.document.blame(&mistakes)?;
+        self.document.report_issues(&issues)?;
         Ok(sources)
     }
 
