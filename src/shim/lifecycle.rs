@@ -196,9 +196,7 @@ impl<'a> Resource<'a> {
         let mut failure = applied.failure;
         if failure.is_none() {
             let mut faults = check_write_only(&self.schema.block, state);
-            faults.extend(
-                state.first_unknown().map(|path| PathError { path, message: "is still unknown".into() }),
-            );
+            faults.extend(state.first_unknown().map(|path| PathError::at(path, "is still unknown")));
             if state.is_null() {
                 faults.push(PathError::new("is null"));
             } else if !applied.legacy {
@@ -244,7 +242,7 @@ impl<'a> Resource<'a> {
     }
 
     fn require_known(&self, what: &str, state: &Value, diags: &mut Diagnostics) -> Outcome<()> {
-        let unknown = state.first_unknown().map(|path| PathError { path, message: "is unknown".into() });
+        let unknown = state.first_unknown().map(|path| PathError::at(path, "is unknown"));
         self.require(what, unknown.into_iter().collect(), diags)
     }
 

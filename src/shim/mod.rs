@@ -1,6 +1,7 @@
 //! The work of Terraform's core toward a provider. Nothing here knows who asks for it.
 
 pub mod diagnostics;
+pub mod encoding;
 #[cfg(test)]
 pub mod fake;
 pub mod install;
@@ -14,6 +15,7 @@ pub mod redact;
 pub mod schema;
 pub mod tfstate;
 pub mod value;
+pub mod variables;
 
 /// The release whose behaviour the cross-tests compare with. Providers and registries tailor their answers to it.
 pub const TERRAFORM_VERSION: &str = "1.15.5";

@@ -15,6 +15,7 @@ use super::error::{InstallError, printable};
 use super::files::children;
 use super::netrc::{Login, login_for};
 use super::progress::{Progress, Report};
+use crate::shim::encoding::decode_text;
 
 /// Long enough for a helper that waits for a fingerprint or a browser.
 const HELPER_TIMEOUT: Duration = Duration::from_secs(120);
@@ -64,7 +65,7 @@ impl Credentials {
 
     pub(super) fn login(&self, host: &Host) -> Result<Option<Login>, InstallError> {
         let Some(file) = self.netrc.as_ref().filter(|file| file.is_file()) else { return Ok(None) };
-        Ok(login_for(&encoding_rs::UTF_8.decode(&fs_err::read(file)?).0, host))
+        Ok(login_for(&decode_text(&fs_err::read(file)?).0, host))
     }
 
     /// The helper runs at most once for a host.

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
 
+use crate::shim::variables;
+
 /// Not `Debug`: variables hold tokens.
 #[derive(Clone, Default)]
 pub struct Environment {
@@ -13,10 +15,10 @@ pub struct Environment {
 
 impl Environment {
     pub fn of_process() -> io::Result<Self> {
-        let variables = std::env::vars_os().filter_map(|(name, value)| {
-            let name = name.into_string().ok()?;
+        let variables = variables::all().iter().filter_map(|(name, value)| {
             // Windows ignores the letter case of variable names.
-            Some((if cfg!(windows) { name.to_uppercase() } else { name }, value.into_string().ok()?))
+            let name = if cfg!(windows) { name.to_str()?.to_uppercase() } else { name.to_str()?.to_owned() };
+            Some((name, value.to_str()?.to_owned()))
         });
         Ok(Self { variables: variables.collect(), working_dir: std::env::current_dir()? })
     }

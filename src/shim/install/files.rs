@@ -2,13 +2,11 @@
 
 use std::fs::TryLockError;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::time::Duration;
 
 use tempfile::NamedTempFile;
-
-/// Bounds a walk through a loop of symbolic links.
-const MAX_DEPTH: usize = 32;
+use walkdir::WalkDir;
 
 /// The entries of a folder by name, sorted. What is missing, or not a folder, has none.
 pub(super) fn children(folder: &Path) -> io::Result<Vec<(String, PathBuf)>> {
@@ -27,17 +25,12 @@ pub(super) fn children(folder: &Path) -> io::Result<Vec<(String, PathBuf)>> {
 /// Every file below `root`, by its relative path with `/` between the parts. Links are followed.
 pub(super) fn files_below(root: &Path) -> io::Result<Vec<(String, PathBuf)>> {
     let mut files = Vec::new();
-    let mut pending = vec![(String::new(), root.to_owned(), 0)];
-    while let Some((prefix, folder, depth)) = pending.pop() {
-        if depth > MAX_DEPTH {
-            return Err(io::Error::other(format!("{} nests folders too deeply", root.display())));
-        }
-        for (name, path) in children(&folder)? {
-            if path.is_dir() {
-                pending.push((format!("{prefix}{name}/"), path, depth + 1));
-            } else if path.is_file() {
-                files.push((format!("{prefix}{name}"), path));
-            }
+    for entry in WalkDir::new(root).follow_links(true).min_depth(1) {
+        // A link that leads nowhere is no file.
+        let entry = if_present(entry.map_err(io::Error::from))?;
+        if let Some(entry) = entry.filter(|entry| entry.file_type().is_file()) {
+            let relative = entry.path().strip_prefix(root).map_err(io::Error::other)?.to_string_lossy();
+            files.push((relative.replace(MAIN_SEPARATOR, "/"), entry.into_path()));
         }
     }
     files.sort();

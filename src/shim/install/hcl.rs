@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::error::InstallError;
 use super::files::if_present;
+use crate::shim::encoding::decode_text;
 
 const MAX_DEPTH: usize = 32;
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -49,8 +50,7 @@ impl HclFile {
                 reason: "the file is over 16 MiB".into(),
             });
         }
-        // This follows a byte order mark, also to the UTF-16 that PowerShell writes.
-        let text = encoding_rs::UTF_8.decode(&fs_err::read(file)?).0.into_owned();
+        let text = decode_text(&fs_err::read(file)?).0.into_owned();
         Self::parse(file, text).map(Some)
     }
 

@@ -22,6 +22,7 @@ use super::error::{InstallError, printable};
 use super::netrc::Login;
 use super::progress::{Progress, Report};
 use crate::shim::TERRAFORM_VERSION;
+use crate::shim::encoding::decode_text;
 
 const MAX_DOCUMENT_BYTES: u64 = 16 << 20;
 const MAX_REDIRECTS: usize = 10;
@@ -75,9 +76,14 @@ impl From<InstallError> for Failure {
 impl Failure {
     fn of_transport(url: &Url, error: reqwest::Error) -> Self {
         let error = error.without_url();
-        let causes = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
-        let reason = printable(&causes.last().map(ToString::to_string).unwrap_or_default());
-        if reason.contains("certificate") {
+        // An I/O error does not give what it wraps as its source.
+        let causes = std::iter::successors(Some(&error as &(dyn Error + 'static)), |&error| {
+            let wrapped = error.downcast_ref().and_then(std::io::Error::get_ref);
+            wrapped.map(|wrapped| wrapped as _).or(error.source())
+        });
+        let cause = causes.last().unwrap_or(&error);
+        let reason = printable(&cause.to_string());
+        if let Some(rustls::Error::InvalidCertificate(_)) = cause.downcast_ref() {
             Self::Final(InstallError::Certificate { url: shown(url), reason })
         } else if error.is_builder() {
             Self::Final(InstallError::Unreachable { url: shown(url), reason })
@@ -130,7 +136,7 @@ impl Http {
         let Some(found_at) = self.get(url, token.as_ref(), Sink::Memory(&mut body)).await? else {
             return Ok(None);
         };
-        let document = serde_json::from_str(&encoding_rs::UTF_8.decode(&body).0).map_err(|error| {
+        let document = serde_json::from_str(&decode_text(&body).0).map_err(|error| {
             let place = format!("line {}, column {}", error.line(), error.column());
             unusable(url, format!("it is not the JSON document that the protocol describes ({place})"))
         })?;

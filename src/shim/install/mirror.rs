@@ -17,6 +17,7 @@ use super::hash::{Hashes, h1_of_folder, sum_of_file, zh};
 use super::http::{Http, below, link, shown};
 use super::layout::{Stored, archive_name, provider_folder, scan, unpacked_folder};
 use super::version::parse_version;
+use crate::shim::encoding::decode_text;
 
 /// `index.json`.
 #[derive(Deserialize)]
@@ -154,7 +155,7 @@ fn update_json<T: Default + DeserializeOwned + Serialize>(
 ) -> io::Result<()> {
     let damaged = |error| io::Error::other(format!("{} is not a mirror index: {error}", file.display()));
     let existing = if_present(fs_err::read(file))?;
-    let existing = existing.map(|bytes| serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0));
+    let existing = existing.map(|bytes| serde_json::from_str(&decode_text(&bytes).0));
     let mut document = existing.transpose().map_err(damaged)?.unwrap_or_default();
     change(&mut document);
     write_atomically(file, &serde_json::to_vec_pretty(&document)?)

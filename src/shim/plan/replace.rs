@@ -14,10 +14,7 @@ pub fn forcing_paths(
     for path in candidates {
         let (before, after) = (prior.at(path), planned.at(path));
         if before.is_none() && after.is_none() {
-            return Err(PathError {
-                path: path.clone(),
-                message: "is said to force a replacement, but does not exist".into(),
-            });
+            return Err(PathError::at(path.clone(), "is said to force a replacement, but does not exist"));
         }
         // A path that only one side has counts even if it leads to null there.
         let unchanged = before.zip(after).is_some_and(|(before, after)| before.is_known_equal(after));

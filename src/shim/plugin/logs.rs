@@ -8,6 +8,7 @@ use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 use tracing::Level;
 
 use crate::shim::redact::Redactor;
+use crate::shim::variables;
 
 /// The `tracing` target of a provider's own log lines.
 pub const PROVIDER_TARGET: &str = "provider";
@@ -21,12 +22,9 @@ const TAIL_WIDTH: usize = 500;
 
 /// The level that a variable such as `TF_LOG_PROVIDER` asks for, or else `TF_LOG`.
 pub fn log_level(variable: &str) -> Option<Level> {
-    let setting = [variable, "TF_LOG"]
-        .into_iter()
-        .filter_map(|name| std::env::var(name).ok())
-        .find(|set| !set.is_empty())?;
+    let setting = variables::get(variable).or(variables::get("TF_LOG"))?;
     // Terraform takes any other word, such as `1` or `JSON`, as trace.
-    (!setting.eq_ignore_ascii_case("off")).then(|| named_level(&setting).unwrap_or(Level::TRACE))
+    (!setting.eq_ignore_ascii_case("off")).then(|| named_level(setting).unwrap_or(Level::TRACE))
 }
 
 fn named_level(word: &str) -> Option<Level> {

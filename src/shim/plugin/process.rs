@@ -19,6 +19,7 @@ use super::protocol::{MAX_MESSAGE, Method, Protocol, RawCodec, go_plugin};
 use super::tls::{self, Identity};
 use super::{Launch, Target};
 use crate::shim::diagnostics::Diagnostic;
+use crate::shim::variables;
 
 pub struct Process {
     label: String,
@@ -38,7 +39,7 @@ impl Process {
         let (protocol, address, tls, child) = match &launch.target {
             Target::Running(protocol, address) => (*protocol, address.clone(), None, None),
             Target::Binary(path) => {
-                let with_tls = std::env::var_os("TF_DISABLE_PLUGIN_TLS").is_none_or(|value| value.is_empty());
+                let with_tls = variables::get_os("TF_DISABLE_PLUGIN_TLS").is_none();
                 let identity = with_tls.then(Identity::generate).transpose().map_err(cannot_connect)?;
                 let (child, handshake) = spawn(path, &launch.name, identity.as_ref(), &output).await?;
                 let identity = identity.filter(|_| !handshake.certificate.is_empty());

@@ -12,6 +12,7 @@ pub use address::{Key, Module, Part, ProviderConfig, ResourceAddress};
 
 use super::provider::Stored;
 use super::value::{Step, json};
+use crate::shim::encoding::decode_text;
 
 const VERSION: u64 = 4;
 
@@ -107,7 +108,7 @@ impl State {
         if bytes.starts_with(b"PK\x03\x04") {
             return Err(StateError::Archive);
         }
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+        let (text, malformed) = decode_text(bytes);
         if malformed || text.contains('\0') {
             return Err(StateError::Encoding);
         }

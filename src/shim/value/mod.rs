@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 pub use matching::Matcher;
 pub use number::Number;
-pub use path::{Path, PathError, Step, Under};
+pub use path::{ErrorKind, Path, PathError, Step, Under};
 pub use set::Set;
 pub use text::Text;
 pub use types::Type;

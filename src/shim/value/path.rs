@@ -36,11 +36,24 @@ impl From<usize> for Step {
 pub struct PathError {
     pub path: Path,
     pub message: String,
+    pub kind: ErrorKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// A required attribute is not given.
+    Missing,
+    TooDeep,
+    Other,
 }
 
 impl PathError {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { path: Path::new(), message: message.into() }
+        Self::at(Path::new(), message)
+    }
+
+    pub fn at(path: Path, message: impl Into<String>) -> Self {
+        Self { path, message: message.into(), kind: ErrorKind::Other }
     }
 
     pub fn mismatch(expected: &str, found: &str) -> Self {
@@ -48,7 +61,8 @@ impl PathError {
     }
 
     pub fn too_deep() -> Self {
-        Self::new(format!("values may nest at most {} levels deep", super::MAX_DEPTH))
+        let message = format!("values may nest at most {} levels deep", super::MAX_DEPTH);
+        Self { kind: ErrorKind::TooDeep, ..Self::new(message) }
     }
 }
 

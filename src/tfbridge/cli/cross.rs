@@ -12,6 +12,8 @@ use tokio::sync::watch;
 
 use super::printer;
 use super::progress::terminal_report;
+use crate::shim::encoding::decode_text;
+use crate::shim::variables;
 use crate::tfbridge::package::source::{Located, Source};
 use crate::tfbridge::tools::cross::{self, Setup, Step};
 
@@ -70,7 +72,7 @@ impl Cross {
             bridge: std::env::current_exe()?,
             terraform,
             pulumi,
-            env: std::env::vars_os().collect(),
+            env: variables::all().iter().cloned().collect(),
             drop_planned_private: false,
             interrupted: watch_signals()?,
             progress: |line| printer::note(line),
@@ -127,10 +129,9 @@ impl Cross {
     }
 }
 
-/// In UTF-8, or in the encoding that its byte order mark names.
 fn read_json(file: &Path) -> anyhow::Result<Json> {
     let bytes = fs_err::read(file)?;
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    let (text, malformed) = decode_text(&bytes);
     ensure!(!malformed, "{} is not UTF-8 or UTF-16 text", file.display());
     serde_json::from_str(&text)
         .with_context(|| format!("{} is not JSON; steps are in Terraform's JSON syntax", file.display()))
@@ -138,17 +139,10 @@ fn read_json(file: &Path) -> anyhow::Result<Json> {
 
 /// An absolute path, since the tools run in another directory.
 fn find(program: &Path) -> anyhow::Result<PathBuf> {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let is_name = program.components().count() == 1;
-    let folders = if is_name { std::env::split_paths(&path).collect() } else { vec![PathBuf::new()] };
-    let found = folders.iter().map(|folder| folder.join(program)).find(|file| file.is_file());
-    let missing = || {
-        format!(
-            "cannot find {}; install it, or give its path with --terraform or --pulumi",
-            program.display()
-        )
-    };
-    Ok(std::path::absolute(found.with_context(missing)?)?)
+    let advice = "install it, or give its path with --terraform or --pulumi";
+    let found =
+        which::which(program).ok().with_context(|| format!("cannot find {}; {advice}", program.display()))?;
+    Ok(std::path::absolute(found)?)
 }
 
 /// From now on Ctrl-C, a request to end and a closed terminal only set the flag, so that there is time to clean up.

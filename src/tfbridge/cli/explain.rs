@@ -1,13 +1,14 @@
 //! `tfbridge explain`: a type's Terraform names beside Pulumi's.
 
 use anyhow::bail;
-use serde_norway::{Mapping, Value as Yaml};
+use serde_json::{Map, Value as Json, json};
 
 use super::printer::out;
 use super::schema::load;
 use crate::shim::schema::{Kind, Presence};
 use crate::tfbridge::mapping::{Entity, Entry, Object, Package, Shape, names, tokens};
 use crate::tfbridge::package::{Arguments, Options};
+use crate::tfbridge::pulumi::yaml::to_yaml;
 
 /// Stands for the provider's settings, as a type and as a kind.
 const PROVIDER: &str = "provider";
@@ -105,7 +106,7 @@ fn page(entity: &Entity, kind: &str, depth: u16) -> String {
     }
     let heading = format!("{kind} {} is {}\n", entity.tf_name, entity.token);
     let summary = entity.description().trim().split("\n\n").next().filter(|text| !text.is_empty());
-    let example = serde_norway::to_string(&example(entity, kind == PROVIDER)).unwrap_or_default();
+    let example = to_yaml(&example(entity, kind == PROVIDER));
     let parts = [
         Some(heading),
         summary.map(|text| format!("{text}\n")),
@@ -175,33 +176,24 @@ fn table<const N: usize>(heading: [&str; N], mut rows: Vec<[String; N]>) -> Stri
 }
 
 /// The least program that uses the entity.
-fn example(entity: &Entity, is_provider: bool) -> Yaml {
+fn example(entity: &Entity, is_provider: bool) -> Json {
     let mut inputs = required_inputs(entity.object());
     if let Some(field) = entity.auto_named() {
         inputs.shift_remove(&field.name);
     }
-    let token = if is_provider { entity.token.clone() } else { short(&entity.token) }.into();
+    let token = if is_provider { entity.token.clone() } else { short(&entity.token) };
     if matches!(entity.kind, Kind::Resource | Kind::Action) {
-        let resource = yaml([("type", token), ("properties", inputs.into())]);
-        return yaml([("resources", yaml([("example", resource)]))]);
+        return json!({ "resources": { "example": { "type": token, "properties": inputs } } });
     }
-    let call = yaml([("fn::invoke", yaml([("function", token), ("arguments", inputs.into())]))]);
-    yaml([("variables", yaml([("example", call)]))])
+    json!({ "variables": { "example": { "fn::invoke": { "function": token, "arguments": inputs } } } })
 }
 
-fn yaml<const N: usize>(members: [(&str, Yaml); N]) -> Yaml {
-    Yaml::Mapping(members.into_iter().map(|(key, value)| (key.into(), value)).collect())
+fn required_inputs(object: &Object) -> Map<String, Json> {
+    let required = object.visible().filter(|field| field.is_required_input());
+    required.map(|field| (field.name.clone(), sample(&field.shape))).collect()
 }
 
-fn required_inputs(object: &Object) -> Mapping {
-    object
-        .visible()
-        .filter(|field| field.is_required_input())
-        .map(|field| (field.name.as_str().into(), sample(&field.shape)))
-        .collect()
-}
-
-fn sample(shape: &Shape) -> Yaml {
+fn sample(shape: &Shape) -> Json {
     match shape {
         Shape::Bool => true.into(),
         Shape::Number | Shape::Integer => 1.into(),
@@ -209,7 +201,7 @@ fn sample(shape: &Shape) -> Yaml {
         Shape::String | Shape::Dynamic => "text".into(),
         Shape::Object(object) => required_inputs(object).into(),
         Shape::List(item) | Shape::Set(item) => vec![sample(item)].into(),
-        Shape::Map(value) => yaml([("key", sample(value))]),
+        Shape::Map(value) => json!({ "key": sample(value) }),
         Shape::OneOfList(only) | Shape::OneOfSet(only) => sample(only),
         Shape::Tuple(items) => items.iter().map(sample).collect(),
     }

@@ -58,11 +58,10 @@ fn seen_from(folder: &Path, path: String) -> std::io::Result<String> {
         return Ok(path);
     }
     let (from, to) = (std::path::absolute(Path::new(".").join(folder))?, std::path::absolute(path)?);
-    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
-    if from.components().skip(shared).any(|part| part == std::path::Component::ParentDir) {
+    // There is no relative path from a folder that is named through `..`.
+    let Some(relative) = pathdiff::diff_paths(&to, from) else {
         return Ok(to.to_string_lossy().into_owned());
-    }
-    let up = "../".repeat(from.components().count() - shared);
-    let down: Vec<_> = to.iter().skip(shared).map(|part| part.to_string_lossy()).collect();
-    Ok(format!("{}{}", if up.is_empty() { "./" } else { &up }, down.join("/")))
+    };
+    let relative = relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    Ok(if relative.starts_with("../") { relative } else { format!("./{relative}") })
 }

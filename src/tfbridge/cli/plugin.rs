@@ -10,6 +10,7 @@ use tracing_subscriber::layer::SubscriberExt;
 
 use super::printer::{note, out};
 use crate::shim::plugin::{PROVIDER_TARGET, log_level};
+use crate::shim::variables;
 use crate::tfbridge::runtime::server::{self, Engine, PluginIdentity};
 
 /// The engine's address is the last argument. Flags for Go's logging and tracing may come before it.
@@ -45,7 +46,7 @@ pub fn log_to(usual: impl for<'a> MakeWriter<'a> + Send + Sync + 'static) -> any
     if own.max(providers) == LevelFilter::OFF {
         return Ok(());
     }
-    let writer = match std::env::var_os("TF_LOG_PATH").filter(|path| !path.is_empty()) {
+    let writer = match variables::get_os("TF_LOG_PATH") {
         Some(path) => {
             let mut options = fs_err::OpenOptions::new();
             #[cfg(unix)]

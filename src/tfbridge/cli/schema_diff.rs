@@ -8,6 +8,7 @@ use anyhow::Context;
 
 use super::printer::out;
 use super::schema::load;
+use crate::shim::encoding::decode_text;
 use crate::tfbridge::package::{Arguments, OWN_NAME, Options};
 use crate::tfbridge::tools::schema_diff::{Change, Effect, PackageSchema, compare};
 
@@ -43,10 +44,7 @@ impl SchemaDiff {
 
     async fn document(&self, given: &str) -> anyhow::Result<PackageSchema> {
         if is_schema_file(Path::new(given))? {
-            let bytes = fs_err::read(given)?;
-            // PowerShell saves redirected output as UTF-16.
-            let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-            return serde_json::from_str(&text).with_context(|| {
+            return serde_json::from_str(&decode_text(&fs_err::read(given)?).0).with_context(|| {
                 format!("{given} is not a Pulumi schema, such as `tfbridge schema` writes")
             });
         }
@@ -91,5 +89,5 @@ fn is_schema_file(path: &Path) -> anyhow::Result<bool> {
     }
     let mut start = Vec::new();
     fs_err::File::open(path)?.take(256).read_to_end(&mut start)?;
-    Ok(encoding_rs::UTF_8.decode(&start).0.trim_start().starts_with('{'))
+    Ok(decode_text(&start).0.trim_start().starts_with('{'))
 }

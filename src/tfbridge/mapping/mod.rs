@@ -12,6 +12,7 @@ pub mod overrides;
 mod paths;
 mod shape;
 pub mod tokens;
+mod walk;
 
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};

@@ -16,21 +16,12 @@ impl Shape {
             if let (Step::Key(_), Shape::OneOfList(inner) | Shape::OneOfSet(inner)) = (step, shape) {
                 shape = inner;
             }
-            match (step, shape) {
-                (Step::Key(key), Shape::Object(object)) => {
-                    let field = object.by_terraform_name(key);
-                    segments.push(Segment::Key(field.map_or(&**key, |field| &field.name).to_owned()));
-                    shape = field.map_or(&Shape::Dynamic, |field| &field.shape);
-                }
-                (Step::Key(key), _) => {
-                    segments.push(Segment::Key(key.to_string()));
-                    shape = shape.item(0);
-                }
-                (Step::Index(index), _) => {
-                    segments.extend((!shape.is_flattened()).then_some(Segment::Index(*index)));
-                    shape = shape.item(*index);
-                }
-            }
+            let (inner, field) = shape.child(step);
+            segments.extend(match step {
+                Step::Key(key) => Some(Segment::Key(field.map_or(&**key, |field| &field.name).to_owned())),
+                Step::Index(index) => (!shape.is_flattened()).then_some(Segment::Index(*index)),
+            });
+            shape = inner;
         }
         PropertyPath(segments)
     }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::source::own_folder;
 use crate::shim::install::Environment;
 use crate::shim::plugin::SchemaCache;
+use crate::shim::variables;
 
 /// In `$TFBRIDGE_SCHEMA_CACHE`, which may be `off`, or else under Pulumi's home.
 pub(super) fn schema_cache() -> Option<SchemaCache> {
@@ -15,7 +16,10 @@ pub(super) fn schema_cache() -> Option<SchemaCache> {
         Some(folder) => PathBuf::from(folder),
         None => own_folder(&environment)?.join("schemas"),
     };
-    Some(SchemaCache::new(folder, std::env::vars_os().filter(|(name, _)| may_shape_a_schema(name))))
+    Some(SchemaCache::new(
+        folder,
+        variables::all().iter().filter(|(name, _)| may_shape_a_schema(name)).cloned(),
+    ))
 }
 
 /// All variables but those that Pulumi, shells and terminals change from one run to the next.

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::shim::encoding::decode_text;
 use serde_json::Value as Json;
 
 pub const NAMES: [&str; 3] = ["Pulumi.yaml", "Pulumi.yml", "Pulumi.json"];
@@ -55,6 +56,6 @@ impl ProjectFile {
 
 pub fn read_yaml(file: &Path) -> io::Result<Json> {
     let bytes = fs_err::read(file)?;
-    serde_norway::from_str(&encoding_rs::UTF_8.decode(&bytes).0)
+    serde_norway::from_str(&decode_text(&bytes).0)
         .map_err(|error| io::Error::other(format!("{} is not valid YAML: {error}", file.display())))
 }

@@ -1,35 +1,31 @@
-//! YAML that Pulumi's parser reads as it was meant.
+//! Writing Pulumi YAML.
 
+use serde::{Serialize, Serializer};
 use serde_json::Value as Json;
-use serde_norway::Value as Yaml;
 
-use super::deployment::digest;
-
+/// A document that Pulumi's parser reads as it was meant: text such as `1_000` or `0X1F` is quoted.
 pub fn to_yaml(document: &Json) -> String {
-    // Pulumi reads `1_000` and `0X1F` as numbers, and the emitter would leave them bare. It quotes a string
-    // with a control character, so such strings carry one until they are printed.
-    let mark = digest(&document.to_string(), 16);
-    let printed = serde_norway::to_string(&convert(document, &format!("\u{1}{mark}")));
-    printed.map_or_else(|_| format!("{document:#}\n"), |text| text.replace(&format!("\\x01{mark}"), ""))
+    let options = serde_saphyr::ser_options! { folded_wrap_chars: usize::MAX, compact_list_indent: true };
+    serde_saphyr::to_string_with_options(&Plain(document), options)
+        .unwrap_or_else(|_| format!("{document:#}\n"))
 }
 
-fn convert(json: &Json, mark: &str) -> Yaml {
-    let text = |text: &str| {
-        let is_numeric = text.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first))
-            && text.chars().all(|letter| letter.is_ascii_hexdigit() || "+-._xXoO".contains(letter));
-        Yaml::from(format!("{text}{}", if is_numeric || text == "<<" { mark } else { "" }))
-    };
-    match json {
-        Json::Null => Yaml::Null,
-        Json::Bool(flag) => (*flag).into(),
-        // `serde_json` would hand its exact numbers over as maps.
-        Json::Number(number) => {
-            number.as_i64().map_or_else(|| number.as_f64().unwrap_or(0.0).into(), Into::into)
-        }
-        Json::String(string) => text(string),
-        Json::Array(items) => items.iter().map(|item| convert(item, mark)).collect(),
-        Json::Object(members) => {
-            Yaml::Mapping(members.iter().map(|(key, member)| (text(key), convert(member, mark))).collect())
+/// Text that stays text in a program, where `${` starts a reference.
+pub fn literal(text: &str) -> String {
+    text.replace('$', "$$")
+}
+
+/// `serde_json` would hand its exact numbers over as maps.
+struct Plain<'a>(&'a Json);
+
+impl Serialize for Plain<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Json::Number(number) if number.is_i64() => number.as_i64().serialize(serializer),
+            Json::Number(number) => number.as_f64().serialize(serializer),
+            Json::Array(items) => serializer.collect_seq(items.iter().map(Plain)),
+            Json::Object(members) => serializer.collect_map(members.iter().map(|(key, it)| (key, Plain(it)))),
+            scalar => scalar.serialize(serializer),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Types for dynamic values, which Pulumi's values do not carry.
 
-use crate::shim::value::{PathError, Step, Type, Under, Value};
+use crate::shim::value::{ErrorKind, PathError, Step, Type, Under, Value};
 use crate::tfbridge::pulumi::property::Property;
 
 /// The type that the same literal has in Terraform: an array is a tuple, and an object an object.
@@ -8,7 +8,7 @@ pub(super) fn infer(property: &Property, depth_left: usize) -> Result<(Type, Val
     let below = depth_left.checked_sub(1).ok_or_else(PathError::too_deep)?;
     // The path of a value that is too deep would bury the message.
     let place = |fault: PathError, step| {
-        if fault.message == PathError::too_deep().message { fault } else { fault.under(step) }
+        if fault.kind == ErrorKind::TooDeep { fault } else { fault.under(step) }
     };
     Ok(match property.plain() {
         Property::Null => (Type::Dynamic, Value::Null),

@@ -9,7 +9,7 @@ mod to_value;
 pub use dynamic::adopt_prior_types;
 pub use secret_matcher::{SecretMatcher, SecretScope};
 pub use to_property::{is_rounded, rounded_paths, to_property};
-pub use to_value::{MISSING, Strictness, WITHHELD, to_value};
+pub use to_value::{Strictness, WITHHELD, to_value};
 
 #[cfg(test)]
 pub mod tests {

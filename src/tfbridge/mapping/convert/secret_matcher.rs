@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::secrets::{Part, item_shape, member_shape, parts};
+use super::secrets::{Part, parts};
 use crate::shim::redact::{DISTINCTIVE, Finder, Haystack, SHORTEST_WORD, find, is_plain_name};
 use crate::shim::value::Text;
 use crate::tfbridge::mapping::Shape;
@@ -50,7 +50,7 @@ impl SecretMatcher {
 
     /// The same for one member of an object of this shape.
     pub fn add_member(&mut self, shape: &Shape, name: &str, member: &Property, scope: SecretScope) {
-        parts(member_shape(shape, name).0, name, member, true, &mut |part| {
+        parts(shape.of_member(name).0, name, member, true, &mut |part| {
             let counts = match (scope, part) {
                 (SecretScope::Own, _) => true,
                 (SecretScope::Foreign, Part::Key(key)) => key.len() >= SHORTEST_WORD && !is_plain_name(key),
@@ -144,15 +144,15 @@ impl SecretMatcher {
             Property::Number(number) => self.matches(Part::Scalar { key, text: &number.to_string() }),
             Property::Array(items) => {
                 for (index, item) in items.iter_mut().enumerate() {
-                    inside |= self.mark_member(item_shape(shape, index), key, item);
+                    inside |= self.mark_member(shape.of_item(index), key, item);
                 }
                 false
             }
             Property::Object(members) => {
                 let has_secret_key =
-                    members.keys().any(|key| member_shape(shape, key).1 && self.matches(Part::Key(key)));
+                    members.keys().any(|key| shape.of_member(key).1 && self.matches(Part::Key(key)));
                 for (key, member) in members.iter_mut().filter(|_| !has_secret_key) {
-                    inside |= self.mark_member(member_shape(shape, key).0, key, member);
+                    inside |= self.mark_member(shape.of_member(key).0, key, member);
                 }
                 has_secret_key
             }

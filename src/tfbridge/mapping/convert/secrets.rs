@@ -2,7 +2,7 @@
 
 use super::WITHHELD;
 use crate::shim::redact::Redactor;
-use crate::tfbridge::mapping::{Field, Shape};
+use crate::tfbridge::mapping::Shape;
 use crate::tfbridge::pulumi::property::{Property, PropertyPath, Segment};
 
 /// What a secret is made of. Booleans, and the names that a schema gives, tell nothing.
@@ -12,22 +12,6 @@ pub enum Part<'a> {
     Scalar { key: &'a str, text: &'a str },
     /// Of a map.
     Key(&'a str),
-}
-
-/// The shape of a member, and whether its key is data and not a name from the schema.
-pub fn member_shape<'a>(shape: &'a Shape, key: &str) -> (&'a Shape, bool) {
-    match shape {
-        Shape::Object(object) => {
-            (object.by_pulumi_name(key).map_or(&Shape::Dynamic, |field| &field.shape), false)
-        }
-        Shape::Map(element) => (element, true),
-        other => other.element().map_or((&Shape::Dynamic, true), |element| member_shape(element, key)),
-    }
-}
-
-/// An earlier schema may have had a list where there is now one object.
-pub fn item_shape(shape: &Shape, index: usize) -> &Shape {
-    if matches!(shape, Shape::Object(_)) { shape } else { shape.item(index) }
 }
 
 /// Calls `look` with each part that a secret mark covers or, unless `secret`, with each other part.
@@ -52,12 +36,12 @@ pub(super) fn parts(
             Property::Number(number) if here => look(Part::Scalar { key, text: &number.to_string() }),
             Property::Array(items) => {
                 for (index, item) in items.iter().enumerate() {
-                    walk(item_shape(shape, index), key, item, wanted, look);
+                    walk(shape.of_item(index), key, item, wanted, look);
                 }
             }
             Property::Object(members) => {
                 for (key, member) in members {
-                    let (shape, is_data) = member_shape(shape, key);
+                    let (shape, is_data) = shape.of_member(key);
                     if here && is_data {
                         look(Part::Key(key));
                     }
@@ -84,12 +68,12 @@ pub fn register_secrets(redactor: &Redactor, shape: &Shape, property: &Property)
 pub fn map_keys<'a>(mut shape: &'a Shape, path: &'a PropertyPath) -> impl Iterator<Item = (usize, &'a str)> {
     path.0.iter().enumerate().filter_map(move |(position, segment)| match segment {
         Segment::Index(index) => {
-            shape = item_shape(shape, *index);
+            shape = shape.of_item(*index);
             None
         }
         Segment::Key(key) => {
             let is_data;
-            (shape, is_data) = member_shape(shape, key);
+            (shape, is_data) = shape.of_member(key);
             is_data.then_some((position, key.as_str()))
         }
     })
@@ -108,42 +92,9 @@ pub fn count_secrets(property: &Property) -> usize {
     count(property, false)
 }
 
-/// Calls `change` with each property that the shape has a field for, at any depth and innermost first.
-/// The property may have been written for an earlier shape, or be wrong.
-pub fn each_field(shape: &Shape, property: &mut Property, change: &mut impl FnMut(&Field, &mut Property)) {
-    match (shape, property.plain_mut()) {
-        (Shape::Object(object), Property::Object(members)) => {
-            for (name, member) in members {
-                if let Some(field) = object.by_pulumi_name(name) {
-                    each_field(&field.shape, member, change);
-                    change(field, member);
-                }
-            }
-        }
-        (Shape::Object(_), Property::Array(items)) => {
-            for item in items {
-                each_field(shape, item, change);
-            }
-        }
-        (Shape::Map(element), Property::Object(entries)) => {
-            for entry in entries.values_mut() {
-                each_field(element, entry, change);
-            }
-        }
-        (Shape::Dynamic, _) => {}
-        (_, Property::Array(items)) => {
-            items
-                .iter_mut()
-                .enumerate()
-                .for_each(|(index, item)| each_field(shape.item(index), item, change));
-        }
-        (_, single) => shape.element().into_iter().for_each(|element| each_field(element, single, change)),
-    }
-}
-
 /// Marks what the schema says is sensitive.
 pub fn mark_sensitive(shape: &Shape, property: &mut Property) {
-    each_field(shape, property, &mut |field, member| {
+    shape.each_field(property, &mut |field, member| {
         if field.secret && *member != Property::Unknown {
             *member = std::mem::take(member).secret();
         }
@@ -153,7 +104,7 @@ pub fn mark_sensitive(shape: &Shape, property: &mut Property) {
 /// Only the marks that the schema does not account for.
 pub fn without_sensitive_marks(shape: &Shape, property: &Property) -> Property {
     let mut property = property.clone();
-    each_field(shape, &mut property, &mut |field, member| {
+    shape.each_field(&mut property, &mut |field, member| {
         if field.secret {
             *member = std::mem::take(member.plain_mut());
         }

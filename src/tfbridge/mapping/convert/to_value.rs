@@ -2,15 +2,13 @@
 
 use super::dynamic;
 use crate::shim::schema::Presence;
-use crate::shim::value::{MAX_DEPTH, Number, PathError, Step, Value};
+use crate::shim::value::{ErrorKind, MAX_DEPTH, Number, PathError, Step, Value};
 use crate::tfbridge::mapping::names::closest;
 use crate::tfbridge::mapping::{Field, Object, Shape};
 use crate::tfbridge::pulumi::property::{Properties, Property};
 
 /// Stands for a write-only value in the inputs that the engine stores.
 pub const WITHHELD: &str = "[write-only]";
-/// The fault of a required property that is not given.
-pub const MISSING: &str = "is required, but the program does not set it";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Strictness {
@@ -158,7 +156,8 @@ impl Converter {
                 && field.presence == Presence::Required
                 && !strays.any(|name| meant(object, name) == Some(&field.name))
             {
-                self.fault(PathError::new(MISSING));
+                let missing = PathError::new("is required, but the program does not set it");
+                self.fault(PathError { kind: ErrorKind::Missing, ..missing });
             }
             return field.absent.clone();
         }

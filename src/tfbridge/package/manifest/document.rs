@@ -6,6 +6,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::Manifest;
+use crate::shim::encoding::decode_text;
 
 /// In bytes. The engine keeps a copy of a manifest with each provider in a stack.
 pub const MAX_SIZE: usize = 32 << 20;
@@ -46,7 +47,7 @@ impl ManifestFile {
             let limit = MAX_SIZE >> 20;
             return Err(ManifestError(format!("{file} is past the limit of {limit} MiB for a manifest")));
         }
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+        let (text, malformed) = decode_text(bytes);
         // A description must not depend on the system that the file was checked out on.
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let at = |offset: usize, message: &str| {

@@ -113,7 +113,7 @@ impl Validator {
             return self.refuse(&["value"], "put a date in quotes, and use finite numbers");
         }
         let mut completed = value;
-        apply_defaults(&field.shape, &mut completed, &|_| None);
+        apply_defaults(&field.shape, &mut completed, |_| None);
         for fault in to_value(&field.shape, &completed, Strictness::Strict).err().unwrap_or_default() {
             let place = field.shape.pulumi_path(&fault.path).to_string();
             self.refuse(&["value"], format!("{place} {}", fault.message).trim_start());

@@ -6,7 +6,7 @@ use similar::{Algorithm, DiffTag};
 
 use super::Place;
 use crate::shim::plan::check_applied;
-use crate::shim::value::{Matcher, Step, Value};
+use crate::shim::value::{Matcher, Value};
 use crate::tfbridge::mapping::Shape;
 use crate::tfbridge::mapping::convert::{Strictness, to_value};
 use crate::tfbridge::pulumi::property::Property;
@@ -89,16 +89,11 @@ enum Computed {
 
 /// A value without the difference between null and empty members, which SDKv2 does not keep.
 fn outline(shape: &Shape, value: &Value, computed: Computed) -> Value {
-    value.map_children(|step, child| match (shape, &step) {
-        (Shape::Object(object), Step::Key(name)) => match object.by_terraform_name(name) {
-            Some(field)
-                if !child.is_zero() && (computed == Computed::Keep || !field.presence.is_computed()) =>
-            {
-                outline(&field.shape, child, computed)
-            }
-            _ => Value::Null,
-        },
-        _ => outline(shape.item(0), child, computed),
+    shape.map_value(value, |shape, field, child| match field {
+        Some(field) if child.is_zero() || (computed == Computed::Blank && field.presence.is_computed()) => {
+            Value::Null
+        }
+        _ => outline(shape, child, computed),
     })
 }
 

@@ -3,7 +3,7 @@
 use super::{Change, ChangeKind};
 use crate::tfbridge::mapping::Shape;
 use crate::tfbridge::mapping::convert::SecretMatcher;
-use crate::tfbridge::mapping::convert::secrets::{Part, item_shape, map_keys, member_shape};
+use crate::tfbridge::mapping::convert::secrets::{Part, map_keys};
 use crate::tfbridge::pulumi::property::{Property, Segment};
 
 /// Marks the copies of secrets in the values to be quoted, and ends each path before a secret key.
@@ -16,8 +16,8 @@ pub fn hide_secrets(shape: &Shape, changes: &mut Vec<Change>, matcher: &SecretMa
             change.kind = ChangeKind::Update;
         }
         let (shape, key) = change.path.0.iter().fold((shape, ""), |(shape, key), segment| match segment {
-            Segment::Key(key) => (member_shape(shape, key).0, key),
-            Segment::Index(index) => (item_shape(shape, *index), key),
+            Segment::Key(key) => (shape.of_member(key).0, key),
+            Segment::Index(index) => (shape.of_item(*index), key),
         });
         for value in change.provider_initiated.iter_mut().flat_map(|(before, after)| [before, after]) {
             if position.is_some() {

@@ -1,55 +1,36 @@
 //! The defaults that a manifest gives. A provider's own are the provider's business, and appear in its plan.
 
-use crate::tfbridge::mapping::convert::secrets::each_field;
 use crate::tfbridge::mapping::hooks::ComputeDefault;
 use crate::tfbridge::mapping::{Field, Object, Shape};
 use crate::tfbridge::pulumi::property::{Properties, Property};
 
 /// Looks up an environment variable.
-pub type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
+type Lookup = fn(&str) -> Option<&'static str>;
 
 /// Fills in the unset fields of the inputs, and of each object that they have.
-pub fn apply_defaults(shape: &Shape, inputs: &mut Property, environment: Environment<'_>) {
-    each_field(shape, inputs, &mut |field, given| fill(&field.shape, given, environment));
-    fill(shape, inputs, environment);
+pub fn apply_defaults(shape: &Shape, inputs: &mut Property, variable: Lookup) {
+    shape.each_object(inputs, &mut |object, members| {
+        let is_unset =
+            |members: &Properties, field: &Field| members.get(&field.name).is_none_or(Property::is_null);
+        for field in object.fields() {
+            if is_unset(members, field) {
+                members.extend(default_of(field, variable).map(|value| (field.name.clone(), value)));
+            }
+        }
+        // Last, so that a hook reads the other defaults too.
+        for field in object.fields() {
+            let hook = field.default.as_ref().and_then(|rule| rule.compute.as_ref());
+            if let Some(hook) = hook.filter(|_| is_unset(members, field)) {
+                members.extend(computed(hook, object, members).map(|value| (field.name.clone(), value)));
+            }
+        }
+    });
 }
 
-fn fill(shape: &Shape, given: &mut Property, environment: Environment<'_>) {
-    match (shape, given.plain_mut()) {
-        (Shape::Object(object), Property::Object(members)) => {
-            for field in object.fields() {
-                if members.get(&field.name).is_none_or(Property::is_null) {
-                    members.extend(default_of(field, environment).map(|value| (field.name.clone(), value)));
-                }
-            }
-            // Last, so that a hook reads the other defaults too.
-            for field in object.fields() {
-                if let Some(hook) = field.default.as_ref().and_then(|rule| rule.compute.as_ref())
-                    && members.get(&field.name).is_none_or(Property::is_null)
-                {
-                    members.extend(computed(hook, object, members).map(|value| (field.name.clone(), value)));
-                }
-            }
-        }
-        (Shape::Map(element), Property::Object(entries)) => {
-            for entry in entries.values_mut() {
-                fill(element, entry, environment);
-            }
-        }
-        (Shape::List(element) | Shape::Set(element), Property::Array(items)) => {
-            for item in items {
-                fill(element, item, environment);
-            }
-        }
-        (Shape::OneOfList(element) | Shape::OneOfSet(element), only) => fill(element, only, environment),
-        _ => {}
-    }
-}
-
-fn default_of(field: &Field, environment: Environment<'_>) -> Option<Property> {
+fn default_of(field: &Field, variable: Lookup) -> Option<Property> {
     let rule = field.default.as_ref()?;
-    let set = rule.env.iter().find_map(|name| environment(name).filter(|text| !text.is_empty()));
-    set.map(|text| super::settings::from_text(&field.shape, &text))
+    let set = rule.env.iter().find_map(|name| variable(name));
+    set.map(|text| super::settings::from_text(&field.shape, text))
         .or_else(|| rule.value.as_ref().map(Property::from_json))
 }
 

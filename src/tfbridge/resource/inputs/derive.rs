@@ -11,13 +11,8 @@ use crate::tfbridge::pulumi::property::Property;
 
 /// The configuration that a person would write for a state: what can be set, less what says nothing.
 pub fn config_of(shape: &Shape, state: &Value) -> Value {
-    let Shape::Object(object) = shape else {
-        let mut positions = 0..;
-        return state.map_children(|_, child| config_of(shape.item(positions.next().unwrap_or(0)), child));
-    };
-    state.map_children(|step, value| match step {
-        Step::Key(name) => object.by_terraform_name(&name).map_or(Value::Null, |field| setting(field, value)),
-        Step::Index(_) => value.clone(),
+    shape.map_value(state, |shape, field, child| {
+        field.map_or_else(|| config_of(shape, child), |field| setting(field, child))
     })
 }
 
@@ -34,7 +29,13 @@ fn setting(field: &Field, value: &Value) -> Value {
 /// A configuration as a program would give it.
 pub fn inputs_of(shape: &Shape, config: &Value) -> Property {
     let mut inputs = to_property(shape, &with_exact_digits(shape, config));
-    drop_empty_blocks(shape, &mut inputs);
+    // No program spells out that it has no blocks.
+    shape.each_object(&mut inputs, &mut |object, members| {
+        let is_none = |field: &Field, given: &Property| {
+            field.is_block && *given == to_property(&field.shape, &field.absent)
+        };
+        members.retain(|name, given| !object.by_pulumi_name(name).is_some_and(|field| is_none(field, given)));
+    });
     inputs
 }
 
@@ -43,37 +44,7 @@ fn with_exact_digits(shape: &Shape, config: &Value) -> Value {
     match (shape, config) {
         (Shape::Dynamic, _) => config.clone(),
         (_, Value::Number(number)) if !number.survives_f64() => number.to_string().as_str().into(),
-        _ => config.map_children(|step, child| match (shape, step) {
-            (Shape::Object(object), Step::Key(name)) => with_exact_digits(
-                object.by_terraform_name(&name).map_or(&Shape::Dynamic, |field| &field.shape),
-                child,
-            ),
-            (_, Step::Index(index)) => with_exact_digits(shape.item(index), child),
-            _ => with_exact_digits(shape.item(0), child),
-        }),
-    }
-}
-
-/// No program spells out that it has no blocks.
-fn drop_empty_blocks(shape: &Shape, inputs: &mut Property) {
-    match (shape, inputs.plain_mut()) {
-        (Shape::Object(object), Property::Object(members)) => members.retain(|name, member| {
-            let Some(field) = object.by_pulumi_name(name) else { return true };
-            drop_empty_blocks(&field.shape, member);
-            !(field.is_block && *member == to_property(&field.shape, &field.absent))
-        }),
-        (Shape::OneOfList(element) | Shape::OneOfSet(element), only) => drop_empty_blocks(element, only),
-        (_, Property::Array(items)) => {
-            for item in items {
-                drop_empty_blocks(shape.item(0), item);
-            }
-        }
-        (_, Property::Object(entries)) => {
-            for entry in entries.values_mut() {
-                drop_empty_blocks(shape.item(0), entry);
-            }
-        }
-        _ => {}
+        _ => shape.map_value(config, |shape, _, child| with_exact_digits(shape, child)),
     }
 }
 
@@ -124,15 +95,11 @@ pub fn with_settings(config: &Value, settings: &[(Path, Value)]) -> Value {
 
 /// Like [`config_of`], but with `false` and `0`, which unlike `""` are seldom what an unset value reads as.
 fn in_full(shape: &Shape, state: &Value) -> Value {
-    state.map_children(|step, value| match (shape, &step) {
-        (Shape::Object(object), Step::Key(name)) => match object.by_terraform_name(name) {
-            Some(field) if field.presence.is_configurable() && value.as_str() != Some("") => {
-                in_full(&field.shape, value)
-            }
-            Some(field) => setting(field, value),
-            None => Value::Null,
-        },
-        _ => in_full(shape.item(0), value),
+    shape.map_value(state, |shape, field, value| match field {
+        Some(field) if !field.presence.is_configurable() || value.as_str() == Some("") => {
+            setting(field, value)
+        }
+        _ => in_full(shape, value),
     })
 }
 

@@ -8,21 +8,15 @@ pub fn keep_null_entries(shape: &Shape, config: &Value, prior: &Value) -> Value 
     if config == prior || prior.children().next().is_none() {
         return config.clone();
     }
-    let kept = config.map_children(|step, child| {
-        let (shape, prior) = match (shape, &step) {
-            (Shape::Object(object), Step::Key(name)) => (
-                object.by_terraform_name(name).map_or(&Shape::Dynamic, |field| &field.shape),
-                prior.get(name),
-            ),
-            (Shape::Map(element), Step::Key(key)) => (&**element, prior.get(key)),
-            // A set's elements cannot be paired by position, and a dynamic value's type names its keys.
-            (
-                Shape::List(_) | Shape::Tuple(_) | Shape::OneOfList(_) | Shape::OneOfSet(_),
-                Step::Index(index),
-            ) => (shape.item(*index), prior.items().get(*index).unwrap_or(&Value::Null)),
-            _ => return child.clone(),
-        };
-        keep_null_entries(shape, child, prior)
+    // A set's elements cannot be paired by position, and a dynamic value's type names its keys.
+    if matches!(shape, Shape::Set(_) | Shape::Dynamic) {
+        return config.clone();
+    }
+    let kept = config.map_children(|step, child| match &step {
+        Step::Key(key) => keep_null_entries(shape.child(&step).0, child, prior.get(key)),
+        Step::Index(index) => {
+            keep_null_entries(shape.item(*index), child, prior.items().get(*index).unwrap_or(&Value::Null))
+        }
     });
     let (Shape::Map(_), Value::Map(entries)) = (shape, &kept) else { return kept };
     let dropped = prior.fields().iter().filter(|(key, entry)| entry.is_null() && !entries.contains_key(*key));

@@ -8,48 +8,27 @@ use crate::tfbridge::pulumi::property::Property;
 
 /// What fits already, or fits neither shape, stays as it is.
 pub fn reshape(shape: &Shape, property: &mut Property) {
-    match (shape.visible_shape(), property.plain_mut()) {
-        (Shape::Object(object), Property::Object(members)) => {
-            let is_stray = |key: &String| object.by_pulumi_name(key).is_none() && !key.starts_with("__");
-            if members.keys().any(is_stray) {
-                for field in object.fields().iter().filter(|field| field.shape.object().is_some()) {
-                    let mut earlier =
-                        [camel_case(&field.tf_name), camel_case(&plural(&field.tf_name))].into_iter();
-                    if let Some(member) =
-                        earlier.find_map(|key| is_stray(&key).then(|| members.remove(&key))?)
-                    {
-                        members.entry(field.name.clone()).or_insert(member);
-                    }
-                }
-            }
-            for (key, member) in members {
-                if let Some(field) = object.by_pulumi_name(key) {
-                    reshape(&field.shape, member);
-                }
-            }
+    let (shape, property) = (shape.visible_shape(), property.plain_mut());
+    match (shape, &*property) {
+        (Shape::Object(_), Property::Array(items)) if items.len() <= 1 => {
+            *property = items.first().cloned().unwrap_or_default();
         }
-        (single @ Shape::Object(_), many @ Property::Array(_)) if many.items().len() <= 1 => {
-            *many = many.items().first().cloned().unwrap_or_default();
-            reshape(single, many);
-        }
-        (Shape::List(element) | Shape::Set(element), single @ Property::Object(_))
-            if element.object().is_some() =>
-        {
-            reshape(element, single);
-            *single = Property::Array(vec![std::mem::take(single)]);
-        }
-        (Shape::List(element) | Shape::Set(element), Property::Array(items)) => {
-            for item in items {
-                reshape(element, item);
-            }
-        }
-        (Shape::Map(element), Property::Object(entries)) => {
-            for entry in entries.values_mut() {
-                reshape(element, entry);
-            }
+        (Shape::List(element) | Shape::Set(element), Property::Object(_)) if element.object().is_some() => {
+            *property = Property::Array(vec![std::mem::take(property)]);
         }
         _ => {}
     }
+    if let (Shape::Object(object), Property::Object(members)) = (shape, property.plain_mut()) {
+        let is_stray = |key: &String| object.by_pulumi_name(key).is_none() && !key.starts_with("__");
+        let has_strays = members.keys().any(is_stray);
+        for field in object.fields().iter().filter(|field| has_strays && field.shape.object().is_some()) {
+            let mut earlier = [camel_case(&field.tf_name), camel_case(&plural(&field.tf_name))].into_iter();
+            if let Some(member) = earlier.find_map(|key| is_stray(&key).then(|| members.remove(&key))?) {
+                members.entry(field.name.clone()).or_insert(member);
+            }
+        }
+    }
+    shape.each_child(property, |shape, _, child| reshape(shape, child));
 }
 
 #[cfg(test)]

@@ -2,19 +2,18 @@
 
 use crate::tfbridge::mapping::Shape;
 use crate::tfbridge::mapping::convert::WITHHELD;
-use crate::tfbridge::mapping::convert::secrets::each_field;
 use crate::tfbridge::pulumi::property::Property;
 
 /// Whether the inputs have a write-only value.
 pub fn is_given(shape: &Shape, inputs: &mut Property) -> bool {
     let mut found = false;
-    each_field(shape, inputs, &mut |field, given| found |= field.write_only && !given.is_null());
+    shape.each_field(inputs, &mut |field, given| found |= field.write_only && !given.is_null());
     found
 }
 
 /// Puts a constant in the place of each write-only value.
 pub fn withhold(shape: &Shape, inputs: &mut Property) {
-    each_field(shape, inputs, &mut |field, given| {
+    shape.each_field(inputs, &mut |field, given| {
         if field.write_only && !given.is_null() {
             // Secret, as the SDK marks it, so that an empty preview has nothing to show.
             *given = Property::from(WITHHELD).secret();
@@ -45,7 +44,7 @@ pub fn restore(inputs: &mut Property, original: &Property) {
 /// The name of a write-only property whose value is not at hand.
 pub fn missing(shape: &Shape, inputs: &mut Property) -> Option<String> {
     let mut name = None;
-    each_field(shape, inputs, &mut |field, given| {
+    shape.each_field(inputs, &mut |field, given| {
         if field.write_only && given.as_str() == Some(WITHHELD) {
             name = Some(field.name.clone());
         }

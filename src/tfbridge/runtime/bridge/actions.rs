@@ -1,7 +1,8 @@
 //! Actions, as resources: one runs when it is created, and again when its triggers change.
 
 use super::change::Existing;
-use super::write::{ApplyRequest, ApplyResult, fresh_id};
+use super::notes::fresh_id;
+use super::write::{ApplyRequest, ApplyResult};
 use super::{Bridge, Call, Notice};
 use crate::shim::provider::Outcome;
 use crate::shim::schema::Kind;

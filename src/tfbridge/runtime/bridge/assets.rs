@@ -10,7 +10,6 @@ use sha2::{Digest, Sha256};
 
 use crate::shim::plugin::protocol::MAX_MESSAGE;
 use crate::tfbridge::mapping::Shape;
-use crate::tfbridge::mapping::convert::secrets::each_field;
 use crate::tfbridge::mapping::overrides::AssetForm;
 use crate::tfbridge::pulumi::property::{Properties, Property};
 
@@ -18,7 +17,7 @@ use crate::tfbridge::pulumi::property::{Properties, Property};
 pub(super) fn read(shape: &Shape, inputs: &mut Property) -> Vec<String> {
     let mut problems = Vec::new();
     if inputs.any(&|part| matches!(part, Property::Asset(_) | Property::Archive(_))) {
-        each_field(shape, inputs, &mut |field, given| {
+        shape.each_field(inputs, &mut |field, given| {
             let problem = replace(given, field.asset.unwrap_or(AssetForm::Text)).err();
             problems.extend(problem.map(|problem| format!("{}: {problem}", field.name)));
         });

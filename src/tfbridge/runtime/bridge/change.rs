@@ -207,9 +207,7 @@ fn enters_set(shape: &Shape, path: &[Segment]) -> bool {
     match (shape, first) {
         (Shape::Set(_), _) => !rest.is_empty() || !first.is_wildcard(),
         (Shape::OneOfList(inner) | Shape::OneOfSet(inner), _) => enters_set(inner, path),
-        (Shape::Object(object), Segment::Key(name)) => {
-            object.by_pulumi_name(name).is_some_and(|field| enters_set(&field.shape, rest))
-        }
+        (Shape::Object(_), Segment::Key(name)) => enters_set(shape.of_member(name).0, rest),
         _ => enters_set(shape.item(0), rest),
     }
 }

@@ -8,6 +8,7 @@ use super::{Bridge, Call, assets};
 use crate::shim::diagnostics::Diagnostic;
 use crate::shim::provider::Outcome;
 use crate::shim::schema::Kind;
+use crate::shim::variables;
 use crate::tfbridge::mapping::convert::Strictness;
 use crate::tfbridge::mapping::convert::secrets::mark_sensitive;
 use crate::tfbridge::pulumi::property::{Property, wire};
@@ -145,7 +146,7 @@ impl Bridge {
 /// Completes and marks what a program gives to a resource or a function.
 pub(super) fn prepare(call: &mut Call, inputs: &mut Property) -> Outcome<()> {
     let shape = &call.entity.shape;
-    apply_defaults(shape, inputs, &|name| std::env::var(name).ok());
+    apply_defaults(shape, inputs, variables::get);
     let unread = assets::read(shape, inputs);
     mark_sensitive(shape, inputs);
     for field in call.entity.object().visible() {

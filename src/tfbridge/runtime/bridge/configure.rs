@@ -5,10 +5,11 @@ use super::{Bridge, Call};
 use crate::shim::diagnostics::OrFail;
 use crate::shim::provider::Outcome;
 use crate::shim::schema::Presence;
-use crate::shim::value::{Value, json};
+use crate::shim::value::{ErrorKind, Value, json};
+use crate::shim::variables;
 use crate::tfbridge::mapping::Shape;
 use crate::tfbridge::mapping::convert::secrets::mark_sensitive;
-use crate::tfbridge::mapping::convert::{MISSING, Strictness, to_property, to_value};
+use crate::tfbridge::mapping::convert::{Strictness, to_property, to_value};
 use crate::tfbridge::package::Parameter;
 use crate::tfbridge::pulumi::property::{Property, PropertyPath, Segment};
 use crate::tfbridge::resource::diff::{Change, ChangeKind, DiffResult};
@@ -32,11 +33,12 @@ impl Bridge {
             Err(faults) => faults,
         };
         // SDKv2 shows a required setting as optional once it has a default, which a cached schema may not know.
-        if faults.iter().any(|fault| fault.message == MISSING) {
+        if faults.iter().any(|fault| fault.kind == ErrorKind::Missing) {
             let current = self.loaded.mux.current_config_schema(&mut call.diags).await?;
             faults.retain(|fault| {
                 let field = current.block.fields_along(&fault.path).last();
-                fault.message != MISSING || field.is_none_or(|field| field.presence == Presence::Required)
+                fault.kind != ErrorKind::Missing
+                    || field.is_none_or(|field| field.presence == Presence::Required)
             });
         }
         call.diags.absorb(faults)?;
@@ -142,7 +144,7 @@ fn read_settings(call: &Call, given: &Property) -> (Property, Property) {
     let mut decoded = settings::decode(&call.entity, given);
     mark_sensitive(shape, &mut decoded);
     let mut completed = decoded.clone();
-    apply_defaults(shape, &mut completed, &|name| std::env::var(name).ok());
+    apply_defaults(shape, &mut completed, variables::get);
     mark_sensitive(shape, &mut completed);
     call.register_secrets(&completed);
     (decoded, completed)

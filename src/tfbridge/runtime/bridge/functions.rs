@@ -7,6 +7,7 @@ use crate::shim::diagnostics::Diagnostic;
 use crate::shim::provider::Outcome;
 use crate::shim::schema::Kind;
 use crate::shim::value::{Step, Value};
+use crate::shim::variables;
 use crate::tfbridge::mapping::convert::{Strictness, is_rounded, to_property};
 use crate::tfbridge::mapping::{Shape, Signature};
 use crate::tfbridge::pulumi::property::Property;
@@ -99,7 +100,7 @@ impl Bridge {
 /// Go's SDK refuses a secret in the result of a plain call, and the request does not say which form the
 /// program used. A Go program written for the peer, which marks nothing, can ask for the same.
 fn wants_unmarked_results() -> bool {
-    std::env::var("TFBRIDGE_UNMARKED_RESULTS").is_ok_and(|setting| setting.eq_ignore_ascii_case("true"))
+    variables::get("TFBRIDGE_UNMARKED_RESULTS").is_some_and(|setting| setting.eq_ignore_ascii_case("true"))
 }
 
 fn require_known(call: &mut Call, result: &Value, may_be_null: bool) -> Outcome<()> {

@@ -16,6 +16,14 @@ pub(super) fn digest(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
+/// 16 random hex digits, which say nothing about what they name.
+pub(super) fn fresh_id() -> String {
+    let mut bytes = [0; 8];
+    // AWS-LC ends the process rather than fail here.
+    let _ = aws_lc_rs::rand::fill(&mut bytes);
+    hex::encode(bytes)
+}
+
 #[derive(Default)]
 pub(super) struct Notes {
     folder: Option<PathBuf>,

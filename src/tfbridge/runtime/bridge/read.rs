@@ -5,7 +5,7 @@ use super::write::{id_of, store};
 use super::{Bridge, Call, import};
 use crate::shim::provider::Outcome;
 use crate::shim::schema::Kind;
-use crate::tfbridge::mapping::convert::secrets::{copy_secret_marks, member_shape};
+use crate::tfbridge::mapping::convert::secrets::copy_secret_marks;
 use crate::tfbridge::pulumi::property::Property;
 use crate::tfbridge::resource::inputs::{derive, reshape, write_only};
 use crate::tfbridge::resource::replacement::PrecedingCall;
@@ -62,7 +62,7 @@ impl Bridge {
         if let Property::Object(members) = &mut inputs {
             // What the provider has read may hold a copy of a secret, as the outputs may.
             for (key, read) in members.iter_mut().filter(|(key, read)| *read != old.inputs.get(key)) {
-                matcher.mark_member(member_shape(&entity.shape, key).0, key, read);
+                matcher.mark_member(entity.shape.of_member(key).0, key, read);
             }
         }
         let id =

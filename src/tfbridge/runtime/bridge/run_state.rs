@@ -9,9 +9,8 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::listing::CachedListing;
-use super::notes::{Notes, digest};
+use super::notes::{Notes, digest, fresh_id};
 use super::survivors::Survivors;
-use super::write::fresh_id;
 use crate::shim::value::Value;
 use crate::tfbridge::mapping::convert::SecretMatcher;
 use crate::tfbridge::pulumi::property::{Property, urn};

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::change::{Existing, plan};
+use super::notes::fresh_id;
 use super::run_state::Stage;
 use super::survivors::StackEntry;
 use super::{Bridge, Call};
@@ -307,10 +308,4 @@ pub(super) fn warn_of_rounding(call: &mut Call, object: &Value) {
 pub(super) fn id_of(entity: &Entity, state: &Value, matcher: &SecretMatcher) -> Option<String> {
     let is_built = !entity.rules.id.is_empty() || entity.rules.compute_id.is_some();
     state::id_of(entity, state).filter(|id| !(is_built && matcher.is_in(id)))
-}
-
-/// For a resource that has no ID of its own. Being random, it says nothing about the resource.
-pub(super) fn fresh_id() -> String {
-    use std::hash::{BuildHasher, RandomState};
-    format!("{:016x}", RandomState::new().hash_one(std::time::SystemTime::now()))
 }

@@ -9,6 +9,7 @@ use super::translate::property;
 use crate::shim::schema::Kind;
 use crate::shim::value::Step;
 use crate::tfbridge::mapping::{Entity, Package};
+use crate::tfbridge::pulumi::yaml::literal;
 
 /// The name of the project and of its stack.
 pub(super) const PROJECT: &str = "cross";
@@ -221,7 +222,7 @@ impl Program<'_> {
         let pieces = template::pieces(text)
             .ok_or("a template may hold only references, such as ${random_pet.a.id}")?;
         let piece = |piece| match piece {
-            Piece::Text(text) => Ok(text.replace('$', "$$")),
+            Piece::Text(text) => Ok(literal(&text)),
             Piece::Reference(path) => self.reference(&path),
         };
         pieces.into_iter().map(piece).collect()

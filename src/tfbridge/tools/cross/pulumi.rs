@@ -14,6 +14,7 @@ use crate::shim::schema::Kind;
 use crate::shim::value::{self, Value};
 use crate::tfbridge::package::VERSION;
 use crate::tfbridge::pulumi::property::{SIGNATURE, exported, urn};
+use crate::tfbridge::pulumi::yaml::to_yaml;
 
 pub(super) struct Pulumi<'a>(&'a Workspace);
 
@@ -39,7 +40,7 @@ impl<'a> Pulumi<'a> {
 
     fn configure(&self, config: &Json) -> io::Result<()> {
         let program = program::translate(&self.0.package, config).map_err(io::Error::other)?;
-        self.0.write("project/Pulumi.yaml", format!("{program:#}")).map(drop)
+        self.0.write("project/Pulumi.yaml", to_yaml(&program)).map(drop)
     }
 
     async fn run(&self, arguments: &[&str]) -> io::Result<(String, Option<String>)> {

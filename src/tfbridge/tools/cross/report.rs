@@ -89,7 +89,7 @@ impl Mismatch {
         let shown = printer.parts(&self.call);
         let visible =
             (1..=path.len()).take_while(|&end| shown.at(&path[..end]).is_some()).last().unwrap_or(1);
-        let place = PathError { path: path[..visible].to_vec(), message: String::new() }.to_string();
+        let place = PathError::at(path[..visible].to_vec(), "").to_string();
         let diff = diff.unified_diff().context_radius(8).header("Terraform", "Pulumi").to_string();
         format!(
             "{} differs at {}\n{diff}",

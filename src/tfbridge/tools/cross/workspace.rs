@@ -109,12 +109,9 @@ impl Workspace {
         let (program, transcript) = (self.path("bin/tfbridge"), self.path("transcript"));
         let words = [program.as_os_str(), "record".as_ref(), self.setup.name.as_ref()].into_iter();
         let words = words.chain([self.setup.binary.as_os_str(), transcript.as_os_str()]);
-        let mut script = b"#!/bin/sh\nexec".to_vec();
-        for word in words.chain(flags.iter().map(OsStr::new)) {
-            let pieces: Vec<_> = word.as_encoded_bytes().split(|&byte| byte == b'\'').collect();
-            script.extend([b" '", pieces.join(&br"'\''"[..]).as_slice(), b"'"].concat());
-        }
-        script.push(b'\n');
+        let words = words.chain(flags.iter().map(OsStr::new)).map(OsStr::as_encoded_bytes);
+        let script =
+            [b"#!/bin/sh\nexec ", &*shlex::bytes::try_join(words).map_err(io::Error::other)?, b"\n"].concat();
         // In a mirror's layout, from which the bridge takes a local binary's address.
         let folder = format!("{folder}/{}/0.0.0/{}", self.source(), Platform::current());
         let path = self.write(&format!("{folder}/{EXECUTABLE_PREFIX}{}", self.setup.name), script)?;

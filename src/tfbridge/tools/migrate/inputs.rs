@@ -6,9 +6,8 @@ use crate::shim::diagnostics::{Diagnostic, Diagnostics};
 use crate::shim::lifecycle::Resource;
 use crate::shim::redact::Redactor;
 use crate::shim::schema::Presence;
-use crate::shim::value::{Path, Step, Value};
+use crate::shim::value::{Path, Value};
 use crate::tfbridge::mapping::convert::WITHHELD;
-use crate::tfbridge::mapping::convert::secrets::each_field;
 use crate::tfbridge::mapping::{Entity, Field, Shape};
 use crate::tfbridge::pulumi::property::Property;
 use crate::tfbridge::resource::inputs::derive::{config_of, inputs_of};
@@ -87,12 +86,8 @@ fn repeat(shape: &Shape, state: &Value, empty_is_unset: bool, in_set: bool) -> V
         }
         repeat(&field.shape, value, empty_is_unset, in_set)
     };
-    state.map_children(|step, value| match (shape, step) {
-        (Shape::Object(object), Step::Key(name)) => {
-            object.by_terraform_name(&name).map_or(Value::Null, |field| member(field, value))
-        }
-        (_, Step::Index(index)) => repeat(shape.item(index), value, empty_is_unset, in_set),
-        _ => repeat(shape.item(0), value, empty_is_unset, in_set),
+    shape.map_value(state, |shape, field, value| {
+        field.map_or_else(|| repeat(shape, value, empty_is_unset, in_set), |field| member(field, value))
     })
 }
 
@@ -165,7 +160,7 @@ fn note_digests(entity: &Entity, derived: &mut Derived) {
     for field in entity.object().visible().filter(|_| is_sdk(entity)) {
         let mut given = derived.inputs.get(&field.name).clone();
         let mut found = is_digest(&given);
-        each_field(&field.shape, &mut given, &mut |_, inner| found |= is_digest(inner));
+        field.shape.each_field(&mut given, &mut |_, inner| found |= is_digest(inner));
         if found {
             derived.ignored.push(field.name.clone());
             derived.notes.push(format!(

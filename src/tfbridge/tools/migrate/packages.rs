@@ -44,12 +44,8 @@ impl ProjectPackage {
 
     /// For one that the project does not have yet: the command that adds it, as a shell takes it.
     pub(super) fn command_to_add(&self) -> Option<String> {
-        let quoted = |word: &String| {
-            let is_plain = word.chars().all(|letter| letter.is_alphanumeric() || "-_./:=".contains(letter));
-            if is_plain { word.clone() } else { format!("'{}'", word.replace('\'', r"'\''")) }
-        };
-        let words: Vec<_> = self.added_by.as_ref()?.iter().map(quoted).collect();
-        Some(format!("pulumi package add {OWN_NAME} -- {}", words.join(" ")))
+        let words = shlex::try_join(self.added_by.as_ref()?.iter().map(String::as_str)).ok()?;
+        Some(format!("pulumi package add {OWN_NAME} -- {words}"))
     }
 
     /// How well it serves a provider's address: as that very one, from another registry, or as a local binary.

@@ -12,6 +12,7 @@ use crate::shim::value;
 use crate::tfbridge::mapping::convert::WITHHELD;
 use crate::tfbridge::pulumi::deployment;
 use crate::tfbridge::pulumi::property::Property;
+use crate::tfbridge::pulumi::yaml::literal;
 use crate::tfbridge::resource::state;
 
 /// A shorter text equals another resource's output by chance.
@@ -60,11 +61,6 @@ struct Site<'a> {
     label: String,
     /// URNs.
     referred: BTreeSet<String>,
-}
-
-/// Text that stays text.
-fn literal(text: &str) -> String {
-    text.replace('$', "$$")
 }
 
 /// The YAML host reads a setting as a number, a boolean or JSON if it can, whatever its declared type.

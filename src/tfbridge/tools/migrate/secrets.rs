@@ -12,7 +12,7 @@ use crate::shim::redact::{Redactor, is_plain_name};
 use crate::shim::schema::Kind;
 use crate::shim::tfstate::{Access, Key, ResourceAddress, State};
 use crate::shim::value::{Step, Type, json};
-use crate::tfbridge::mapping::convert::secrets::{mark_sensitive, member_shape, register_secrets};
+use crate::tfbridge::mapping::convert::secrets::{mark_sensitive, register_secrets};
 use crate::tfbridge::mapping::convert::{SecretMatcher, SecretScope, to_property};
 use crate::tfbridge::mapping::{Entity, Shape};
 use crate::tfbridge::pulumi::property::Property;
@@ -142,7 +142,7 @@ pub(super) fn hide_copies(
     let is_computed =
         |name: &str| entity.object().by_pulumi_name(name).is_some_and(|it| it.presence.is_computed());
     let mark = |matcher: &SecretMatcher, name: &str, member: &mut Property| {
-        matcher.mark_member(member_shape(shape, name).0, name, member)
+        matcher.mark_member(shape.of_member(name).0, name, member)
     };
     let (mut all, mut own) = (SecretMatcher::sharing(file.clone()), SecretMatcher::default());
     all.add(shape, outputs, SecretScope::Own);

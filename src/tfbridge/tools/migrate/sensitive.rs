@@ -95,21 +95,16 @@ fn marked(shape: &Shape, ty: &Type, value: &Value, input: &Property, path: &[Acc
         return;
     }
     for (step, child) in children(value) {
-        let (shape, input) = match (shape, &step) {
-            (Shape::Object(object), Step::Key(name)) => {
-                let Some(field) = object.by_terraform_name(name) else { continue };
-                (&field.shape, input.get(&field.name))
-            }
-            (_, Step::Key(key)) => (shape.item(0), input.get(key)),
-            (_, Step::Index(_)) if shape.is_flattened() => (shape.item(0), input),
-            (_, Step::Index(index)) => {
-                (shape.item(*index), input.items().get(*index).unwrap_or(&Property::Null))
-            }
+        let (inner, field) = shape.child(&step);
+        let input = match &step {
+            Step::Key(key) => input.get(field.map_or(&**key, |field| &field.name)),
+            Step::Index(_) if shape.is_flattened() => input,
+            Step::Index(index) => input.items().get(*index).unwrap_or(&Property::Null),
         };
         let access = match (ty, &step) {
             (Type::Object(_), Step::Key(name)) => Access::Attribute(name.to_string()),
             _ => Access::Element(step.clone()),
         };
-        marked(shape, ty.child(&step), child, input, &below(path, access), found);
+        marked(inner, ty.child(&step), child, input, &below(path, access), found);
     }
 }
