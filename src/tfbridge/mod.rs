@@ -2,6 +2,7 @@
 //! [`schema`]), and to offer one-off commands ([`tools`]). docs/architecture.md has the map.
 
 pub mod cli;
+pub mod importer;
 pub mod mapping;
 pub mod package;
 pub mod pulumi;

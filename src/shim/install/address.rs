@@ -8,7 +8,9 @@ use std::str::FromStr;
 use semver::Version;
 use url::Url;
 
-use super::error::InstallError;
+use super::ParseError;
+
+pub const EXECUTABLE_PREFIX: &str = "terraform-provider-";
 
 const DEFAULT_NAMESPACE: &str = "hashicorp";
 const MAX_PART_LENGTH: usize = 128;
@@ -105,10 +107,10 @@ impl ProviderName {
 }
 
 impl FromStr for ProviderName {
-    type Err = InstallError;
+    type Err = ParseError;
 
-    fn from_str(text: &str) -> Result<Self, InstallError> {
-        let invalid = |reason: String| InstallError::Address { text: text.into(), reason };
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let invalid = |reason: String| ParseError::Address { text: text.into(), reason };
         let parts: Vec<&str> = text.trim().split('/').collect();
         let (host, namespace, name) = match parts[..] {
             _ if text.contains("://") => return Err(invalid("it is a URL; leave out the scheme".into())),
@@ -128,7 +130,7 @@ impl FromStr for ProviderName {
             })
         };
         let (namespace, name) = (checked("namespace", namespace)?, checked("type", name)?);
-        if let Some(short) = name.strip_prefix(super::layout::EXECUTABLE_PREFIX) {
+        if let Some(short) = name.strip_prefix(EXECUTABLE_PREFIX) {
             return Err(invalid(format!(
                 "the type is `{short}`, without the prefix; a path starts with `./`"
             )));
@@ -164,11 +166,11 @@ impl Address {
 }
 
 impl FromStr for Address {
-    type Err = InstallError;
+    type Err = ParseError;
 
-    fn from_str(text: &str) -> Result<Self, InstallError> {
+    fn from_str(text: &str) -> Result<Self, ParseError> {
         let ProviderName { host, namespace, name } = text.parse()?;
-        let missing = || InstallError::Address { text: text.into(), reason: "it needs a host here".into() };
+        let missing = || ParseError::Address { text: text.into(), reason: "it needs a host here".into() };
         Ok(Self { host: host.ok_or_else(missing)?, namespace, name })
     }
 }
@@ -261,11 +263,11 @@ impl Platform {
 }
 
 impl FromStr for Platform {
-    type Err = InstallError;
+    type Err = ParseError;
 
-    fn from_str(text: &str) -> Result<Self, InstallError> {
+    fn from_str(text: &str) -> Result<Self, ParseError> {
         let platform = text.split_once('_').and_then(|(os, arch)| Self::new(os, arch));
-        platform.ok_or_else(|| InstallError::Platform { text: text.into() })
+        platform.ok_or_else(|| ParseError::Platform { text: text.into() })
     }
 }
 

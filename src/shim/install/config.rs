@@ -6,12 +6,13 @@ use std::path::PathBuf;
 use url::Url;
 
 use super::address::{Address, Host, Pattern, ProviderName};
-use super::credentials::{Helper, Token};
+use super::credentials::Helper;
 use super::environment::Environment;
 use super::error::InstallError;
 use super::files::children;
 use super::hcl::{HclFile, Item};
 use super::progress::{Progress, Report};
+use super::token::Token;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum InstallMethod {

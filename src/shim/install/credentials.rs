@@ -1,7 +1,6 @@
 //! Secrets by host: a bearer token from the configuration or else the credentials helper, and a `.netrc` login.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
@@ -15,29 +14,11 @@ use super::error::{InstallError, printable};
 use super::files::children;
 use super::netrc::{Login, login_for};
 use super::progress::{Progress, Report};
+use super::token::Token;
 use crate::shim::encoding::decode_text;
 
 /// Long enough for a helper that waits for a fingerprint or a browser.
 const HELPER_TIMEOUT: Duration = Duration::from_secs(120);
-
-#[derive(Clone, PartialEq, Eq)]
-pub(super) struct Token(String);
-
-impl Token {
-    pub(super) fn new(text: &str) -> Option<Self> {
-        Some(text.trim()).filter(|text| !text.is_empty()).map(|text| Self(text.into()))
-    }
-
-    pub(super) fn reveal(&self) -> &str {
-        &self.0
-    }
-}
-
-impl fmt::Debug for Token {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Token(..)")
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Helper {

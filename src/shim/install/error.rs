@@ -11,12 +11,8 @@ use super::version::Constraint;
 
 #[derive(Debug, thiserror::Error)]
 pub enum InstallError {
-    #[error("{text:?} is not a provider source: {reason}")]
-    Address { text: String, reason: String },
-    #[error("{text:?} is not a version constraint: {reason}")]
-    Constraint { text: String, reason: String },
-    #[error("{text:?} is not a platform such as linux_amd64, darwin_arm64 or windows_amd64")]
-    Platform { text: String },
+    #[error(transparent)]
+    Parse(#[from] super::ParseError),
     #[error("{}, line {line}: {reason}", file.display())]
     Syntax { file: PathBuf, line: usize, reason: String },
     #[error("{variable} is not valid: {reason}")]

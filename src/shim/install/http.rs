@@ -17,10 +17,11 @@ use url::{Position, Url};
 
 use super::address::{Host, ProviderBuild};
 use super::archive::MAX_ARCHIVE_BYTES;
-use super::credentials::{Credentials, Token};
+use super::credentials::Credentials;
 use super::error::{InstallError, printable};
 use super::netrc::Login;
 use super::progress::{Progress, Report};
+use super::token::Token;
 use crate::shim::TERRAFORM_VERSION;
 use crate::shim::encoding::decode_text;
 

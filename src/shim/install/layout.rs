@@ -3,11 +3,9 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::address::{Address, ProviderBuild};
+use super::address::{Address, EXECUTABLE_PREFIX, ProviderBuild};
 use super::files::{children, create_parent, files_below};
 use super::version::parse_version;
-
-pub const EXECUTABLE_PREFIX: &str = "terraform-provider-";
 
 #[derive(Clone, Debug)]
 pub(super) enum Stored {

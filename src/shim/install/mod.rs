@@ -23,9 +23,10 @@ mod progress;
 mod reattach;
 mod registry;
 mod signature;
+mod token;
 mod version;
 
-pub use address::{Address, Host, Platform, ProviderBuild, ProviderName};
+pub use address::{Address, EXECUTABLE_PREFIX, Host, Platform, ProviderBuild, ProviderName};
 pub use cache::Cache;
 pub use candidate::Provenance;
 pub use environment::Environment;
@@ -33,9 +34,20 @@ pub use error::InstallError;
 pub use files::temp_file_beside;
 pub use hash::Hashes;
 pub use installer::{Installer, Reuse, Settings};
-pub use layout::{EXECUTABLE_PREFIX, find_executable, is_executable};
+pub use layout::{find_executable, is_executable};
 pub use lock_file::{LOCK_FILE, LockFile, Locked};
 pub use progress::{Progress, Report};
 pub use reattach::{Reattach, parse_reattach};
 pub use semver::Version;
 pub use version::{Constraint, parse_version};
+
+/// Text that is not what it was typed for.
+#[derive(Debug, thiserror::Error)]
+pub enum ParseError {
+    #[error("{text:?} is not a provider source: {reason}")]
+    Address { text: String, reason: String },
+    #[error("{text:?} is not a version constraint: {reason}")]
+    Constraint { text: String, reason: String },
+    #[error("{text:?} is not a platform such as linux_amd64, darwin_arm64 or windows_amd64")]
+    Platform { text: String },
+}

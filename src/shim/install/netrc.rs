@@ -1,7 +1,7 @@
 //! Logins in `.netrc`, which Terraform sends when it downloads an archive.
 
 use super::address::Host;
-use super::credentials::Token;
+use super::token::Token;
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Login {

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use semver::Version;
 
-use super::error::InstallError;
+use super::ParseError;
 
 const MAX_VERSION_LENGTH: usize = 128;
 
@@ -142,14 +142,14 @@ impl Constraint {
 }
 
 impl FromStr for Constraint {
-    type Err = InstallError;
+    type Err = ParseError;
 
-    fn from_str(text: &str) -> Result<Self, InstallError> {
+    fn from_str(text: &str) -> Result<Self, ParseError> {
         if text.trim().is_empty() {
             return Ok(Self::default());
         }
         let terms: Result<Vec<Term>, String> = text.split(',').map(|term| Term::parse(term.trim())).collect();
-        let mut terms = terms.map_err(|reason| InstallError::Constraint { text: text.into(), reason })?;
+        let mut terms = terms.map_err(|reason| ParseError::Constraint { text: text.into(), reason })?;
         terms.sort();
         terms.dedup();
         Ok(Self(terms))

@@ -6,10 +6,6 @@ use std::path::Path;
 use bytes::Bytes;
 use prost::Message;
 
-use super::Call;
-use crate::shim::redact::Redactor;
-use crate::shim::schema::ProviderSchema;
-
 #[derive(Message)]
 pub(super) struct Exchange {
     /// Such as `/tfplugin5.Provider/ReadResource`.
@@ -31,19 +27,4 @@ impl Exchange {
         fs_err::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         options.create(true).append(true).open(transcript)?.write_all(&self.encode_length_delimited_to_vec())
     }
-}
-
-/// The calls recorded so far, in the order of their replies. Later ones start a new transcript.
-/// The redactor learns their secrets.
-pub fn take_calls(path: &Path, schema: &ProviderSchema, redactor: &Redactor) -> io::Result<Vec<Call>> {
-    let mut rest = match fs_err::read(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-        read => Bytes::from(read?),
-    };
-    fs_err::remove_file(path)?;
-    let mut calls = Vec::new();
-    while !rest.is_empty() {
-        calls.extend(Call::decode(&Exchange::decode_length_delimited(&mut rest)?, schema, redactor)?);
-    }
-    Ok(calls)
 }

@@ -1,7 +1,7 @@
 //! Undoing the encodings in which text repeats a secret. Each decoder takes off one layer wherever it finds
 //! it, and remembers where each part came from.
 
-use super::finder::{DISTINCTIVE, Span};
+use super::{DISTINCTIVE, Span};
 
 /// A line of base64 or hex that is this long may go on in the next one.
 const SHORTEST_WRAPPED: usize = 40;

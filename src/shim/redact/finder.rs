@@ -5,20 +5,15 @@
 
 use std::cell::LazyCell;
 use std::hash::BuildHasher;
-use std::ops::Range;
 
 use foldhash::HashMap;
 
 use super::decode::DECODERS;
 use super::fingerprint::{self, Prefixes, folded};
+use super::{DISTINCTIVE, Span};
 
-/// A needle is looked up by this many first bytes. A shorter one is found only as a whole word: `1` or `on`
-/// are part of much innocent text.
-pub const DISTINCTIVE: usize = 6;
 /// How many encodings may lie on top of each other.
 const DEEPEST: usize = 5;
-
-pub type Span = Range<usize>;
 
 /// What may stand beside a needle. The loosest comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

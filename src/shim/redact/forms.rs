@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use super::finder::{Bounds, DISTINCTIVE, Finder};
+use super::DISTINCTIVE;
+use super::finder::{Bounds, Finder};
 
 /// In a value, a shorter secret turns up as a word by chance.
 pub const SHORTEST_WORD: usize = 4;

@@ -13,14 +13,19 @@ use std::fmt;
 use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-pub use finder::{DISTINCTIVE, Finder, find};
+pub use finder::{Finder, find};
 pub use forms::{Haystack, SHORTEST_WORD, is_plain_name};
 
 use super::schema::Block;
 use super::value::{Type, Value};
 
+/// A needle is looked up by this many first bytes. A shorter one is found only as a whole word: `1` or `on`
+/// are part of much innocent text.
+pub const DISTINCTIVE: usize = 6;
 /// What stands in the place of a secret.
 pub const REDACTED: &str = "[secret]";
+
+type Span = std::ops::Range<usize>;
 
 /// The secrets of one run, and text without them. Clones share them, since one call's log can quote another
 /// call's value.

@@ -139,6 +139,12 @@ pub fn retain_declared(json: &mut Json, ty: &Type) {
     }
 }
 
+impl Type {
+    pub fn parse(bytes: &[u8]) -> Result<Self, PathError> {
+        Self::from_json(&parse(bytes)?)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

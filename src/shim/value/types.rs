@@ -38,10 +38,6 @@ impl Type {
     }
 
     /// Reads the notation of schemas and dynamic values, such as `["list","string"]`.
-    pub fn parse(bytes: &[u8]) -> Result<Self, PathError> {
-        Self::from_json(&super::json::parse(bytes)?)
-    }
-
     pub fn from_json(notation: &Json) -> Result<Self, PathError> {
         Self::read(notation, MAX_DEPTH)
     }

@@ -6,7 +6,7 @@ use serde_json::{Map, Value as Json, json};
 use super::printer::out;
 use super::schema::load;
 use crate::shim::schema::{Kind, Presence};
-use crate::tfbridge::mapping::{Entity, Entry, Object, Package, Shape, names, tokens};
+use crate::tfbridge::mapping::{Details, Entity, Entry, Object, Package, Shape, names, tokens};
 use crate::tfbridge::package::{Arguments, Options};
 use crate::tfbridge::pulumi::yaml::to_yaml;
 
@@ -98,7 +98,7 @@ fn page(entity: &Entity, kind: &str, depth: u16) -> String {
     let mut rows = Vec::new();
     let auto_named = entity.auto_named().map(|field| &*field.tf_name);
     add_rows(&mut rows, entity.object(), auto_named, "", depth);
-    if let Some(signature) = &entity.signature {
+    if let Details::Function(signature) = &entity.details {
         rows.push(["(result)".into(), "(result)".into(), describe(&signature.result), "output".into()]);
         if let Some(object) = signature.result.object() {
             add_rows(&mut rows, object, None, "  ", depth);

@@ -26,14 +26,24 @@ pub struct Entity {
     /// Always an object: see [`Entity::object`].
     pub shape: Shape,
     pub rules: EntityRules,
-    pub auto_name: Option<AutoName>,
-    /// For a resource that has an identity.
-    pub identity: Option<Shape>,
-    /// For a resource that can be listed.
-    pub query: Option<Shape>,
-    /// For an action: the attribute that is the bridge's and not the provider's.
-    pub triggers: Option<Text>,
-    pub signature: Option<Signature>,
+    pub details: Details,
+}
+
+/// What an entity has beyond its fields.
+pub enum Details {
+    /// `query` is there if the resource can be listed.
+    Resource {
+        auto_name: Option<AutoName>,
+        identity: Option<Shape>,
+        query: Option<Shape>,
+    },
+    /// `triggers` is the attribute that is the bridge's and not the provider's.
+    Action {
+        triggers: Text,
+    },
+    Function(Signature),
+    /// A data source, an ephemeral resource or the provider's settings.
+    None,
 }
 
 /// What a function has beyond its parameters, which are the entity's fields.
@@ -71,18 +81,18 @@ impl Entity {
     ) -> Result<Self, SchemaError> {
         let (kind, tf_name, provider) = (entry.kind, entry.tf_name.as_str(), &package.schema);
         let missing = || SchemaError(format!("it has no {kind} {tf_name}"));
-        let (mut triggers, mut signature) = (None, None);
+        let mut details = Details::None;
         let mut schema = if let Some(catalog) = provider.catalog(kind) {
             decoding.get(catalog, tf_name)?.ok_or_else(missing)?
         } else {
             let function = decoding.get(&provider.functions, tf_name)?.ok_or_else(missing)?;
-            let (block, found) = parameters(&function, &mut rules);
-            signature = Some(found);
+            let (block, signature) = parameters(&function, &mut rules);
+            details = Details::Function(signature);
             Arc::new(Schema { version: 0, block })
         };
         if kind == Kind::Action {
-            let (block, name) = with_triggers(&schema.block);
-            (schema, triggers) = (Arc::new(Schema { version: 0, block }), Some(name));
+            let (block, triggers) = with_triggers(&schema.block);
+            (schema, details) = (Arc::new(Schema { version: 0, block }), Details::Action { triggers });
         }
 
         let is_resource = matches!(kind, Kind::Resource | Kind::Action);
@@ -99,25 +109,17 @@ impl Entity {
             &rules.fields,
             if is_resource { &RESERVED_BY_RESOURCES } else { &[] },
         );
-        let side_shape = |catalog: &Catalog<Schema>| {
-            let schema = if kind == Kind::Resource { decoding.get(catalog, tf_name)? } else { None };
-            Ok::<_, SchemaError>(
-                schema.map(|schema| Shape::Object(Object::of_block(&schema.block, &BTreeMap::new(), &[]))),
-            )
-        };
-        Ok(Self {
-            kind,
-            tf_name: tf_name.to_owned(),
-            token: entry.token.clone(),
-            auto_name: auto_name(&object, &rules).filter(|_| kind == Kind::Resource),
-            identity: side_shape(&provider.identities)?,
-            query: side_shape(&provider.lists)?,
-            shape: Shape::Object(object),
-            schema,
-            rules,
-            triggers,
-            signature,
-        })
+        if kind == Kind::Resource {
+            let shape =
+                |schema: Arc<Schema>| Shape::Object(Object::of_block(&schema.block, &BTreeMap::new(), &[]));
+            details = Details::Resource {
+                auto_name: auto_name(&object, &rules),
+                identity: decoding.get(&provider.identities, tf_name)?.map(shape),
+                query: decoding.get(&provider.lists, tf_name)?.map(shape),
+            };
+        }
+        let (tf_name, token) = (tf_name.to_owned(), entry.token.clone());
+        Ok(Self { kind, tf_name, token, shape: Shape::Object(object), schema, rules, details })
     }
 
     pub(super) fn settings(package: &str, provider: &ProviderSchema, overrides: &Overrides) -> Self {
@@ -137,11 +139,7 @@ impl Entity {
             )),
             schema: provider.config.clone(),
             rules,
-            auto_name: None,
-            identity: None,
-            query: None,
-            triggers: None,
-            signature: None,
+            details: Details::None,
         }
     }
 
@@ -156,8 +154,17 @@ impl Entity {
         self.rules.description.as_ref().unwrap_or(&self.schema.block.description)
     }
 
+    pub fn auto_name(&self) -> Option<&AutoName> {
+        if let Details::Resource { auto_name, .. } = &self.details { auto_name.as_ref() } else { None }
+    }
+
     pub fn auto_named(&self) -> Option<&Field> {
-        self.object().by_terraform_name(&self.auto_name.as_ref()?.field)
+        self.object().by_terraform_name(&self.auto_name()?.field)
+    }
+
+    /// SDKv2 declares an optional and computed `id` on every resource, and refuses a configuration that sets it.
+    pub fn has_sdk_id(&self) -> bool {
+        self.object().by_terraform_name("id").is_some_and(|id| id.presence == Presence::OptionalComputed)
     }
 }
 

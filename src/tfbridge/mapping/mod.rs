@@ -18,7 +18,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use entity::Decoding;
-pub use entity::{Entity, RESERVED_BY_PROVIDERS, RESERVED_BY_RESOURCES, Signature};
+pub use entity::{Details, Entity, RESERVED_BY_PROVIDERS, RESERVED_BY_RESOURCES, Signature};
 pub use filter::{Filter, FilterError};
 pub use paths::rename_in_text;
 pub use shape::{Field, Object, Shape, usual_name};

@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 use super::spec::{self, Properties, Returns};
 use super::types::{Describer, Types, Usage, inner_name, is_required_output, names_where};
 use crate::shim::schema::Kind;
-use crate::tfbridge::mapping::{Entity, Field, Object, Shape, Signature, tokens};
+use crate::tfbridge::mapping::{Details, Entity, Field, Object, Shape, Signature, tokens};
 
 pub fn resource<'a>(entity: &'a Entity, types: &mut Types<'_, '_>) -> io::Result<spec::Resource<'a>> {
     let (object, (module, name)) = (entity.object(), tokens::split(&entity.token));
@@ -20,7 +20,7 @@ pub fn resource<'a>(entity: &'a Entity, types: &mut Types<'_, '_>) -> io::Result
     let is_auto_named = |field: &Field| auto_named == Some(&field.name);
 
     let mut list_inputs = None;
-    if let Some(Shape::Object(query)) = &entity.query {
+    if let Details::Resource { query: Some(Shape::Object(query)), .. } = &entity.details {
         let place = |field: &Field| (inner_name(&format!("{name}List"), field, Usage::Input), Usage::Input);
         list_inputs = Some(arguments(query, &describer.top_level(query, place)?));
     }

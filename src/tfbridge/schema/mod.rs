@@ -19,8 +19,7 @@ pub use conversion::write_mapping;
 use self::stream::ObjectWriter;
 use self::type_names::Claims;
 use self::types::Types;
-use super::mapping::Package;
-use crate::shim::schema::Kind;
+use super::mapping::{Details, Package};
 
 /// What the schema says beyond the mapping.
 pub struct Options<'a> {
@@ -56,14 +55,14 @@ pub fn write_schema(package: &Package, options: &Options<'_>, out: &mut dyn Writ
         .sort_by_key(|entry| (entry.kind, Reverse(entry.token.rsplit_once(':').map(|(module, _)| module))));
     for entry in entries {
         let entity = package.entity_once(entry).map_err(io::Error::other)?;
-        match (entry.kind, &entity.signature) {
-            (_, Some(signature)) => {
+        match &entity.details {
+            Details::Function(signature) => {
                 functions.add(&entry.token, &members::function(&entity, signature, &mut types)?)?;
             }
-            (Kind::Resource | Kind::Action, _) => {
+            Details::Resource { .. } | Details::Action { .. } => {
                 resources.add(&entry.token, &members::resource(&entity, &mut types)?)?;
             }
-            _ => functions.add(&entry.token, &members::lookup(&entity, &mut types)?)?,
+            Details::None => functions.add(&entry.token, &members::lookup(&entity, &mut types)?)?,
         }
     }
     functions.add(&members::terraform_config_token(&package.settings), &members::terraform_config())?;

@@ -1,6 +1,6 @@
 //! Types for dynamic values, which Pulumi's values do not carry.
 
-use crate::shim::value::{ErrorKind, PathError, Step, Type, Under, Value};
+use crate::shim::value::{ErrorKind, Number, PathError, Step, Type, Under, Value};
 use crate::tfbridge::pulumi::property::Property;
 
 /// The type that the same literal has in Terraform: an array is a tuple, and an object an object.
@@ -14,7 +14,7 @@ pub(super) fn infer(property: &Property, depth_left: usize) -> Result<(Type, Val
         Property::Null => (Type::Dynamic, Value::Null),
         Property::Unknown => (Type::Dynamic, Value::Unknown),
         Property::Bool(flag) => (Type::Bool, Value::Bool(*flag)),
-        Property::Number(double) => (Type::Number, Value::Number(super::to_value::number(*double)?)),
+        Property::Number(double) => (Type::Number, Value::Number(number(*double)?)),
         Property::String(text) => (Type::String, text.as_str().into()),
         Property::Array(items) => {
             let inferred = items
@@ -84,6 +84,10 @@ fn same_content(config: &Value, prior: &Value) -> bool {
         (Value::Map(a), Value::Map(b)) => a.keys().eq(b.keys()) && pairwise(config),
         (config, prior) => config == prior,
     }
+}
+
+pub(super) fn number(double: f64) -> Result<Number, PathError> {
+    Number::from_f64(double).ok_or_else(|| PathError::mismatch("a number", "NaN"))
 }
 
 #[cfg(test)]

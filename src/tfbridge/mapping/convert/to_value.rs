@@ -1,8 +1,8 @@
 //! From properties to a configuration, with the checks and conversions that Terraform's core makes.
 
-use super::dynamic;
+use super::dynamic::{self, number};
 use crate::shim::schema::Presence;
-use crate::shim::value::{ErrorKind, MAX_DEPTH, Number, PathError, Step, Value};
+use crate::shim::value::{ErrorKind, MAX_DEPTH, PathError, Step, Value};
 use crate::tfbridge::mapping::names::closest;
 use crate::tfbridge::mapping::{Field, Object, Shape};
 use crate::tfbridge::pulumi::property::{Properties, Property};
@@ -219,10 +219,6 @@ fn scalar(shape: &Shape, property: &Property) -> Result<Value, PathError> {
         }
         _ => Err(PathError::mismatch("a number", property.describe())),
     }
-}
-
-pub(super) fn number(double: f64) -> Result<Number, PathError> {
-    Number::from_f64(double).ok_or_else(|| PathError::mismatch("a number", "NaN"))
 }
 
 /// The property that a name which is none was probably meant to be.

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use crate::shim::install::InstallError;
+use crate::shim::install::{InstallError, ParseError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum SourceError {
@@ -37,6 +37,12 @@ impl From<InstallError> for SourceError {
     }
 }
 
+impl From<ParseError> for SourceError {
+    fn from(error: ParseError) -> Self {
+        InstallError::from(error).into()
+    }
+}
+
 impl From<io::Error> for SourceError {
     fn from(error: io::Error) -> Self {
         InstallError::from(error).into()
@@ -45,10 +51,10 @@ impl From<io::Error> for SourceError {
 
 fn next_step(error: &InstallError) -> Option<String> {
     let step = match error {
-        InstallError::Address { .. } => {
+        InstallError::Parse(ParseError::Address { .. }) => {
             "Write [HOST/][NAMESPACE/]TYPE, such as hashicorp/random, or a path that starts with ./ or /."
         }
-        InstallError::Constraint { .. } => {
+        InstallError::Parse(ParseError::Constraint { .. }) => {
             "Write it as in Terraform, such as 3.6.0, '~> 3.6' or '>= 3.1, < 4'."
         }
         InstallError::Syntax { .. } => "Correct that file and try again.",
@@ -127,7 +133,7 @@ fn next_step(error: &InstallError) -> Option<String> {
         InstallError::NoExecutable { .. } => {
             "Build the provider under that name, or check the provider's type."
         }
-        InstallError::Platform { .. } | InstallError::Io(_) => return None,
+        InstallError::Parse(ParseError::Platform { .. }) | InstallError::Io(_) => return None,
     };
     Some(step.into())
 }

@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use super::project::running_providers;
-use super::{Located, SourceError};
+use super::{Located, SourceError, running_providers};
 use crate::shim::install::{
     Address, EXECUTABLE_PREFIX, Environment, Host, Platform, find_executable, is_executable, parse_version,
 };

@@ -11,11 +11,12 @@ use serde::{Deserialize, Serialize};
 
 pub use self::error::SourceError;
 pub use self::project::{ProjectInstaller, Request, cache, own_folder};
-use crate::shim::install::{Address, Locked};
+use crate::shim::install::{Address, Environment, InstallError, Locked, Reattach, parse_reattach};
 pub use crate::shim::install::{Progress, Report};
 
 /// The version of a provider that no registry or mirror supplied.
 const UNVERSIONED: &str = "0.0.0";
+const REATTACH_VARIABLES: [&str; 2] = ["PULUMI_BRIDGE_REATTACH_PROVIDERS", "TF_REATTACH_PROVIDERS"];
 
 /// The stored form must stay readable by every later release, and by Pulumi's `terraform-provider` plugin.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,6 +42,22 @@ pub enum Located {
         network: String,
         address: String,
     },
+}
+
+fn running_providers(environment: &Environment) -> Result<Vec<Reattach>, InstallError> {
+    let mut running = Vec::new();
+    for variable in REATTACH_VARIABLES {
+        if let Some(json) = environment.get(variable) {
+            running.extend(parse_reattach(variable, json)?);
+        }
+    }
+    Ok(running)
+}
+
+impl From<Reattach> for Located {
+    fn from(Reattach { protocol, network, address, .. }: Reattach) -> Self {
+        Self::Reattach { protocol, network, address }
+    }
 }
 
 impl Source {

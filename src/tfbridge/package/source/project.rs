@@ -2,17 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Located, SourceError};
+use super::{Located, SourceError, running_providers};
 use crate::shim::install::{
-    Address, Cache, Constraint, Environment, Hashes, Host, InstallError, Installer, LOCK_FILE, LockFile,
-    Locked, Platform, Progress, Provenance, ProviderBuild, ProviderName, Reattach, Report, Reuse, Settings,
-    Version, parse_reattach, parse_version,
+    Address, Cache, Constraint, Environment, Hashes, Host, Installer, LOCK_FILE, LockFile, Locked, Platform,
+    Progress, Provenance, ProviderBuild, ProviderName, Reattach, Report, Reuse, Settings, Version,
+    parse_version,
 };
 use crate::tfbridge::pulumi::project_file;
 
 /// A component's folder has one of these in place of `Pulumi.yaml`.
 const PLUGIN_FILES: [&str; 2] = ["PulumiPlugin.yaml", "PulumiPlugin.yml"];
-const REATTACH_VARIABLES: [&str; 2] = ["PULUMI_BRIDGE_REATTACH_PROVIDERS", "TF_REATTACH_PROVIDERS"];
 
 /// Where the Pulumi CLI keeps its plugins and settings.
 pub fn pulumi_home(environment: &Environment) -> Option<PathBuf> {
@@ -29,22 +28,6 @@ pub fn cache(environment: &Environment) -> Result<Cache, SourceError> {
     let root = environment.path("PULUMI_DYNAMIC_TF_PLUGIN_CACHE_DIR");
     let root = root.or_else(|| Some(pulumi_home(environment)?.join("dynamic_tf_plugins")));
     root.map(Cache::new).ok_or(SourceError::NoHome)
-}
-
-pub(super) fn running_providers(environment: &Environment) -> Result<Vec<Reattach>, InstallError> {
-    let mut running = Vec::new();
-    for variable in REATTACH_VARIABLES {
-        if let Some(json) = environment.get(variable) {
-            running.extend(parse_reattach(variable, json)?);
-        }
-    }
-    Ok(running)
-}
-
-impl From<Reattach> for Located {
-    fn from(Reattach { protocol, network, address, .. }: Reattach) -> Self {
-        Self::Reattach { protocol, network, address }
-    }
 }
 
 /// Outside a project, a lock file counts if it exists, but none is made.

@@ -97,7 +97,7 @@ impl Validator {
             Some(AutoNameRule::Enabled(true)) => "name",
             Some(AutoNameRule::Enabled(false)) | None => return,
         };
-        let (key, message) = match &entity.auto_name {
+        let (key, message) = match entity.auto_name() {
             None if entity.object().by_terraform_name(name).is_none() => {
                 ("field", format!("{name}: {}", no_attribute(entity.object(), name)))
             }

@@ -34,7 +34,7 @@ pub struct GeneratedName {
 
 /// The name to add to the inputs, if they need one.
 pub fn choose(entity: &Entity, inputs: &Property, naming: &NameRequest<'_>) -> Option<GeneratedName> {
-    let (rule, field) = (entity.auto_name.as_ref()?, entity.auto_named()?);
+    let (rule, field) = (entity.auto_name()?, entity.auto_named()?);
     let optional = field.presence != Presence::Required;
     // An explicit null asks for no name, where the provider allows that.
     if inputs.members().get(&field.name).is_some_and(|given| optional || !given.is_null()) {

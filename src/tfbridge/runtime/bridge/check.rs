@@ -116,11 +116,7 @@ impl Bridge {
 
     async fn validate(&self, call: &mut Call, inputs: &Property) -> Outcome<()> {
         let config = call.convert(inputs, Strictness::Strict)?;
-        let entity = call.entity.clone();
-        if entity.kind == Kind::Action {
-            return self.validate_action(call, &config).await;
-        }
-        self.resource(&entity, &mut call.diags)?.0.validate(&config, &mut call.diags).await
+        self.operations(&call.entity).validate(call, &config).await
     }
 
     /// Gives checked inputs their write-only values again, where Check saw them in this run.

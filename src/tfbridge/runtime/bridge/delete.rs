@@ -10,7 +10,6 @@ use super::{Bridge, Call, Notice};
 use crate::shim::diagnostics::{Diagnostic, Diagnostics};
 use crate::shim::lifecycle::{Action, Plan, Resource};
 use crate::shim::provider::{Instance, Outcome};
-use crate::shim::schema::Kind;
 use crate::tfbridge::pulumi::property::urn;
 use crate::tfbridge::resource::inputs::timeouts;
 use crate::tfbridge::resource::replacement::staleness::Staleness;
@@ -20,11 +19,13 @@ use crate::tfbridge::resource::state;
 const MOST_NAMED: usize = 10;
 
 impl Bridge {
-    pub async fn delete(&self, call: &mut Call, old: &Existing, timeout: Option<Duration>) -> Outcome<()> {
+    pub(super) async fn delete(
+        &self,
+        call: &mut Call,
+        old: &Existing,
+        timeout: Option<Duration>,
+    ) -> Outcome<()> {
         let entity = call.entity.clone();
-        if entity.kind == Kind::Action {
-            return Ok(());
-        }
         self.run().close_cascade(&call.urn);
         let (resource, _) = self.resource(&entity, &mut call.diags)?;
         let prior = self.load(call, &resource, old).await?;

@@ -6,7 +6,6 @@ use super::{Bridge, Call, Notice};
 use crate::shim::diagnostics::Diagnostic;
 use crate::shim::lifecycle::{Action, Plan, Resource};
 use crate::shim::provider::{Instance, Outcome};
-use crate::shim::schema::Kind;
 use crate::shim::value::{Step, Value};
 use crate::tfbridge::mapping::Entity;
 use crate::tfbridge::mapping::convert::{Strictness, to_property};
@@ -30,7 +29,7 @@ struct Request<'a> {
 }
 
 impl Bridge {
-    pub async fn diff(
+    pub(super) async fn diff(
         &self,
         call: &mut Call,
         old: &Existing,
@@ -38,9 +37,6 @@ impl Bridge {
         ignore: &[String],
     ) -> Outcome<DiffResult> {
         let entity = call.entity.clone();
-        if entity.kind == Kind::Action {
-            return Ok(DiffResult::of_outputs(super::actions::diff(call, old, &inputs)?));
-        }
         let preceding = self.run().progress(&call.urn).preceding;
         let purpose = DiffPurpose::of(preceding, inputs.has_unknown());
         let (resource, _) = self.resource(&entity, &mut call.diags)?;

@@ -9,7 +9,7 @@ use crate::shim::schema::Kind;
 use crate::shim::value::{Step, Value};
 use crate::shim::variables;
 use crate::tfbridge::mapping::convert::{Strictness, is_rounded, to_property};
-use crate::tfbridge::mapping::{Shape, Signature};
+use crate::tfbridge::mapping::{Details, Shape, Signature};
 use crate::tfbridge::pulumi::property::Property;
 use crate::tfbridge::resource::state;
 
@@ -39,7 +39,7 @@ impl Bridge {
             // Terraform waits for the arguments. An empty answer is how the engine says the same.
             return Ok([].into());
         }
-        let mut results = if let Some(signature) = &entity.signature {
+        let mut results = if let Details::Function(signature) = &entity.details {
             self.call_function(call, signature, config).await?
         } else {
             let (server, _) = self.server(entity.kind, &entity, &mut call.diags)?;

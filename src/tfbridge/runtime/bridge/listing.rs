@@ -9,6 +9,7 @@ use crate::shim::diagnostics::{Diagnostics, OrFail};
 use crate::shim::provider::Outcome;
 use crate::shim::schema::Kind;
 use crate::shim::value::{Value, json};
+use crate::tfbridge::mapping::Details;
 use crate::tfbridge::mapping::convert::Strictness;
 use crate::tfbridge::mapping::convert::secrets::{mark_sensitive, register_secrets};
 use crate::tfbridge::pulumi::property::Property;
@@ -39,9 +40,9 @@ impl Bridge {
         continuation: &str,
     ) -> Outcome<Option<Page>> {
         let entity = call.entity.clone();
-        let listable =
-            entity.query.as_ref().ok_or_else(|| format!("the provider cannot list {}", entity.token));
-        let shape = listable.or_fail(&mut call.diags)?;
+        let Details::Resource { query: Some(shape), .. } = &entity.details else {
+            return Err(call.diags.fail(format!("the provider cannot list {}", entity.token)));
+        };
         let start = if continuation.is_empty() { Ok(0) } else { continuation.parse::<usize>() };
         let start = start
             .map_err(|_| "the continuation token is not one that this provider gave")

@@ -12,6 +12,7 @@ mod import;
 mod leases;
 mod listing;
 mod notes;
+mod operations;
 mod read;
 mod run_state;
 mod secrets;
@@ -24,9 +25,10 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use change::Existing;
-pub use import::blamed_settings;
-pub use write::{ApplyRequest, ApplyResult};
+pub use listing::Page;
+pub use write::ApplyRequest;
 
+use self::operations::{Managed, Operations};
 use self::run_state::{RunState, Settings};
 use crate::shim::diagnostics::{Diagnostics, OrFail};
 use crate::shim::lifecycle::Resource;
@@ -36,7 +38,7 @@ use crate::shim::schema::Kind;
 use crate::shim::value::Value;
 use crate::tfbridge::mapping::convert::{SecretMatcher, Strictness, to_value};
 use crate::tfbridge::mapping::names::closest;
-use crate::tfbridge::mapping::{Entity, Shape};
+use crate::tfbridge::mapping::{Details, Entity, Shape};
 use crate::tfbridge::package::LoadedPackage;
 use crate::tfbridge::pulumi::property::Property;
 
@@ -120,6 +122,15 @@ impl Bridge {
             diags: Diagnostics::default(),
             redactor: self.loaded.redactor.clone(),
             settings,
+        }
+    }
+
+    pub fn operations(&self, entity: &Entity) -> Box<dyn Operations + '_> {
+        match &entity.details {
+            Details::Action { triggers } => {
+                Box::new(actions::Action { bridge: self, triggers: triggers.clone() })
+            }
+            _ => Box::new(Managed(self)),
         }
     }
 

@@ -4,7 +4,7 @@ use super::change::Existing;
 use super::write::{id_of, store};
 use super::{Bridge, Call, import};
 use crate::shim::provider::Outcome;
-use crate::shim::schema::Kind;
+use crate::tfbridge::importer::Importer;
 use crate::tfbridge::mapping::convert::secrets::copy_secret_marks;
 use crate::tfbridge::pulumi::property::Property;
 use crate::tfbridge::resource::inputs::{derive, reshape, write_only};
@@ -18,22 +18,12 @@ pub struct ReadResult {
 }
 
 impl Bridge {
-    /// `None` if there is no such resource.
-    pub async fn read(&self, call: &mut Call, mut old: Existing) -> Outcome<Option<ReadResult>> {
+    pub(super) async fn read(&self, call: &mut Call, mut old: Existing) -> Outcome<Option<ReadResult>> {
         let entity = call.entity.clone();
         let outputs = old.outputs.members();
         // For a `get`, the engine sends what the program knows of the resource as both inputs and outputs.
         let is_stored = [state::META, state::DELTA].iter().any(|key| outputs.contains_key(*key))
             || (!outputs.is_empty() && old.outputs != old.inputs);
-        if entity.kind == Kind::Action {
-            // An import sends no inputs, while a stored action may well have empty ones.
-            if old.inputs.is_null() && outputs.is_empty() {
-                return Err(call
-                    .diags
-                    .fail("an action leaves nothing to import; declare it without `import`"));
-            }
-            return Ok(Some(ReadResult { id: old.id, outputs: old.outputs, inputs: old.inputs }));
-        }
         let (resource, origin) = self.resource(&entity, &mut call.diags)?;
 
         let (read, history, mut inputs) = if is_stored {
@@ -48,7 +38,9 @@ impl Bridge {
         } else {
             call.register_secrets(&old.inputs);
             let Some(read) = import::find(self, call, &resource, &old).await? else { return Ok(None) };
-            let mut inputs = import::inputs(&entity, &resource, &read).await;
+            let mut inputs = Importer { entity: &entity, resource: &resource, redactor: &call.redactor }
+                .with_plan(&read)
+                .await;
             copy_secret_marks(&old.inputs, &mut inputs);
             (read, History::default(), inputs)
         };

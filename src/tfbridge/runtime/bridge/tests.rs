@@ -78,15 +78,20 @@ impl Process {
 
     /// Checks and creates. What a failure leaves is returned too.
     async fn create(&self, name: &str, inputs: &Json) -> Existing {
-        let mut wanted =
-            ApplyRequest { inputs: self.check(name, None, inputs).await, preview: false, timeout: None };
+        let mut wanted = ApplyRequest {
+            inputs: self.check(name, None, inputs).await,
+            preview: false,
+            timeout: None,
+            ignore: vec![],
+        };
         let made = self.bridge.create(&mut self.call(name), &mut wanted).await.unwrap();
         Existing { id: made.id, outputs: made.outputs, inputs: wanted.inputs }
     }
 
     async fn update(&self, name: &str, old: &Existing, inputs: &Json) -> Existing {
-        let mut wanted = ApplyRequest { inputs: property(inputs), preview: false, timeout: None };
-        let made = self.bridge.update(&mut self.call(name), old, &mut wanted, &[]).await.unwrap();
+        let mut wanted =
+            ApplyRequest { inputs: property(inputs), preview: false, timeout: None, ignore: vec![] };
+        let made = self.bridge.update(&mut self.call(name), old, &mut wanted).await.unwrap();
         Existing { id: old.id.clone(), outputs: made.outputs, inputs: wanted.inputs }
     }
 

@@ -10,7 +10,6 @@ use super::{Bridge, Call};
 use crate::shim::diagnostics::{Diagnostic, Failed};
 use crate::shim::lifecycle::{Action, ApplyOutcome, Resource};
 use crate::shim::provider::{Instance, Outcome};
-use crate::shim::schema::Kind;
 use crate::shim::value::Value;
 use crate::tfbridge::mapping::Entity;
 use crate::tfbridge::mapping::convert::{SecretMatcher, Strictness, rounded_paths};
@@ -28,6 +27,8 @@ pub struct ApplyRequest {
     pub inputs: Property,
     pub preview: bool,
     pub timeout: Option<Duration>,
+    /// The paths in `ignoreChanges`.
+    pub ignore: Vec<String>,
 }
 
 /// A resource that exists. With a failure it must be stored all the same.
@@ -39,11 +40,8 @@ pub struct ApplyResult {
 }
 
 impl Bridge {
-    pub async fn create(&self, call: &mut Call, request: &mut ApplyRequest) -> Outcome<ApplyResult> {
+    pub(super) async fn create(&self, call: &mut Call, request: &mut ApplyRequest) -> Outcome<ApplyResult> {
         let entity = call.entity.clone();
-        if entity.kind == Kind::Action {
-            return self.run_action(call, None, request).await;
-        }
         self.run().close_cascade(&call.urn);
         let (resource, origin) = self.resource(&entity, &mut call.diags)?;
         let (config, timed) = self.configure_change(call, request, "create")?;
@@ -95,28 +93,25 @@ impl Bridge {
         Ok(ApplyResult { id, outputs, failure })
     }
 
-    pub async fn update(
+    pub(super) async fn update(
         &self,
         call: &mut Call,
         old: &Existing,
         request: &mut ApplyRequest,
-        ignore: &[String],
     ) -> Outcome<ApplyResult> {
         let entity = call.entity.clone();
-        if entity.kind == Kind::Action {
-            return self.run_action(call, Some(old), request).await;
-        }
         let (resource, origin) = self.resource(&entity, &mut call.diags)?;
         let (config, timed) = self.configure_change(call, request, "update")?;
         self.run().old_outputs.remove(&call.urn);
         let mut prior = self.load(call, &resource, old).await?;
         // The new state will count as this release's, so it is read even if nothing is to be applied.
         let exists = prior.staleness == Staleness::Current || prior.read(call, &resource).await?;
-        let planned = if exists { plan(call, &resource, &mut prior, &config, ignore).await? } else { None };
+        let planned =
+            if exists { plan(call, &resource, &mut prior, &config, &request.ignore).await? } else { None };
         // A timeout alone is no reason to apply.
         let planned = match planned {
             Some(planned) if planned.action == Action::Update && timed != config => {
-                plan(call, &resource, &mut prior, &timed, ignore).await?
+                plan(call, &resource, &mut prior, &timed, &request.ignore).await?
             }
             other => other,
         };

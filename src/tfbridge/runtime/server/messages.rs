@@ -10,6 +10,7 @@ use tonic::{Code, Status};
 
 use super::rpc::check_request::autonaming_options::Mode;
 use super::rpc::diff_response::DiffChanges;
+use super::rpc::list_response::{Computed, Continuation, Response as Listed, Result as ListResult};
 use super::rpc::property_diff::Kind;
 use super::rpc::{self, check_request};
 use crate::shim::plugin::protocol::wellknown;
@@ -19,7 +20,7 @@ use crate::tfbridge::pulumi::property::{Property, wire};
 use crate::tfbridge::resource::diff::{Change, ChangeKind, DiffResult};
 use crate::tfbridge::resource::inputs::auto_name::Policy;
 use crate::tfbridge::resource::messages::failure_property;
-use crate::tfbridge::runtime::bridge::{Call, Existing};
+use crate::tfbridge::runtime::bridge::{Call, Existing, Page};
 
 const LONGEST_ERROR: usize = 128 << 10;
 
@@ -159,4 +160,13 @@ pub(super) fn diff_response(result: &DiffResult) -> rpc::DiffResponse {
         detailed_diff,
         has_detailed_diff: true,
     }
+}
+
+/// Without a page, the query is not known yet.
+pub(super) fn list_responses(page: Option<Page>) -> Vec<Result<rpc::ListResponse, Status>> {
+    let wrap = |item| Ok(rpc::ListResponse { response: Some(item) });
+    let Some(page) = page else { return vec![wrap(Listed::Computed(Computed {}))] };
+    let results = page.results.into_iter().map(|(id, name)| Listed::Result(ListResult { id, name }));
+    let more = page.continuation.map(|continuation_token| Continuation { continuation_token });
+    results.chain(more.map(Listed::Continuation)).map(wrap).collect()
 }

@@ -5,16 +5,16 @@ use std::sync::Arc;
 use tonic::{Request, Response, Status};
 
 use super::messages::{
-    check_failures, decode, diff_response, encode, encode_outputs, existing, failure, naming_policy,
-    partial_failure, timeout,
+    check_failures, decode, diff_response, encode, encode_outputs, existing, failure, list_responses,
+    naming_policy, partial_failure, timeout,
 };
 use super::package::{PackageSlot, PluginIdentity, write};
-use super::rpc::list_response::{Computed, Continuation, Response as Listed, Result as ListResult};
 use super::{Engine, rpc};
 use crate::shim::plugin::protocol::wellknown::Empty;
+use crate::shim::schema::Kind;
 use crate::tfbridge::pulumi::property::urn;
 use crate::tfbridge::resource::inputs::auto_name::NameRequest;
-use crate::tfbridge::runtime::bridge::{ApplyRequest, ApplyResult, Bridge, Call, Notice};
+use crate::tfbridge::runtime::bridge::{ApplyRequest, Bridge, Call, Existing, Notice};
 use crate::tfbridge::schema::write_mapping;
 
 type Reply<T> = Result<Response<T>, Status>;
@@ -71,24 +71,28 @@ impl Service {
         self.engine.flush().await;
         result.map(Response::new)
     }
-}
 
-/// A create or an update: an error, a resource, or both.
-fn written(
-    bridge: &Bridge,
-    call: &Call,
-    written: Option<ApplyResult>,
-    id: Option<String>,
-) -> Result<rpc::CreateResponse, Status> {
-    let written = written.ok_or_else(|| failure(call))?;
-    let (id, refresh_before_update) = (id.unwrap_or(written.id), bridge.refreshes_before_plan(&call.entity));
-    match written.failure {
-        Some(_) => Err(partial_failure(call, id, &written.outputs, refresh_before_update)),
-        None => Ok(rpc::CreateResponse {
-            id,
-            properties: Some(encode_outputs(call, written.outputs)),
-            refresh_before_update,
-        }),
+    /// A create or an update, which ends in an error, a resource, or both.
+    async fn apply(
+        &self,
+        urn: String,
+        old: Option<Existing>,
+        mut request: ApplyRequest,
+    ) -> Reply<rpc::CreateResponse> {
+        self.run(Subject::Resource { urn }, async move |bridge, mut call| {
+            let applied = bridge.operations(&call.entity).apply(&mut call, old.as_ref(), &mut request).await;
+            let refresh_before_update = bridge.refreshes_before_plan(&call.entity);
+            let result = applied.map_err(|_| failure(&call)).and_then(|applied| {
+                let id = old.map_or(applied.id, |old| old.id);
+                if applied.failure.is_some() {
+                    return Err(partial_failure(&call, id, &applied.outputs, refresh_before_update));
+                }
+                let properties = Some(encode_outputs(&call, applied.outputs));
+                Ok(rpc::CreateResponse { id, properties, refresh_before_update })
+            });
+            (call, result)
+        })
+        .await
     }
 }
 
@@ -165,12 +169,8 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
         let request = request.into_inner();
         let bridge = self.slot.bridge().await?;
         let (olds, news) = (decode(request.old_inputs.unwrap_or(request.olds))?, decode(request.news)?);
-        let result = bridge.diff_config(
-            &bridge.settings_call(&request.urn),
-            &olds,
-            &news,
-            self.engine.run().as_deref(),
-        );
+        let (call, run) = (bridge.settings_call(&request.urn), self.engine.run());
+        let result = bridge.diff_config(&call, &olds, &news, run.as_deref());
         Ok(Response::new(diff_response(&result)))
     }
 
@@ -183,11 +183,8 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
                 supports_preview: true,
                 supports_autonaming_configuration: true,
             };
-            let result = bridge
-                .configure(&mut call, &given, run.as_deref())
-                .await
-                .map(|()| features)
-                .map_err(|_| failure(&call));
+            let result = bridge.configure(&mut call, &given, run.as_deref()).await;
+            let result = result.map(|()| features).map_err(|_| failure(&call));
             (call, result)
         })
         .await
@@ -220,50 +217,29 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
         let request = request.into_inner();
         let (old, inputs) = (existing(request.id, request.olds, request.old_inputs)?, decode(request.news)?);
         self.run(Subject::Resource { urn: request.urn }, async move |bridge, mut call| {
-            let diffed = bridge
-                .diff(&mut call, &old, inputs, &request.ignore_changes)
-                .await
-                .map_err(|_| failure(&call));
-            (call, diffed.map(|diffed| diff_response(&diffed)))
+            let result =
+                bridge.operations(&call.entity).diff(&mut call, &old, inputs, &request.ignore_changes).await;
+            let response = result.map(|result| diff_response(&result)).map_err(|_| failure(&call));
+            (call, response)
         })
         .await
     }
 
     async fn create(&self, request: Request<rpc::CreateRequest>) -> Reply<rpc::CreateResponse> {
-        let request = request.into_inner();
-        let mut wanted = ApplyRequest {
-            inputs: decode(request.properties)?,
-            preview: request.preview,
-            timeout: timeout(request.timeout),
-        };
-        self.run(Subject::Resource { urn: request.urn }, async move |bridge, mut call| {
-            let created = bridge.create(&mut call, &mut wanted).await.ok();
-            let result = written(&bridge, &call, created, None);
-            (call, result)
-        })
-        .await
+        let rpc::CreateRequest { urn, properties, preview, timeout: seconds, .. } = request.into_inner();
+        let (inputs, timeout) = (decode(properties)?, timeout(seconds));
+        self.apply(urn, None, ApplyRequest { inputs, preview, timeout, ignore: Vec::new() }).await
     }
 
     async fn update(&self, request: Request<rpc::UpdateRequest>) -> Reply<rpc::UpdateResponse> {
         let request = request.into_inner();
         let old = existing(request.id, request.olds, request.old_inputs)?;
-        let mut wanted = ApplyRequest {
-            inputs: decode(request.news)?,
-            preview: request.preview,
-            timeout: timeout(request.timeout),
-        };
-        self.run(Subject::Resource { urn: request.urn }, async move |bridge, mut call| {
-            let updated = bridge.update(&mut call, &old, &mut wanted, &request.ignore_changes).await.ok();
-            let result = written(&bridge, &call, updated, Some(old.id));
-            (
-                call,
-                result.map(|done| rpc::UpdateResponse {
-                    properties: done.properties,
-                    refresh_before_update: done.refresh_before_update,
-                }),
-            )
-        })
-        .await
+        let (inputs, timeout) = (decode(request.news)?, timeout(request.timeout));
+        let change =
+            ApplyRequest { inputs, preview: request.preview, timeout, ignore: request.ignore_changes };
+        let rpc::CreateResponse { properties, refresh_before_update, .. } =
+            self.apply(request.urn, Some(old), change).await?.into_inner();
+        Ok(Response::new(rpc::UpdateResponse { properties, refresh_before_update }))
     }
 
     async fn read(&self, request: Request<rpc::ReadRequest>) -> Reply<rpc::ReadResponse> {
@@ -271,7 +247,8 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
         let old = existing(request.id, request.properties, request.inputs)?;
         self.run(Subject::Resource { urn: request.urn }, async move |bridge, mut call| {
             let refresh_before_update = bridge.refreshes_before_plan(&call.entity);
-            let found = bridge.read(&mut call, old).await.map_err(|_| failure(&call));
+            let found =
+                bridge.operations(&call.entity).read(&mut call, old).await.map_err(|_| failure(&call));
             // An empty ID means gone to a refresh, and no properties mean not found to an import.
             let response = found.map(|found| {
                 found.map_or_else(rpc::ReadResponse::default, |found| rpc::ReadResponse {
@@ -291,8 +268,9 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
         let old = existing(request.id, request.properties, request.old_inputs)?;
         self.run(Subject::Resource { urn: request.urn }, async move |bridge, mut call| {
             let result =
-                bridge.delete(&mut call, &old, timeout(request.timeout)).await.map_err(|_| failure(&call));
-            (call, result.map(|()| Empty {}))
+                bridge.operations(&call.entity).delete(&mut call, &old, timeout(request.timeout)).await;
+            let response = result.map(|()| Empty {}).map_err(|_| failure(&call));
+            (call, response)
         })
         .await
     }
@@ -308,7 +286,7 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
                 Err(_) => None,
             };
             let about_arguments = checked.is_err()
-                || (call.entity.signature.is_some()
+                || (call.entity.kind == Kind::Function
                     && call.diags.errors().all(|error| !error.path.is_empty()));
             let result = match results {
                 Some(results) => {
@@ -342,24 +320,8 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
             let page = bridge
                 .list(&mut call, query, request.limit, request.page_size, &request.continuation_token)
                 .await;
-            let items =
-                page.map_err(|_| failure(&call)).map(|page| {
-                    let Some(page) = page else { return vec![Listed::Computed(Computed {})] };
-                    let results =
-                        page.results.into_iter().map(|(id, name)| Listed::Result(ListResult { id, name }));
-                    results
-                        .chain(page.continuation.map(|continuation_token| {
-                            Listed::Continuation(Continuation { continuation_token })
-                        }))
-                        .collect()
-                });
-            let wrap = |items: Vec<Listed>| {
-                items
-                    .into_iter()
-                    .map(|item| Ok(rpc::ListResponse { response: Some(item) }))
-                    .collect::<Vec<_>>()
-            };
-            (call, items.map(wrap).map(tokio_stream::iter))
+            let response = page.map(list_responses).map(tokio_stream::iter).map_err(|_| failure(&call));
+            (call, response)
         })
         .await
     }

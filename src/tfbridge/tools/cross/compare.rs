@@ -9,7 +9,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::differences::{DIFFERENCES, Rule, Side, StepPair};
 use super::equivalences::Equivalences;
 use super::order::{self, Inversion};
-use super::{Observation, Step, type_in};
+use super::{ACTION, Observation, STATE, Step, type_in};
 use crate::shim::plugin::protocol::Method;
 use crate::shim::record::Call;
 use crate::shim::schema::{Kind, ProviderSchema};
@@ -17,8 +17,6 @@ use crate::shim::value::{Path, Value};
 
 const OUTCOME: &str = "outcome";
 const ORDER: &str = "order";
-pub const ACTION: &str = "action";
-pub const STATE: &str = "state";
 
 pub struct Comparison<'a> {
     schema: &'a ProviderSchema,

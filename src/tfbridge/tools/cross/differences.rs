@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::Value as Json;
 
-use super::compare::{ACTION, STATE};
 use super::order::Inversion;
 use super::program::{bare, each, labelled};
-use super::{Observation, Step, type_in};
+use super::{ACTION, Observation, STATE, Step, type_in};
 use crate::shim::plugin::protocol::Method;
 use crate::shim::record::Call;
 use crate::shim::schema::Field;

@@ -27,6 +27,10 @@ pub use self::workspace::{Setup, Workspace};
 use crate::shim::record::Call;
 use crate::shim::value::Value;
 
+/// The names under which a resource's actions and its state are compared as if they were calls.
+const ACTION: &str = "action";
+const STATE: &str = "state";
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
     /// Plan this Terraform JSON configuration, and change nothing.

@@ -8,7 +8,7 @@ use super::template::{self, Piece};
 use super::translate::property;
 use crate::shim::schema::Kind;
 use crate::shim::value::Step;
-use crate::tfbridge::mapping::{Entity, Package};
+use crate::tfbridge::mapping::{Details, Entity, Package};
 use crate::tfbridge::pulumi::yaml::literal;
 
 /// The name of the project and of its stack.
@@ -130,12 +130,11 @@ impl Program<'_> {
         for dependency in each(&body.shift_remove("depends_on").unwrap_or_default()) {
             push(&mut options["dependsOn"], self.template(&format!("${{{}}}", bare(dependency)))?);
         }
-        if kind == Kind::Action {
+        if let Details::Action { triggers } = &entity.details {
             let properties = self.properties(&entity, &body.shift_remove("config").unwrap_or_default())?;
             let action = self.resources.entry(name).or_insert(json!({ "options": {} }));
             action["type"] = entity.token.as_str().into();
-            let triggers =
-                entity.triggers.as_ref().and_then(|triggers| entity.object().by_terraform_name(triggers));
+            let triggers = entity.object().by_terraform_name(triggers);
             let watched = std::mem::replace(&mut action["properties"], properties);
             action["properties"][triggers.map_or("", |field| &field.name)] = watched;
             return Ok(());

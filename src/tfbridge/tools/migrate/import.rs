@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde_json::Value as Json;
 
-use super::inputs::{self, Derived};
+use super::imported::ImportedResource;
 use super::packages::{Packages, ProjectPackage, ProviderSources};
 use super::program::{Program, references};
 use super::project::{Project, write_file};
@@ -19,6 +19,7 @@ use crate::shim::provider::{self, Outcome, Stored};
 use crate::shim::schema::Kind;
 use crate::shim::tfstate::{Object, Output, State};
 use crate::shim::value::{Value, json};
+use crate::tfbridge::importer::{Derived, Importer};
 use crate::tfbridge::mapping::convert::{SecretMatcher, to_property};
 use crate::tfbridge::mapping::{Entity, Shape};
 use crate::tfbridge::package::source::Report;
@@ -55,18 +56,6 @@ pub struct Imported {
     pub files: Vec<PathBuf>,
     /// What the user has to look at.
     pub notes: Vec<String>,
-}
-
-/// An object as a Pulumi resource.
-pub(super) struct ImportedResource<'a> {
-    pub object: &'a Object,
-    pub entity: Arc<Entity>,
-    pub urn: String,
-    pub provider_urn: String,
-    pub dependencies: Vec<String>,
-    pub id: String,
-    pub outputs: Property,
-    pub derived: Derived,
 }
 
 pub async fn import(mut state: State, importing: &Importing<'_>) -> Migrated<Imported> {
@@ -292,7 +281,7 @@ async fn convert<'a>(
     let Current { package, entity, resource, stored, value, marked } = current;
     let mut derived = Derived { inputs: [].into(), ..Derived::default() };
     if object.deposed.is_none() {
-        derived = inputs::derive(entity, resource, value, &package.loaded.redactor).await;
+        derived = Importer { entity, resource, redactor: &package.loaded.redactor }.without_plan(value).await;
         sensitive::mark(&entity.shape, &object.sensitive, &mut derived.inputs);
         let copies = secrets::hide_copies(entity, marked, shared, &mut derived.inputs);
         derived.notes.extend(copies.iter().map(|name| secrets::copy_note(name)));

@@ -6,7 +6,7 @@
 mod declared;
 mod export;
 mod import;
-mod inputs;
+mod imported;
 mod names;
 mod order;
 mod packages;

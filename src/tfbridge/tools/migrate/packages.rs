@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value as Json, json};
 
-use super::declared::Declared;
+use super::declared::{self, Declared};
 use super::project::Project;
-use super::{Migrated, declared, refuse};
-use crate::shim::install::{Host, LOCK_FILE, LockFile, ProviderName};
+use super::{Migrated, refuse};
+use crate::shim::install::{Host, InstallError, LOCK_FILE, LockFile, ProviderName};
 use crate::shim::redact::Redactor;
 use crate::shim::schema::Kind;
 use crate::shim::tfstate::Object;
@@ -221,7 +221,9 @@ impl ProviderSources<'_> {
         let Some((address, locked)) = beside.entries().find(|(address, _)| name.fits(address)) else {
             return Ok(false);
         };
-        if locked.meets(&arguments.constraint.as_deref().unwrap_or_default().parse()?) {
+        if locked
+            .meets(&arguments.constraint.as_deref().unwrap_or_default().parse().map_err(InstallError::from)?)
+        {
             if self.lock {
                 LockFile::record(&own, address, locked)?;
             } else {

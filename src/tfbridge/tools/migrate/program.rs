@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde_json::{Map, Value as Json, json};
 
-use super::import::ImportedResource;
+use super::imported::ImportedResource;
 use super::names::{self, Distinct};
 use crate::shim::tfstate::Object;
 use crate::shim::value;

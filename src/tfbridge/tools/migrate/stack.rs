@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde_json::{Value as Json, json};
 
-use super::import::ImportedResource;
+use super::imported::ImportedResource;
 use super::packages::ProjectPackage;
 use super::program::References;
 use super::project::Project;

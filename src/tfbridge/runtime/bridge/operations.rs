@@ -1,0 +1,74 @@
+//! The operations on a resource. To Pulumi, Terraform's managed resources and its actions are both resources.
+
+use std::time::Duration;
+
+use super::change::Existing;
+use super::read::ReadResult;
+use super::write::{ApplyRequest, ApplyResult};
+use super::{Bridge, Call};
+use crate::shim::provider::Outcome;
+use crate::shim::value::Value;
+use crate::tfbridge::pulumi::property::Property;
+use crate::tfbridge::resource::diff::DiffResult;
+
+#[async_trait::async_trait]
+pub trait Operations: Send + Sync {
+    async fn validate(&self, call: &mut Call, config: &Value) -> Outcome<()>;
+    async fn diff(
+        &self,
+        call: &mut Call,
+        old: &Existing,
+        inputs: Property,
+        ignore: &[String],
+    ) -> Outcome<DiffResult>;
+    /// An update of `old`, or else a create.
+    async fn apply(
+        &self,
+        call: &mut Call,
+        old: Option<&Existing>,
+        request: &mut ApplyRequest,
+    ) -> Outcome<ApplyResult>;
+    /// `None` if there is no such resource.
+    async fn read(&self, call: &mut Call, old: Existing) -> Outcome<Option<ReadResult>>;
+    async fn delete(&self, call: &mut Call, old: &Existing, timeout: Option<Duration>) -> Outcome<()>;
+}
+
+pub(super) struct Managed<'a>(pub &'a Bridge);
+
+#[async_trait::async_trait]
+impl Operations for Managed<'_> {
+    async fn validate(&self, call: &mut Call, config: &Value) -> Outcome<()> {
+        self.0.resource(&call.entity, &mut call.diags)?.0.validate(config, &mut call.diags).await
+    }
+
+    async fn diff(
+        &self,
+        call: &mut Call,
+        old: &Existing,
+        inputs: Property,
+        ignore: &[String],
+    ) -> Outcome<DiffResult> {
+        self.0.diff(call, old, inputs, ignore).await
+    }
+
+    async fn apply(
+        &self,
+        call: &mut Call,
+        old: Option<&Existing>,
+        request: &mut ApplyRequest,
+    ) -> Outcome<ApplyResult> {
+        if let Some(old) = old {
+            self.0.update(call, old, request).await
+        } else {
+            self.0.create(call, request).await
+        }
+    }
+
+    async fn read(&self, call: &mut Call, old: Existing) -> Outcome<Option<ReadResult>> {
+        self.0.read(call, old).await
+    }
+
+    async fn delete(&self, call: &mut Call, old: &Existing, timeout: Option<Duration>) -> Outcome<()> {
+        self.0.delete(call, old, timeout).await
+    }
+}
