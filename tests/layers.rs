@@ -4,48 +4,30 @@ use std::path::{Path, PathBuf};
 
 /// Lowest first. A module may use those in earlier groups, and `tfbridge` may use all of `shim`.
 const SHIM: &[&[&str]] = &[
-    &["value"],
+    &["value", "encoding", "variables"],
     &["schema", "install"],
     &["plan", "diagnostics", "redact"],
     &["provider"],
-    &["plugin", "lifecycle", "mux", "tfstate"],
+    &["plugin", "lifecycle", "mux", "tfstate", "fake"],
     &["record"],
 ];
 const TFBRIDGE: &[&[&str]] = &[
-    &["property", "source"],
-    &["manifest"],
+    &["pulumi"],
     &["mapping"],
-    &["convert", "schemagen"],
-    &["inputs"],
-    &["state", "package"],
-    &["replacement"],
-    &["diff"],
-    &["bridge"],
-    &["server", "cross", "migrate"],
+    &["resource", "schema"],
+    &["package", "importer"],
+    &["runtime", "tools"],
     &["cli"],
 ];
 
-const PURE: [&str; 13] = [
-    "replacement",
-    "value",
-    "schema",
-    "plan",
-    "redact",
-    "tfstate",
-    "property",
-    "mapping",
-    "convert",
-    "schemagen",
-    "inputs",
-    "diff",
-    "state",
-];
-const EFFECTS: [&str; 9] = [
+const PURE: [&str; 7] = ["value", "schema", "plan", "redact", "tfstate", "mapping", "resource"];
+const EFFECTS: [&str; 10] = [
     "tokio::",
     "tonic::",
     "fs_err::",
     "std::fs",
     "std::env",
+    "variables::",
     "std::process",
     "std::net",
     "SystemTime",
@@ -124,6 +106,26 @@ fn each_form_of_import_is_seen() {
 #[test]
 fn modules_use_only_lower_layers() {
     assert_eq!([upward_imports("shim", SHIM), upward_imports("tfbridge", TFBRIDGE)].concat(), [""; 0]);
+}
+
+/// Files of one folder, that is. An item counts as its file's also where `mod.rs` passes it on.
+#[test]
+fn no_files_use_each_other_in_a_circle() {
+    let all: Vec<Source> = ["shim", "tfbridge"].into_iter().flat_map(sources).collect();
+    let name = |source: &Source| source.path.file_stem().expect("a name").to_string_lossy().into_owned();
+    for parent in all.iter().filter(|source| name(source) == "mod") {
+        let uses = |user: &Source, used: &Source| {
+            let passed_on = names_after(&format!("{}::", name(used)), &parent.code);
+            let is_its = |item: &str| item == name(used) || passed_on.contains(&item);
+            user.path != used.path && names_after(" super::", &user.code).into_iter().any(is_its)
+        };
+        let mut left: Vec<_> = all.iter().filter(|it| it.path.parent() == parent.path.parent()).collect();
+        left.retain(|source| name(source) != "mod");
+        while let Some(lowest) = left.iter().position(|user| !left.iter().any(|used| uses(user, used))) {
+            left.remove(lowest);
+        }
+        assert_eq!(left.into_iter().map(name).collect::<Vec<_>>(), [""; 0], "{}", parent.path.display());
+    }
 }
 
 #[test]
