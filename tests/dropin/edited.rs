@@ -17,10 +17,10 @@ fn deployed(resources: &Value) -> (Stack, Value) {
     (stack, export)
 }
 
-/// A resource's outputs, without secret marks and without the bridge's own additions to `__meta`.
+/// A resource's outputs, without `__meta` and without secret marks in the delta.
 fn outputs_of<'a>(export: &'a mut Value, name: &str) -> &'a mut Value {
     let outputs = &mut resource_in(export, name)["outputs"];
-    *outputs = reveal(outputs);
+    outputs[DELTA] = reveal(&outputs[DELTA]);
     outputs.as_object_mut().unwrap().remove("__meta");
     outputs
 }

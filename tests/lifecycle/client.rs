@@ -238,7 +238,11 @@ impl Client {
             ignore_changes: old.ignore_changes.clone(),
             old_inputs: Some(encode(&old.inputs)),
         };
-        let mut changes: Vec<_> = self.wait(self.grpc().diff(request))?.detailed_diff.into_iter().collect();
+        let response = self.wait(self.grpc().diff(request))?;
+        if !response.has_detailed_diff {
+            return Ok("~".into());
+        }
+        let mut changes: Vec<_> = response.detailed_diff.into_iter().collect();
         changes.sort_by(|a, b| a.0.cmp(&b.0));
         let show = |(path, change): (String, rpc::PropertyDiff)| {
             let kind = usize::try_from(change.kind).unwrap();

@@ -4,10 +4,10 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
+use crate::assert_lacks;
 use crate::client::{Client, Resource, secret};
 use crate::program::Program;
 use crate::support::{Sandbox, echoes};
-use crate::{assert_has, assert_lacks};
 
 /// The ways to give the fixture a secret, but for its settings.
 fn sources(random: &mut Rng) -> [Value; 5] {
@@ -106,7 +106,7 @@ fn a_copy_that_was_stored_in_the_clear_is_mended_without_an_apply() {
     let inputs = json!({"tags": secret(json!({"ann@example.com": "cafe\u{301}"}))});
     let mut old = client.create("Tagged", &inputs).unwrap();
     let hidden = std::mem::replace(&mut old.outputs["tagsAll"], json!({"ann@example.com": "caf\u{e9}"}));
-    assert_eq!(client.diff(&old, &inputs), "~__secrets");
+    assert_eq!(client.diff(&old, &inputs), "~");
     let new = client.apply(&old, &inputs).unwrap();
     assert_eq!((&new.outputs["tagsAll"], client.diff(&new, &inputs)), (&hidden, String::new()));
     assert!(hidden["fn::secret"].is_object() && sandbox.store().calls("update").is_empty());
@@ -123,5 +123,5 @@ fn what_the_provider_plans_to_do_with_a_secret_setting_is_told_without_it() {
     };
     let (changes, messages) = plan_with(json!({"ann@example.com": "hunter2\u{a0}x"}));
     assert_eq!(changes, "~tagsAll");
-    assert_has(&messages, "the provider plans to change tagsAll from [secret] to [secret]");
+    assert_eq!(messages.trim(), "it: the provider plans to change tagsAll");
 }

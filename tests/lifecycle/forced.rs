@@ -37,7 +37,8 @@ fn every_route_to_a_replacement_leaves_an_object_that_a_create_overwrites() {
     assert_eq!(program.store().get("file", "file").unwrap()["zone"], "b");
     program.refresh_and("preview").unchanged();
     program.destroy().success();
-    assert!(program.store().keys("entry").is_empty() && program.store().keys("file").is_empty());
+    // The engine takes the program's word that this one goes with the anchor.
+    assert_eq!([program.store().keys("entry"), program.store().keys("file")].concat(), ["deleted-with"]);
 }
 
 #[test]

@@ -25,7 +25,7 @@ fn an_identity_is_stored_upgraded_and_sent_with_every_call() {
         store.calls("identity").iter().map(|call| json!([call["during"], call["received"]])).collect();
     assert_eq!(
         sent,
-        ["update", "read", "delete"].map(|call| json!([call, {"slug": "main", "region": "north"}]))
+        ["read", "update", "read", "delete"].map(|call| json!([call, {"slug": "main", "region": "north"}]))
     );
 }
 

@@ -100,7 +100,7 @@ fn a_replacement_that_no_input_explains_is_checked_by_a_read() {
         assert_eq!(client.diff(&old, &json!({"label": "a"})), "");
         assert_eq!(client.diff(&old, &json!({"label": "b"})), "~label");
         assert_eq!(client.apply(&old, &json!({"label": "b"})).unwrap().outputs["tier"], "basic");
-        assert_eq!(client.diff(&old, &json!({"label": "a", "tier": "gold"})), "+tier!");
+        assert_eq!(client.diff(&old, &json!({"label": "a", "tier": "gold"})), "~tier!");
     }
 }
 

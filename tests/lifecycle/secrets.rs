@@ -142,7 +142,7 @@ fn marking_an_input_secret_is_stored_without_an_apply() {
     let client = Client::start(&sandbox, "fw");
     let (open, hidden) = (json!({"label": MARKER}), json!({"label": secret(MARKER)}));
     let old = client.create("Thing", &open).unwrap();
-    assert_eq!(client.diff(&old, &hidden), "~__secrets");
+    assert_eq!(client.diff(&old, &hidden), "~");
     let new = client.apply(&old, &hidden).unwrap();
     assert_eq!((&new.outputs["label"], client.diff(&new, &hidden)), (&hidden["label"], String::new()));
     let again = client.apply(&new, &open).unwrap();

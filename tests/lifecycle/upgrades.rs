@@ -19,7 +19,7 @@ fn the_upgrader_gets_the_old_json_across_changes_of_shape() {
         sandbox.env("FIXTURE_VERSION", "2");
         let client = Client::start(&sandbox, sdk);
 
-        assert_eq!(client.diff(&old, &second), "~__outputs", "{sdk}");
+        assert_eq!(client.diff(&old, &second), "~", "{sdk}");
         assert_eq!(client.apply(&old, &second).unwrap().outputs["door"], second["door"]);
         assert!(store.calls("update").is_empty());
         let received = &store.calls("upgrade")[0]["received"];

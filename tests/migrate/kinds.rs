@@ -161,14 +161,15 @@ fn a_stack_that_began_in_pulumi_leaves_too() {
 
 #[test]
 fn the_first_replacement_deletes_its_dependents_first() {
-    let (terraform, stack) = pair();
-    let things =
-        json!({ "net": { "key": "net" }, "subnet": { "key": "subnet", "site": "${sdk_thing.net.serial}" } });
-    terraform.config(&json!({ "resource": { "sdk_thing": things } }));
+    let (mut terraform, stack) = pair();
+    terraform.add_fixture("world");
+    stack.link("terraform-provider-world", &tools::fixture("world"));
+    let subnet = json!({ "name": "subnet", "parent": "${world_network.net.id}" });
+    terraform
+        .config(&json!({ "resource": { "world_network": { "net": { "name": "net" }, "subnet": subnet } } }));
     terraform.apply().success();
-    terraform.terraform(&["taint", "sdk_thing.net"]).success();
-    import(&stack, &terraform, &WITH_BINARIES[..2]).success();
-    stack.up().success();
-    let deleted: Vec<_> = terraform.store().calls("delete").iter().map(|call| call["key"].clone()).collect();
-    assert_eq!(deleted, ["subnet", "net"]);
+    terraform.terraform(&["taint", "world_network.net"]).success();
+    import(&stack, &terraform, &["--program", "--provider=terraform-provider-world"]).success();
+    // A network refuses to go while another is attached to it.
+    stack.up().changed(&[("net", "replace"), ("subnet", "replace")]);
 }

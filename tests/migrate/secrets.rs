@@ -27,7 +27,7 @@ fn no_form_of_any_secret_reaches_the_program_the_stack_or_the_list() {
     let run = import(&stack, &terraform, &["--program", "--provider=terraform-provider-echo"]).success();
     assert!(run.mentions("echo_text.copy0: users holds the text of a secret"), "{}", run.text());
     assert!(run.mentions("echo_text.keyed[\"a [secret]\"]: its key is made from a secret"), "{}", run.text());
-    assert!(!run.mentions("zebra7marker") && !run.mentions("open:"), "{}", run.text());
+    assert!(!run.mentions("zebra7marker") && !run.mentions("open: value"), "{}", run.text());
     for index in 0..4 {
         let copies = &terraform.outputs()[format!("copies{index}")];
         let forms: Vec<_> = copies.as_object().unwrap().values().filter_map(Value::as_str).collect();

@@ -13,7 +13,7 @@ use crate::tally::Tally;
 use crate::world::{self, Cause, Event};
 
 /// Every retry removes a cause of failure, and a round has only a few.
-const MOST_RETRIES: usize = 20;
+const MOST_RETRIES: usize = 60;
 
 pub struct Failure {
     pub round: usize,
@@ -184,8 +184,8 @@ impl Player<'_> {
     /// Runs the operation until it succeeds. With `gives_up`, an injected failure ends it, with false.
     fn persist(&mut self, mut operation: Operation, gives_up: bool) -> Verdict<bool> {
         let mut last = Vec::new();
-        for retries in 0..MOST_RETRIES {
-            let Outcome { report, struck } = self.run(operation, retries > 0)?;
+        for _ in 0..MOST_RETRIES {
+            let Outcome { report, struck } = self.run(operation)?;
             if report.succeeded {
                 return Ok(true);
             }
@@ -262,12 +262,12 @@ impl Player<'_> {
         Ok(())
     }
 
-    /// One run of `pulumi`, and the checks on it. A retry carries on after errors, to meet them all in one run.
-    fn run(&mut self, operation: Operation, is_retry: bool) -> Verdict<Outcome> {
+    /// One run of `pulumi`, and the checks on it. Not with `--continue-on-error`, under which the engine hangs
+    /// once a delete fails that comes before a replacement.
+    fn run(&mut self, operation: Operation) -> Verdict<Outcome> {
         self.pulumi.write(&self.program);
         self.history.programs.push(self.program.clone());
-        let (command, mut flags) = self.command_line(operation);
-        flags.extend((is_retry && command != "refresh").then(|| "--continue-on-error".to_owned()));
+        let (command, flags) = self.command_line(operation);
         let report = self.pulumi.run(command, &flags);
         let store = self.pulumi.stack.store();
         let events = world::take_events(&store);

@@ -81,7 +81,7 @@ impl Bridge {
     /// An object may vanish with one that its inputs name.
     pub(super) fn doubt_if_parent_went(&self, call: &Call, old: &Existing, prior: &mut Prior) {
         let mut run = self.run();
-        if run.names_a_deleted_object(&old.inputs) {
+        if run.names_what_came_or_went(&old.inputs) {
             run.suspect(&call.urn, &old.id);
             prior.staleness = Staleness::Suspect;
         }

@@ -10,6 +10,7 @@ use super::{Bridge, Call, Notice};
 use crate::shim::diagnostics::{Diagnostic, Diagnostics};
 use crate::shim::lifecycle::{Action, Plan, Resource};
 use crate::shim::provider::{Instance, Outcome};
+use crate::shim::value::Value;
 use crate::tfbridge::pulumi::property::urn;
 use crate::tfbridge::resource::inputs::timeouts;
 use crate::tfbridge::resource::replacement::staleness::Staleness;
@@ -35,7 +36,7 @@ impl Bridge {
             let run = self.run();
             (run.survivors.has_twin(&entry, &run.run_notes), run.survivors.successor(&entry))
         };
-        if has_twin {
+        if has_twin && !is_apart(&resource, &prior.instance, successor.as_deref()).await {
             let warning = Diagnostic::warning(
                 "the old object was not deleted: it has the same ID or identity as one that the stack keeps",
             );
@@ -69,7 +70,7 @@ impl Bridge {
         let mut run = self.run();
         run.progress(&urn).stage = Stage::Deleted;
         run.survivors.remove(&entry);
-        run.note_deleted(&old.id);
+        run.note_came_or_went(&old.id);
         run.clear_suspicion(&urn, &old.id);
         Ok(())
     }
@@ -140,4 +141,17 @@ async fn repair_plan(resource: &Resource<'_>, created: &Created) -> Option<Plan>
     }
     let plan = resource.plan(current.unwrap_or_default(), &created.config, &[], diags).await.ok()?;
     (plan.action != Action::NoOp).then_some(plan)
+}
+
+/// Whether two objects with one ID are two all the same, as files are whose ID is a hash of their content: the
+/// provider tells them apart by something that forces a replacement, and the create has left the old one as it was.
+async fn is_apart(resource: &Resource<'_>, old: &Instance, successor: Option<&Created>) -> bool {
+    /// SDKv2 reads an unset value now as null and now as empty.
+    fn outline(value: &Value) -> Value {
+        if value.is_zero() { Value::Null } else { value.map_children(|_, child| outline(child)) }
+    }
+    let (Some(created), diags) = (successor, &mut Diagnostics::default()) else { return false };
+    let plan = resource.plan(old.clone(), &created.config, &[], diags).await;
+    plan.is_ok_and(|plan| plan.action == Action::Replace)
+        && matches!(resource.read(old, diags).await, Ok(Some(read)) if outline(&read.state) == outline(&old.state))
 }

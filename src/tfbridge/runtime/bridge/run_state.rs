@@ -68,8 +68,8 @@ pub(super) struct RunState {
     pub kept_dependents: HashMap<String, Vec<String>>,
     /// From Create and Diff to Delete.
     pub survivors: Survivors,
-    /// From Delete to Diff: the IDs of the objects that have gone.
-    deleted_ids: HashSet<u64>,
+    /// From Create and Delete to Diff: the IDs of the objects that have come or gone.
+    changed_ids: HashSet<u64>,
     /// From one page of a List to the next.
     pub listing: Option<CachedListing>,
     /// Shared with the other processes of this run.
@@ -123,15 +123,16 @@ impl RunState {
         self.open_cascade.take_if(|open| open.urn == urn);
     }
 
-    pub(super) fn note_deleted(&mut self, id: &str) {
-        self.deleted_ids.insert(digest(id));
+    pub(super) fn note_came_or_went(&mut self, id: &str) {
+        self.changed_ids.insert(digest(id));
     }
 
-    /// Whether an input names an object that has gone. The engine probes no resource that merely `dependsOn` it.
-    pub(super) fn names_a_deleted_object(&self, inputs: &Property) -> bool {
-        let is_deleted =
-            |part: &Property| part.as_str().is_some_and(|id| self.deleted_ids.contains(&digest(id)));
-        !self.deleted_ids.is_empty() && inputs.any(&is_deleted)
+    /// The engine probes no resource that merely `dependsOn` its parent. A stored input that names an object
+    /// which has just come meant its predecessor, which an earlier run may have deleted.
+    pub(super) fn names_what_came_or_went(&self, inputs: &Property) -> bool {
+        let has_changed =
+            |part: &Property| part.as_str().is_some_and(|id| self.changed_ids.contains(&digest(id)));
+        !self.changed_ids.is_empty() && inputs.any(&has_changed)
     }
 
     pub(super) fn suspect(&mut self, urn: &str, id: &str) {

@@ -124,6 +124,11 @@ impl Survivors {
         for key in [entry.by_urn(), entry.by_type()].into_iter().chain(entry.by_identity()) {
             self.claims.remove(&key);
         }
+        for key in [digest(entry.urn), entry.by_type()] {
+            if self.created.get(&key).is_some_and(|it| it.incarnation == entry.claim().incarnation) {
+                self.created.remove(&key);
+            }
+        }
     }
 }
 

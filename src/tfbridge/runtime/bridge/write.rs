@@ -80,6 +80,7 @@ impl Bridge {
             incarnation: record.history.incarnation.as_deref(),
         };
         let run = &mut *self.run();
+        run.note_came_or_went(&id);
         run.survivors.add_created(&entry, stage == Stage::Replacing, &mut run.run_notes);
         if failure.is_none() && stage != Stage::Deleted {
             run.survivors.keep_recipe(&entry, stage == Stage::Replacing, instance, config);

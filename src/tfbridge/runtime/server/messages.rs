@@ -152,13 +152,16 @@ pub(super) fn diff_response(result: &DiffResult) -> rpc::DiffResponse {
     let detailed_diff: HashMap<_, _> = (result.changes.iter().map(|change| detail(change, false)))
         .chain(result.input_changes.iter().map(|change| detail(change, true)))
         .collect();
+    // Given a detailed diff with no path, the CLI prints all the old inputs, and one may have just become secret.
+    // Given none, it prints those in `diffs`. The empty name is no input's, and no `replaceOnChanges` matches it.
+    let has_detailed_diff = !(result.has_changes() && detailed_diff.is_empty());
     rpc::DiffResponse {
         changes: if result.has_changes() { DiffChanges::DiffSome } else { DiffChanges::DiffNone }.into(),
         delete_before_replace: result.delete_first,
         replaces,
-        diffs: roots(&mut result.all()),
+        diffs: if has_detailed_diff { roots(&mut result.all()) } else { vec![String::new()] },
         detailed_diff,
-        has_detailed_diff: true,
+        has_detailed_diff,
     }
 }
 
