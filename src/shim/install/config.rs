@@ -184,11 +184,8 @@ fn read_method(
         let Some(item) = find(body, key) else { return Ok(Vec::new()) };
         let invalid =
             |text| document.error(item, format!("{text:?} is not a pattern such as \"example.com/*/*\""));
-        document
-            .strings(item)?
-            .into_iter()
-            .map(|text| Pattern::parse(text).ok_or_else(|| invalid(text)))
-            .collect()
+        let texts = document.strings(item)?.into_iter();
+        texts.map(|text| Pattern::parse(text).ok_or_else(|| invalid(text))).collect()
     };
     let method = match block.key.to_ascii_lowercase().as_str() {
         "direct" => InstallMethod::Direct,

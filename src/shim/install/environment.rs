@@ -76,12 +76,8 @@ impl Environment {
             let data = own.into_iter().chain(std::env::split_paths(shared));
             parents.extend(data.map(|data| Some(data.join("terraform"))));
         }
-        parents
-            .into_iter()
-            .flatten()
-            .map(|parent| parent.join("plugins"))
-            .filter(|dir| dir.is_dir())
-            .collect()
+        let folders = parents.into_iter().flatten().map(|parent| parent.join("plugins"));
+        folders.filter(|folder| folder.is_dir()).collect()
     }
 
     /// Replaces `$NAME` and `${NAME}`.

@@ -90,3 +90,5 @@ fn newest_of(ascending: &[Version]) -> String {
 fn builds(available: &[Platform]) -> String {
     if available.is_empty() { String::new() } else { format!(", only for {}", joined(available)) }
 }
+
+pub(super) type Result<T, E = InstallError> = std::result::Result<T, E>;

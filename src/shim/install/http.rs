@@ -18,7 +18,7 @@ use url::{Position, Url};
 use super::address::{Host, ProviderBuild};
 use super::archive::MAX_ARCHIVE_BYTES;
 use super::credentials::Credentials;
-use super::error::{InstallError, printable};
+use super::error::{InstallError, Result, printable};
 use super::netrc::Login;
 use super::progress::{Progress, Report};
 use super::token::Token;
@@ -50,7 +50,7 @@ fn absent(url: &Url) -> InstallError {
 }
 
 /// Resolves a link that the document at `base` gave.
-pub(super) fn link(base: &Url, reference: &str) -> Result<Url, InstallError> {
+pub(super) fn link(base: &Url, reference: &str) -> Result<Url> {
     let url = base.join(reference).ok().filter(|url| ["https", "http"].contains(&url.scheme()));
     url.filter(|_| !reference.is_empty()).ok_or_else(|| unusable(base, "a link in it is not an HTTP URL"))
 }
@@ -125,10 +125,7 @@ impl Http {
     }
 
     /// A protocol document and the URL at which it was found, or `None` for a 404. This alone carries a token.
-    pub(super) async fn json<T: DeserializeOwned>(
-        &self,
-        url: &Url,
-    ) -> Result<Option<(T, Url)>, InstallError> {
+    pub(super) async fn json<T: DeserializeOwned>(&self, url: &Url) -> Result<Option<(T, Url)>> {
         let token = match secure_host(url) {
             Some(host) => self.credentials.token(&host, &self.report).await?.map(Secret::Token),
             None => None,
@@ -145,7 +142,7 @@ impl Http {
     }
 
     /// A checksum list or its signature. Terraform sends no secret with these.
-    pub(super) async fn bytes(&self, url: &Url) -> Result<Vec<u8>, InstallError> {
+    pub(super) async fn bytes(&self, url: &Url) -> Result<Vec<u8>> {
         let mut body = Vec::new();
         match self.get(url, None, Sink::Memory(&mut body)).await {
             Err(InstallError::Unauthorized { status, .. }) => Err(unusable(
@@ -156,12 +153,7 @@ impl Http {
         }
     }
 
-    pub(super) async fn download(
-        &self,
-        url: &Url,
-        to: &Path,
-        package: &ProviderBuild,
-    ) -> Result<(), InstallError> {
+    pub(super) async fn download(&self, url: &Url, to: &Path, package: &ProviderBuild) -> Result<()> {
         let login = secure_host(url).map(|host| self.credentials.login(&host)).transpose()?.flatten();
         match self.get(url, login.map(Secret::Login).as_ref(), Sink::File(to, package)).await {
             Err(InstallError::Unauthorized { url, host, status, .. }) => {
@@ -171,12 +163,7 @@ impl Http {
         }
     }
 
-    async fn get(
-        &self,
-        url: &Url,
-        secret: Option<&Secret>,
-        mut sink: Sink<'_>,
-    ) -> Result<Option<Url>, InstallError> {
+    async fn get(&self, url: &Url, secret: Option<&Secret>, mut sink: Sink<'_>) -> Result<Option<Url>> {
         let mut attempts = 0;
         loop {
             let backoff = FIRST_DELAY * (1 << attempts);

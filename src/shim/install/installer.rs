@@ -13,7 +13,7 @@ use super::candidate::{Candidate, Location, Lookup, Provenance};
 use super::config::{CliConfig, InstallMethod};
 use super::credentials::Credentials;
 use super::environment::Environment;
-use super::error::InstallError;
+use super::error::{InstallError, Result};
 use super::files::blocking;
 use super::hash::{Hashes, h1_of_folder};
 use super::http::Http;
@@ -48,7 +48,7 @@ pub struct Installer {
 
 impl Installer {
     /// Reads the CLI configuration. Makes no request.
-    pub fn new(settings: Settings, report: Report) -> Result<Self, InstallError> {
+    pub fn new(settings: Settings, report: Report) -> Result<Self> {
         let mut config = CliConfig::load(&settings.environment, &report)?;
         let credentials =
             Credentials::new(std::mem::take(&mut config.tokens), config.helper.take(), &settings.environment);
@@ -61,7 +61,7 @@ impl Installer {
     }
 
     /// The binary that `dev_overrides` puts in place of every version of a provider.
-    pub fn dev_override(&self, address: &Address) -> Result<Option<PathBuf>, InstallError> {
+    pub fn dev_override(&self, address: &Address) -> Result<Option<PathBuf>> {
         let Some((_, folder)) = self.config.dev_overrides.iter().find(|(name, _)| name.names(address)) else {
             return Ok(None);
         };
@@ -73,7 +73,7 @@ impl Installer {
     }
 
     /// Gives a name its host: the one under which `known`, an override or a mirror has it, else the default.
-    pub async fn qualify(&self, name: &ProviderName, known: &[Address]) -> Result<Address, InstallError> {
+    pub async fn qualify(&self, name: &ProviderName, known: &[Address]) -> Result<Address> {
         let default = name.or_on(&self.settings.default_host);
         if name.host().is_some() {
             return Ok(default);
@@ -120,7 +120,7 @@ impl Installer {
         [self.settings.default_host.clone(), Host::terraform_registry()]
     }
 
-    fn choose(&self, name: &ProviderName, addresses: Vec<Address>) -> Result<Option<Address>, InstallError> {
+    fn choose(&self, name: &ProviderName, addresses: Vec<Address>) -> Result<Option<Address>> {
         let mut found: BTreeSet<Address> =
             addresses.into_iter().filter(|address| name.fits(address)).collect();
         let usual = self.usual_hosts().map(|host| name.or_on(&host));
@@ -131,7 +131,7 @@ impl Installer {
     }
 
     /// The addresses under which filesystem mirrors may supply `name`.
-    fn in_folders(&self, name: &ProviderName) -> Result<Vec<Address>, InstallError> {
+    fn in_folders(&self, name: &ProviderName) -> Result<Vec<Address>> {
         let mut found = Vec::new();
         if let Some(methods) = &self.config.methods {
             for block in methods {
@@ -148,7 +148,7 @@ impl Installer {
     }
 
     /// Where `address` may come from, in order.
-    fn methods(&self, address: &Address) -> Result<Vec<InstallMethod>, InstallError> {
+    fn methods(&self, address: &Address) -> Result<Vec<InstallMethod>> {
         if let Some(methods) = &self.config.methods {
             let covering = methods.iter().filter(|method| method.covers(address));
             return Ok(covering.map(|block| block.method.clone()).collect());
@@ -163,7 +163,7 @@ impl Installer {
         Ok(if places.is_empty() { vec![InstallMethod::Direct] } else { places })
     }
 
-    async fn registry(&self, host: &Host) -> Result<Registry<'_>, InstallError> {
+    async fn registry(&self, host: &Host) -> Result<Registry<'_>> {
         let mut known = self.registries.lock().await;
         let base = match known.get(host) {
             Some(base) => base.clone(),
@@ -180,7 +180,7 @@ impl Installer {
     }
 
     /// The newest version that meets `constraint`, among those of all the methods that cover the provider.
-    pub async fn newest(&self, address: &Address, constraint: &Constraint) -> Result<Version, InstallError> {
+    pub async fn newest(&self, address: &Address, constraint: &Constraint) -> Result<Version> {
         let mut available: Option<BTreeSet<Version>> = None;
         let mut searched = Vec::new();
         for method in self.methods(address)? {
@@ -219,7 +219,7 @@ impl Installer {
     }
 
     /// The candidate of the first method that has `package`.
-    async fn candidate(&self, package: &ProviderBuild) -> Result<Candidate, InstallError> {
+    async fn candidate(&self, package: &ProviderBuild) -> Result<Candidate> {
         let mut platforms = BTreeSet::new();
         for method in self.methods(&package.address)? {
             let lookup = match method {
@@ -250,11 +250,7 @@ impl Installer {
     }
 
     /// As in Terraform, the plugin cache supplies only what a pin vouches for. It is never written to.
-    async fn plugin_cache_offer(
-        &self,
-        package: &ProviderBuild,
-        pins: &Hashes,
-    ) -> Result<Option<Candidate>, InstallError> {
+    async fn plugin_cache_offer(&self, package: &ProviderBuild, pins: &Hashes) -> Result<Option<Candidate>> {
         let Some(root) = &self.config.plugin_cache else { return Ok(None) };
         let folder = unpacked_folder(root, package);
         if (pins.is_empty() && !self.config.trust_plugin_cache)
@@ -273,12 +269,7 @@ impl Installer {
         }))
     }
 
-    async fn fetch(
-        &self,
-        package: &ProviderBuild,
-        candidate: &Candidate,
-        scratch: &Path,
-    ) -> Result<Stored, InstallError> {
+    async fn fetch(&self, package: &ProviderBuild, candidate: &Candidate, scratch: &Path) -> Result<Stored> {
         match &candidate.location {
             Location::Local(stored) => Ok(stored.clone()),
             Location::Remote(url) => {
@@ -294,7 +285,7 @@ impl Installer {
         package: &ProviderBuild,
         pins: &Hashes,
         reuse: Reuse,
-    ) -> Result<Option<Installed>, InstallError> {
+    ) -> Result<Option<Installed>> {
         let (cache, package) = (self.cache().clone(), package.clone());
         let found = blocking(move || Ok::<_, InstallError>(cache.find(&package))).await?;
         Ok(found.filter(|found| {
@@ -304,12 +295,7 @@ impl Installer {
     }
 
     /// Finds `package` in the cache or installs it there. Unless `pins` is empty, it matches one of them.
-    pub async fn install(
-        &self,
-        package: &ProviderBuild,
-        pins: &Hashes,
-        reuse: Reuse,
-    ) -> Result<Installed, InstallError> {
+    pub async fn install(&self, package: &ProviderBuild, pins: &Hashes, reuse: Reuse) -> Result<Installed> {
         if let Some(installed) = self.cached(package, pins, reuse).await? {
             return Ok(installed);
         }
@@ -347,12 +333,7 @@ impl Installer {
     }
 
     /// Puts `package`, verified as for an installation, into the mirror at `root`. Returns its path there.
-    pub async fn mirror(
-        &self,
-        package: &ProviderBuild,
-        pins: &Hashes,
-        root: &Path,
-    ) -> Result<PathBuf, InstallError> {
+    pub async fn mirror(&self, package: &ProviderBuild, pins: &Hashes, root: &Path) -> Result<PathBuf> {
         let candidate = self.candidate(package).await?;
         fs_err::create_dir_all(root)?;
         let scratch = tempfile::Builder::new().prefix(".unfinished").tempdir_in(root)?;

@@ -11,7 +11,7 @@ use url::Url;
 
 use super::address::{Address, ProviderBuild};
 use super::candidate::{Candidate, Location, Lookup, Provenance};
-use super::error::InstallError;
+use super::error::Result;
 use super::files::{create_parent, if_present, write_atomically};
 use super::hash::{Hashes, h1_of_folder, sum_of_file, zh};
 use super::http::{Http, below, link, shown};
@@ -56,17 +56,13 @@ pub(super) async fn network_versions(
     http: &Http,
     base: &Url,
     address: &Address,
-) -> Result<Option<Vec<Version>>, InstallError> {
+) -> Result<Option<Vec<Version>>> {
     let index = http.json::<Index>(&below(base, &format!("{address}/index.json"))).await?;
     let names = index.map(|(index, _)| index.versions.unwrap_or_default().into_keys());
     Ok(names.map(|names| names.filter_map(|name| parse_version(&name)).collect()))
 }
 
-pub(super) async fn network_look_up(
-    http: &Http,
-    base: &Url,
-    package: &ProviderBuild,
-) -> Result<Lookup, InstallError> {
+pub(super) async fn network_look_up(http: &Http, base: &Url, package: &ProviderBuild) -> Result<Lookup> {
     let url = below(base, &format!("{}/{}.json", package.address, package.version));
     let Some((release, found_at)) = http.json::<Release>(&url).await? else {
         return Ok(Lookup::Missing(Vec::new()));

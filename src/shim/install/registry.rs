@@ -8,7 +8,7 @@ use url::Url;
 
 use super::address::{Address, Host, Platform, ProviderBuild};
 use super::candidate::{Candidate, Location, Lookup, Provenance};
-use super::error::{InstallError, printable};
+use super::error::{InstallError, Result, printable};
 use super::hash::{Hashes, Sum, zh};
 use super::http::{Http, below, link, unusable};
 use super::signature::signer;
@@ -88,11 +88,7 @@ pub(super) struct Listing {
 }
 
 /// The base URL of a host's registry. `configured` is the host's block in the CLI configuration, if it has one.
-pub(super) async fn discover(
-    http: &Http,
-    host: &Host,
-    configured: Option<&Option<String>>,
-) -> Result<Url, InstallError> {
+pub(super) async fn discover(http: &Http, host: &Host, configured: Option<&Option<String>>) -> Result<Url> {
     let not_a_registry = || InstallError::NotARegistry(host.clone());
     let url =
         Url::parse(&format!("https://{host}/.well-known/terraform.json")).map_err(|_| not_a_registry())?;
@@ -118,7 +114,7 @@ impl Registry<'_> {
     }
 
     /// `None` if the registry has no such provider. Entries that are not versions are left out.
-    pub(super) async fn list(&self, address: &Address) -> Result<Option<Listing>, InstallError> {
+    pub(super) async fn list(&self, address: &Address) -> Result<Option<Listing>> {
         let Some((list, _)) = self.http.json::<VersionList>(&self.url(address, "versions")).await? else {
             return Ok(None);
         };
@@ -131,7 +127,7 @@ impl Registry<'_> {
         Ok(Some(Listing { releases: releases.collect(), warnings }))
     }
 
-    pub(super) async fn look_up(&self, package: &ProviderBuild) -> Result<Lookup, InstallError> {
+    pub(super) async fn look_up(&self, package: &ProviderBuild) -> Result<Lookup> {
         let url = self
             .url(&package.address, &format!("{}/download/{}", package.version, package.platform.url_path()));
         let Some((download, found_at)) = self.http.json::<Download>(&url).await? else {
@@ -174,7 +170,7 @@ impl Registry<'_> {
         download: &Download,
         found_at: &Url,
         list: &[u8],
-    ) -> Result<Provenance, InstallError> {
+    ) -> Result<Provenance> {
         let refused = |reason: String| InstallError::Signature { package: package.clone().into(), reason };
         let keys = download.signing_keys.iter().flat_map(|keys| keys.gpg_public_keys.iter().flatten());
         let keys: Vec<&str> = keys.map(|key| key.ascii_armor.as_str()).collect();

@@ -5,21 +5,17 @@ use crate::shim::value::{Matcher, PathError, Value};
 
 /// Every place where `applied` contradicts a value that `planned` knew.
 pub fn check_applied(planned: &Value, applied: &Value) -> Vec<PathError> {
+    let pairwise = || {
+        let pairs = planned.steps().zip(applied.children());
+        pairs.flat_map(|((step, planned), applied)| under(check_applied(planned, applied), step)).collect()
+    };
     match (planned.without_type(), applied.without_type()) {
         (Value::Unknown, _) => Vec::new(),
         (planned, applied) if planned == applied => Vec::new(),
         (Value::Null, _) => fault("was planned as null, but has a value"),
         (_, Value::Null) => fault("was planned with a value, but is null"),
-        (Value::List(planned), Value::List(applied)) if planned.len() == applied.len() => {
-            let pairs = planned.iter().zip(applied.iter()).enumerate();
-            pairs
-                .flat_map(|(index, (planned, applied))| under(check_applied(planned, applied), index))
-                .collect()
-        }
-        (Value::Map(planned), Value::Map(applied)) if planned.keys().eq(applied.keys()) => {
-            let pairs = planned.iter().zip(applied.values());
-            pairs.flat_map(|((key, planned), applied)| under(check_applied(planned, applied), key)).collect()
-        }
+        (Value::List(before), Value::List(after)) if before.len() == after.len() => pairwise(),
+        (Value::Map(before), Value::Map(after)) if before.keys().eq(after.keys()) => pairwise(),
         (Value::Set(planned), Value::Set(applied)) if sets_agree(planned.items(), applied.items()) => {
             Vec::new()
         }

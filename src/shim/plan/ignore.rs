@@ -40,12 +40,8 @@ fn through<'a>(patterns: &[&'a [Selector]], step: Option<&Step>) -> Vec<&'a [Sel
         (Selector::Step(wanted), Some(step)) => wanted == step,
         _ => true,
     };
-    patterns
-        .iter()
-        .filter_map(|pattern| pattern.split_first())
-        .filter(|(first, _)| leads(first))
-        .map(|(_, rest)| rest)
-        .collect()
+    let split = patterns.iter().filter_map(|pattern| pattern.split_first());
+    split.filter_map(|(first, rest)| leads(first).then_some(rest)).collect()
 }
 
 fn reach_here(patterns: &[&[Selector]]) -> bool {

@@ -1,7 +1,7 @@
 //! The proposed new state: the configuration, with the prior state's values where the provider decides.
 
 use crate::shim::schema::{Block, Field, Nested, Nesting, Presence};
-use crate::shim::value::{Matcher, Step, Type, Value};
+use crate::shim::value::{Matcher, Type, Value};
 
 pub fn propose(block: &Block, prior: &Value, config: &Value) -> Value {
     if config.is_null() || config.is_unknown() {
@@ -79,13 +79,9 @@ fn could_produce(block: &Block, prior: &Value, config: &Value) -> bool {
             _ if matches!(field.ty, Type::Set(_)) => false,
             None => field.presence.is_computed() && config.is_null(),
             Some(nested) if nested.is_single() => could_produce(&nested.block, prior, config),
-            Some(nested) => {
-                let steps =
-                    (0..prior.items().len()).map(Step::Index).chain(prior.fields().keys().map(Step::from));
-                steps.zip(prior.children()).all(|(step, prior)| {
-                    config.at(&[step]).is_some_and(|config| could_produce(&nested.block, prior, config))
-                })
-            }
+            Some(nested) => prior.steps().all(|(step, prior)| {
+                config.at(&[step]).is_some_and(|config| could_produce(&nested.block, prior, config))
+            }),
         }
     })
 }

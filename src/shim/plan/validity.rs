@@ -2,7 +2,7 @@
 
 use super::{fault, under};
 use crate::shim::schema::{Block, Field, Nested, Nesting, Presence};
-use crate::shim::value::{PathError, Step, Value};
+use crate::shim::value::{PathError, Value};
 
 /// Every way in which `planned` departs from what the configuration allows.
 pub fn check_planned(block: &Block, prior: &Value, config: &Value, planned: &Value) -> Vec<PathError> {
@@ -70,14 +70,11 @@ fn check_nested(nested: &Nested, prior: &Value, config: &Value, planned: &Value)
     if wanted != found || !config.fields().keys().eq(planned.fields().keys()) {
         return fault(format!("planned {found} elements for {wanted}, or other keys"));
     }
-    let steps = (0..config.items().len()).map(Step::Index).chain(config.fields().keys().map(Step::from));
-    steps
-        .zip(config.children().zip(planned.children()))
-        .flat_map(|(step, (config, planned))| {
-            let prior = prior.at(std::slice::from_ref(&step)).unwrap_or(&Value::Null);
-            under(check_planned(&nested.block, prior, config, planned), step)
-        })
-        .collect()
+    let faults = config.steps().zip(planned.children()).flat_map(|((step, config), planned)| {
+        let prior = prior.at(std::slice::from_ref(&step)).unwrap_or(&Value::Null);
+        under(check_planned(&nested.block, prior, config, planned), step)
+    });
+    faults.collect()
 }
 
 /// A write-only attribute must be null in every state that a provider returns.

@@ -45,12 +45,8 @@ impl Stamp {
         let metadata = file.metadata().ok()?;
         let (identity, changed) = identity(path, &metadata)?;
         // The file's name is there because a binary can act on it.
-        let facts = format!(
-            "{:?} {identity} {} {:?} {changed:?}",
-            path.file_name(),
-            metadata.len(),
-            metadata.modified().ok()?
-        );
+        let (name, size, modified) = (path.file_name(), metadata.len(), metadata.modified().ok()?);
+        let facts = format!("{name:?} {identity} {size} {modified:?} {changed:?}");
         Some(Self { facts, changed })
     }
 

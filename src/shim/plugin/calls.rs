@@ -12,60 +12,28 @@ use super::ProviderClient;
 use super::protocol::wire::invoke_action::event::Type as ActionEvent;
 use super::protocol::{Method, wellknown, wire, wire5};
 use super::schemas::RawSchema;
-use super::values::{
-    decode, decode_identity, decode_object, encode, encode_identity, encode_object, path, raw_state,
-    undecodable,
-};
+use super::values::{Codec, decode, encode, path, raw_state, undecodable};
 use crate::shim::TERRAFORM_VERSION;
 use crate::shim::diagnostics::{Diagnostics, OrFail};
 use crate::shim::provider::{
     Applied, FunctionError, ImportKey, Instance, Lease, Listed, Origin, Outcome, Planned, Provider, Stored,
     Versioned,
 };
-use crate::shim::redact::Redactor;
 use crate::shim::schema::{Kind, ProviderSchema, Schema};
 use crate::shim::value::{Type, Value, msgpack};
 
 const CAPABILITIES: Option<wire::ClientCapabilities> =
     Some(wire::ClientCapabilities { deferral_allowed: false, write_only_attributes_allowed: true });
 
-/// The schemas of a managed resource's state and identity.
-struct Schemas(Arc<Schema>, Option<Arc<Schema>>);
-
 impl ProviderClient {
-    fn instance(
-        &self,
-        schemas: &Schemas,
-        state: Option<&wire::DynamicValue>,
-        private: Bytes,
-        identity: Option<wire::ResourceIdentityData>,
-        diags: &mut Diagnostics,
-    ) -> Outcome<Instance> {
-        let state = decode_object(state, &schemas.0, self.redactor()).or_fail(diags)?;
-        Ok(Instance {
-            state,
-            private,
-            identity: decode_identity(identity, schemas.1.as_deref()).or_fail(diags)?,
-        })
+    fn codec(&self, kind: Kind, name: &str, diags: &mut Diagnostics) -> Outcome<Codec<'_>> {
+        let schema = self.schema.get(kind, name).or_fail(diags)?;
+        let identity = (kind == Kind::Resource).then(|| self.schema.identities.get(name)).flatten();
+        Ok(Codec { schema, identity: identity.transpose().or_fail(diags)?, redactor: &self.launch.redactor })
     }
 
-    fn schemas(&self, name: &str, diags: &mut Diagnostics) -> Outcome<Schemas> {
-        let state = self.schema.get(Kind::Resource, name).or_fail(diags)?;
-        Ok(Schemas(state, self.schema.identities.get(name).transpose().or_fail(diags)?))
-    }
-
-    fn redactor(&self) -> &Redactor {
-        &self.launch.redactor
-    }
-
-    fn config(
-        &self,
-        kind: Kind,
-        name: &str,
-        config: &Value,
-        diags: &mut Diagnostics,
-    ) -> Outcome<Option<wire::DynamicValue>> {
-        Ok(Some(encode_object(config, &*self.schema.get(kind, name).or_fail(diags)?, self.redactor())))
+    fn config_codec(&self) -> Codec<'_> {
+        Codec { schema: self.schema.config.clone(), identity: None, redactor: &self.launch.redactor }
     }
 
     fn meta(&self) -> Option<wire::DynamicValue> {
@@ -111,16 +79,12 @@ impl Provider for ProviderClient {
     }
 
     async fn validate_config(&self, config: &Value, diags: &mut Diagnostics) -> Outcome<Option<Value>> {
-        let request = wire::validate_provider_config::Request {
-            config: Some(encode_object(config, &self.schema.config, self.redactor())),
-        };
+        let request = wire::validate_provider_config::Request { config: self.config_codec().encode(config) };
         let (reply, _hold): (wire5::prepare_provider_config::Response, _) =
             self.ask(Method::ValidateProvider, "", request, diags).await?;
         diags.absorb(reply.diagnostics)?;
         // Terraform ignores the prepared configuration, so one that cannot be read is no fault.
-        Ok(reply
-            .prepared_config
-            .and_then(|prepared| decode_object(Some(&prepared), &self.schema.config, self.redactor()).ok()))
+        Ok(reply.prepared_config.and_then(|prepared| self.config_codec().decode(Some(&prepared)).ok()))
     }
 
     async fn configure(&self, config: &Value, diags: &mut Diagnostics) -> Outcome<()> {
@@ -133,7 +97,7 @@ impl Provider for ProviderClient {
         }
         let request = wire::configure_provider::Request {
             terraform_version: TERRAFORM_VERSION.to_owned(),
-            config: Some(encode_object(config, &self.schema.config, self.redactor())),
+            config: self.config_codec().encode(config),
             client_capabilities: CAPABILITIES,
         };
         let (reply, _hold): (wire::configure_provider::Response, _) =
@@ -171,7 +135,7 @@ impl Provider for ProviderClient {
             // A listing validates itself, with its limit; a function has nothing to validate.
             Kind::List | Kind::Function => return Ok(()),
         };
-        let config = self.config(kind, name, config, diags)?;
+        let config = self.codec(kind, name, diags)?.encode(config);
         let request = wire::validate_resource_config::Request {
             type_name: name.to_owned(),
             config,
@@ -183,7 +147,7 @@ impl Provider for ProviderClient {
     }
 
     async fn upgrade(&self, name: &str, state: &Versioned, diags: &mut Diagnostics) -> Outcome<Value> {
-        let Schemas(schema, _) = self.schemas(name, diags)?;
+        let codec = self.codec(Kind::Resource, name, diags)?;
         let request = wire::upgrade_resource_state::Request {
             type_name: name.to_owned(),
             version: state.version,
@@ -192,7 +156,7 @@ impl Provider for ProviderClient {
         let (reply, _hold): (wire::upgrade_resource_state::Response, _) =
             self.ask(Method::Upgrade, name, request, diags).await?;
         diags.absorb(reply.diagnostics)?;
-        decode_object(reply.upgraded_state.as_ref(), &schema, self.redactor()).or_fail(diags)
+        codec.decode(reply.upgraded_state.as_ref()).or_fail(diags)
     }
 
     async fn upgrade_identity(
@@ -201,7 +165,7 @@ impl Provider for ProviderClient {
         identity: &Versioned,
         diags: &mut Diagnostics,
     ) -> Outcome<Value> {
-        let Schemas(_, schema) = self.schemas(name, diags)?;
+        let codec = self.codec(Kind::Resource, name, diags)?;
         let request = wire::upgrade_resource_identity::Request {
             type_name: name.to_owned(),
             version: identity.version,
@@ -210,7 +174,7 @@ impl Provider for ProviderClient {
         let (reply, _hold): (wire::upgrade_resource_identity::Response, _) =
             self.ask(Method::UpgradeIdentity, name, request, diags).await?;
         diags.absorb(reply.diagnostics)?;
-        decode_identity(reply.upgraded_identity, schema.as_deref()).or_fail(diags)
+        codec.decode_identity(reply.upgraded_identity).or_fail(diags)
     }
 
     async fn move_state(
@@ -220,7 +184,7 @@ impl Provider for ProviderClient {
         stored: &Stored,
         diags: &mut Diagnostics,
     ) -> Outcome<Instance> {
-        let schemas = self.schemas(name, diags)?;
+        let codec = self.codec(Kind::Resource, name, diags)?;
         let request = wire::move_resource_state::Request {
             source_provider_address: from.provider.clone(),
             source_type_name: from.type_name.clone(),
@@ -234,37 +198,30 @@ impl Provider for ProviderClient {
         let (reply, _hold): (wire::move_resource_state::Response, _) =
             self.ask(Method::Move, name, request, diags).await?;
         diags.absorb(reply.diagnostics)?;
-        self.instance(
-            &schemas,
-            reply.target_state.as_ref(),
-            reply.target_private,
-            reply.target_identity,
-            diags,
-        )
+        codec.instance(&reply.target_state, reply.target_private, reply.target_identity).or_fail(diags)
     }
 
     async fn read(&self, name: &str, current: &Instance, diags: &mut Diagnostics) -> Outcome<Instance> {
-        let schemas = self.schemas(name, diags)?;
+        let codec = self.codec(Kind::Resource, name, diags)?;
         let request = wire::read_resource::Request {
             type_name: name.to_owned(),
-            current_state: Some(encode_object(&current.state, &schemas.0, self.redactor())),
+            current_state: codec.encode(&current.state),
             private: current.private.clone(),
             provider_meta: self.meta(),
             client_capabilities: CAPABILITIES,
-            current_identity: encode_identity(&current.identity, schemas.1.as_deref()),
+            current_identity: codec.encode_identity(&current.identity),
         };
         let (reply, _hold): (wire::read_resource::Response, _) =
             self.ask(Method::Read, name, request, diags).await?;
-        let read =
-            self.instance(&schemas, reply.new_state.as_ref(), reply.private, reply.new_identity, diags);
+        let read = codec.instance(&reply.new_state, reply.private, reply.new_identity).or_fail(diags);
         conclude(reply.diagnostics, reply.deferred, diags).and(read)
     }
 
     async fn import(&self, name: &str, key: &ImportKey, diags: &mut Diagnostics) -> Outcome<Vec<Instance>> {
-        let schemas = self.schemas(name, diags)?;
+        let codec = self.codec(Kind::Resource, name, diags)?;
         let (id, identity) = match key {
             ImportKey::Id(id) => (id.clone(), None),
-            ImportKey::Identity(identity) => (String::new(), encode_identity(identity, schemas.1.as_deref())),
+            ImportKey::Identity(identity) => (String::new(), codec.encode_identity(identity)),
         };
         let request = wire::import_resource_state::Request {
             type_name: name.to_owned(),
@@ -276,9 +233,7 @@ impl Provider for ProviderClient {
             self.ask(Method::Import, name, request, diags).await?;
         conclude(reply.diagnostics, reply.deferred, diags)?;
         let stubs = reply.imported_resources.into_iter().filter(|stub| stub.type_name == name);
-        stubs
-            .map(|stub| self.instance(&schemas, stub.state.as_ref(), stub.private, stub.identity, diags))
-            .collect()
+        stubs.map(|stub| codec.instance(&stub.state, stub.private, stub.identity).or_fail(diags)).collect()
     }
 
     async fn plan(
@@ -289,26 +244,22 @@ impl Provider for ProviderClient {
         config: &Value,
         diags: &mut Diagnostics,
     ) -> Outcome<Planned> {
-        let schemas = self.schemas(name, diags)?;
+        let codec = self.codec(Kind::Resource, name, diags)?;
         let request = wire::plan_resource_change::Request {
             type_name: name.to_owned(),
-            prior_state: Some(encode_object(&prior.state, &schemas.0, self.redactor())),
-            proposed_new_state: Some(encode_object(proposed, &schemas.0, self.redactor())),
-            config: Some(encode_object(config, &schemas.0, self.redactor())),
+            prior_state: codec.encode(&prior.state),
+            proposed_new_state: codec.encode(proposed),
+            config: codec.encode(config),
             prior_private: prior.private.clone(),
             provider_meta: self.meta(),
             client_capabilities: CAPABILITIES,
-            prior_identity: encode_identity(&prior.identity, schemas.1.as_deref()),
+            prior_identity: codec.encode_identity(&prior.identity),
         };
         let (reply, _hold): (wire::plan_resource_change::Response, _) =
             self.ask(Method::Plan, name, request, diags).await?;
-        let instance = self.instance(
-            &schemas,
-            reply.planned_state.as_ref(),
-            reply.planned_private,
-            reply.planned_identity,
-            diags,
-        );
+        let instance = codec
+            .instance(&reply.planned_state, reply.planned_private, reply.planned_identity)
+            .or_fail(diags);
         conclude(reply.diagnostics, reply.deferred, diags)?;
         let requires_replace = reply.requires_replace.into_iter().map(path).collect();
         Ok(Planned { instance: instance?, requires_replace, legacy: reply.legacy_type_system })
@@ -322,53 +273,46 @@ impl Provider for ProviderClient {
         config: &Value,
         diags: &mut Diagnostics,
     ) -> Outcome<Applied> {
-        let Schemas(schema, identity_schema) = self.schemas(name, diags)?;
+        let codec = self.codec(Kind::Resource, name, diags)?;
         let request = wire::apply_resource_change::Request {
             type_name: name.to_owned(),
-            prior_state: Some(encode_object(prior, &schema, self.redactor())),
-            planned_state: Some(encode_object(&planned.state, &schema, self.redactor())),
-            config: Some(encode_object(config, &schema, self.redactor())),
+            prior_state: codec.encode(prior),
+            planned_state: codec.encode(&planned.state),
+            config: codec.encode(config),
             planned_private: planned.private.clone(),
             provider_meta: self.meta(),
-            planned_identity: encode_identity(&planned.identity, identity_schema.as_deref()),
+            planned_identity: codec.encode_identity(&planned.identity),
         };
         let (reply, _hold): (wire::apply_resource_change::Response, _) =
             self.ask(Method::Apply, name, request, diags).await?;
 
         // The change is made, so from here on a fault costs a part of the answer and never all of it.
         let mut failure = diags.absorb(reply.diagnostics).err();
-        let state =
-            decode_object(reply.new_state.as_ref(), &schema, self.redactor()).unwrap_or_else(|error| {
-                failure = Some(diags.fail(error));
-                let salvaged =
-                    reply.new_state.and_then(|state| msgpack::salvage(&state.msgpack, schema.block.ty()));
-                salvaged
-                    .inspect(|state| self.redactor().register_sensitive(&schema.block, state))
-                    .unwrap_or_default()
-            });
-        let identity =
-            decode_identity(reply.new_identity, identity_schema.as_deref()).unwrap_or_else(|error| {
-                failure = Some(diags.fail(error));
-                Value::Null
-            });
-        Ok(Applied {
-            instance: Instance { state, private: reply.private, identity },
-            legacy: reply.legacy_type_system,
-            failure,
-        })
+        let state = codec.decode(reply.new_state.as_ref()).unwrap_or_else(|error| {
+            failure = Some(diags.fail(error));
+            let block = &codec.schema.block;
+            let salvaged = reply.new_state.and_then(|state| msgpack::salvage(&state.msgpack, block.ty()));
+            salvaged.inspect(|state| codec.redactor.register_sensitive(block, state)).unwrap_or_default()
+        });
+        let identity = codec.decode_identity(reply.new_identity).unwrap_or_else(|error| {
+            failure = Some(diags.fail(error));
+            Value::Null
+        });
+        let instance = Instance { state, private: reply.private, identity };
+        Ok(Applied { instance, legacy: reply.legacy_type_system, failure })
     }
 
     async fn read_data(&self, name: &str, config: &Value, diags: &mut Diagnostics) -> Outcome<Value> {
-        let schema = self.schema.get(Kind::DataSource, name).or_fail(diags)?;
+        let codec = self.codec(Kind::DataSource, name, diags)?;
         let request = wire::read_data_source::Request {
             type_name: name.to_owned(),
-            config: Some(encode_object(config, &schema, self.redactor())),
+            config: codec.encode(config),
             provider_meta: self.meta(),
             client_capabilities: CAPABILITIES,
         };
         let (reply, _hold): (wire::read_data_source::Response, _) =
             self.ask(Method::ReadData, name, request, diags).await?;
-        let state = decode_object(reply.state.as_ref(), &schema, self.redactor());
+        let state = codec.decode(reply.state.as_ref());
         conclude(reply.diagnostics, reply.deferred, diags)?;
         state.or_fail(diags)
     }
@@ -379,19 +323,10 @@ impl Provider for ProviderClient {
         arguments: &[Value],
         diags: &mut Diagnostics,
     ) -> Outcome<Result<Value, FunctionError>> {
-        let function = self
-            .schema
-            .functions
-            .get(name)
-            .ok_or(format!("the provider has no function {name}"))
-            .or_fail(diags)?;
-        let function = function.or_fail(diags)?;
+        let function = self.schema.functions.get(name).ok_or(format!("the provider has no function {name}"));
+        let function = function.or_fail(diags)?.or_fail(diags)?;
         let parameters = function.parameters.iter().chain(function.variadic.iter().cycle());
-        let arguments = arguments
-            .iter()
-            .zip(parameters)
-            .map(|(argument, parameter)| encode(argument, &parameter.ty))
-            .collect();
+        let arguments = arguments.iter().zip(parameters).map(|(value, it)| encode(value, &it.ty)).collect();
         let request = wire::call_function::Request { name: name.to_owned(), arguments };
         let (reply, _hold): (wire::call_function::Response, _) =
             self.ask(Method::CallFunction, name, request, diags).await?;
@@ -403,18 +338,18 @@ impl Provider for ProviderClient {
     }
 
     async fn open(&self, name: &str, config: &Value, diags: &mut Diagnostics) -> Outcome<(Value, Lease)> {
-        let schema = self.schema.get(Kind::Ephemeral, name).or_fail(diags)?;
+        let codec = self.codec(Kind::Ephemeral, name, diags)?;
         let request = wire::open_ephemeral_resource::Request {
             type_name: name.to_owned(),
-            config: Some(encode_object(config, &schema, self.redactor())),
+            config: codec.encode(config),
             client_capabilities: Some(wire::ClientCapabilities::default()),
         };
         let (reply, _hold): (wire::open_ephemeral_resource::Response, _) =
             self.ask(Method::Open, name, request, diags).await?;
-        let result = decode_object(reply.result.as_ref(), &schema, self.redactor());
+        let result = codec.decode(reply.result.as_ref());
         for (key, value) in result.iter().flat_map(Value::fields) {
             if let Some(text) = value.as_str().filter(|_| config.get(key).is_null()) {
-                self.redactor().register_secret(text);
+                codec.redactor.register_secret(text);
             }
         }
         conclude(reply.diagnostics, reply.deferred, diags)?;
@@ -449,8 +384,8 @@ impl Provider for ProviderClient {
         limit: i64,
         diags: &mut Diagnostics,
     ) -> Outcome<Vec<Listed>> {
-        let Schemas(_, identity) = self.schemas(name, diags)?;
-        let (type_name, config) = (name.to_owned(), self.config(Kind::List, name, config, diags)?);
+        let codec = self.codec(Kind::Resource, name, diags)?;
+        let (type_name, config) = (name.to_owned(), self.codec(Kind::List, name, diags)?.encode(config));
         let validation = wire::validate_list_resource_config::Request {
             type_name: type_name.clone(),
             config: config.clone(),
@@ -475,7 +410,7 @@ impl Provider for ProviderClient {
         let mut listed = Vec::new();
         for event in events {
             diags.absorb(event.diagnostic)?;
-            let identity = decode_identity(event.identity, identity.as_deref()).or_fail(diags)?;
+            let identity = codec.decode_identity(event.identity).or_fail(diags)?;
             listed.extend(
                 (!identity.is_null()).then_some(Listed { identity, display_name: event.display_name }),
             );
@@ -484,7 +419,7 @@ impl Provider for ProviderClient {
     }
 
     async fn plan_action(&self, name: &str, config: &Value, diags: &mut Diagnostics) -> Outcome<()> {
-        let config = self.config(Kind::Action, name, config, diags)?;
+        let config = self.codec(Kind::Action, name, diags)?.encode(config);
         let request = wire::plan_action::Request {
             action_type: name.to_owned(),
             config,
@@ -502,7 +437,7 @@ impl Provider for ProviderClient {
         progress: &(dyn Fn(String) + Send + Sync),
         diags: &mut Diagnostics,
     ) -> Outcome<()> {
-        let config = self.config(Kind::Action, name, config, diags)?;
+        let config = self.codec(Kind::Action, name, diags)?.encode(config);
         let request = wire::invoke_action::Request {
             action_type: name.to_owned(),
             config,

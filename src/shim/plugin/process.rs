@@ -173,11 +173,8 @@ impl Process {
     }
 
     pub(super) fn malformed(&self, method: Method, error: &prost::DecodeError) -> Diagnostic {
-        Diagnostic::error(format!(
-            "the provider {} sent a malformed answer to {}: {error}",
-            self.label,
-            method.name()
-        ))
+        let (label, call) = (&self.label, method.name());
+        Diagnostic::error(format!("the provider {label} sent a malformed answer to {call}: {error}"))
     }
 
     /// Providers ignore signals and closed pipes, so they are asked to go, and killed if they do not.

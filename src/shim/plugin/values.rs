@@ -1,11 +1,13 @@
 //! Values, paths and diagnostics at the edge of the wire. Whatever crosses it has its secrets registered.
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 
 use super::protocol::wire;
 use super::protocol::wire::attribute_path::step::Selector;
 use crate::shim::diagnostics::{Diagnostic, Severity};
-use crate::shim::provider::Versioned;
+use crate::shim::provider::{Instance, Versioned};
 use crate::shim::redact::Redactor;
 use crate::shim::schema::Schema;
 use crate::shim::value::{Path, PathError, Step, Type, Value, json, msgpack};
@@ -13,11 +15,6 @@ use crate::shim::value::{Path, PathError, Step, Type, Value, json, msgpack};
 /// Null is encoded too: SDKv2 crashes on a field that is left out.
 pub(super) fn encode(value: &Value, ty: &Type) -> wire::DynamicValue {
     wire::DynamicValue { msgpack: msgpack::encode(value, ty).into(), json: Bytes::new() }
-}
-
-pub(super) fn encode_object(object: &Value, schema: &Schema, redactor: &Redactor) -> wire::DynamicValue {
-    redactor.register_sensitive(&schema.block, object);
-    encode(object, schema.block.ty())
 }
 
 /// A provider may answer in either form. No answer is null.
@@ -29,38 +26,55 @@ pub(super) fn decode(wire: Option<&wire::DynamicValue>, ty: &Type) -> Result<Val
     }
 }
 
-pub(super) fn decode_object(
-    wire: Option<&wire::DynamicValue>,
-    schema: &Schema,
-    redactor: &Redactor,
-) -> Result<Value, Diagnostic> {
-    let object = decode(wire, schema.block.ty()).map_err(undecodable)?;
-    redactor.register_sensitive(&schema.block, &object);
-    Ok(object)
-}
-
 pub(super) fn undecodable(error: PathError) -> Diagnostic {
     Diagnostic::error(format!("the provider's answer does not fit its schema: {}", error.message))
         .detail("This is a bug in the provider; please report it there.")
         .at(error.path)
 }
 
-pub(super) fn encode_identity(
-    identity: &Value,
-    schema: Option<&Schema>,
-) -> Option<wire::ResourceIdentityData> {
-    let schema = schema.filter(|_| !identity.is_null())?;
-    Some(wire::ResourceIdentityData { identity_data: Some(encode(identity, schema.block.ty())) })
+/// For the objects of one type.
+pub(super) struct Codec<'a> {
+    pub schema: Arc<Schema>,
+    pub identity: Option<Arc<Schema>>,
+    pub redactor: &'a Redactor,
 }
 
-pub(super) fn decode_identity(
-    wire: Option<wire::ResourceIdentityData>,
-    schema: Option<&Schema>,
-) -> Result<Value, Diagnostic> {
-    let (Some(wire), Some(schema)) = (wire, schema) else { return Ok(Value::Null) };
-    decode(wire.identity_data.as_ref(), schema.block.ty()).map_err(|error| {
-        Diagnostic::error(format!("the provider's resource identity does not fit its schema: {error}"))
-    })
+type Identity = Option<wire::ResourceIdentityData>;
+type Object = Option<wire::DynamicValue>;
+
+impl Codec<'_> {
+    #[expect(clippy::unnecessary_wraps, reason = "every field of a request is optional")]
+    pub(super) fn encode(&self, object: &Value) -> Object {
+        self.redactor.register_sensitive(&self.schema.block, object);
+        Some(encode(object, self.schema.block.ty()))
+    }
+
+    pub(super) fn decode(&self, wire: Option<&wire::DynamicValue>) -> Result<Value, Diagnostic> {
+        let object = decode(wire, self.schema.block.ty()).map_err(undecodable)?;
+        self.redactor.register_sensitive(&self.schema.block, &object);
+        Ok(object)
+    }
+
+    pub(super) fn encode_identity(&self, identity: &Value) -> Identity {
+        let schema = self.identity.as_ref().filter(|_| !identity.is_null())?;
+        Some(wire::ResourceIdentityData { identity_data: Some(encode(identity, schema.block.ty())) })
+    }
+
+    pub(super) fn decode_identity(&self, wire: Identity) -> Result<Value, Diagnostic> {
+        let (Some(wire), Some(schema)) = (wire, &self.identity) else { return Ok(Value::Null) };
+        decode(wire.identity_data.as_ref(), schema.block.ty()).map_err(|error| {
+            Diagnostic::error(format!("the provider's resource identity does not fit its schema: {error}"))
+        })
+    }
+
+    pub(super) fn instance(
+        &self,
+        state: &Object,
+        private: Bytes,
+        id: Identity,
+    ) -> Result<Instance, Diagnostic> {
+        Ok(Instance { state: self.decode(state.as_ref())?, private, identity: self.decode_identity(id)? })
+    }
 }
 
 pub(super) fn raw_state(stored: &Versioned) -> wire::RawState {
@@ -77,16 +91,9 @@ pub(super) fn path(wire: wire::AttributePath) -> Path {
 
 impl From<wire::Diagnostic> for Diagnostic {
     fn from(wire: wire::Diagnostic) -> Self {
-        let severity = if wire.severity() == wire::diagnostic::Severity::Error {
-            Severity::Error
-        } else {
-            Severity::Warning
-        };
-        Self {
-            severity,
-            summary: wire.summary,
-            detail: wire.detail,
-            path: wire.attribute.map(path).unwrap_or_default(),
-        }
+        let is_error = wire.severity() == wire::diagnostic::Severity::Error;
+        let severity = if is_error { Severity::Error } else { Severity::Warning };
+        let path = wire.attribute.map(path).unwrap_or_default();
+        Self { severity, summary: wire.summary, detail: wire.detail, path }
     }
 }

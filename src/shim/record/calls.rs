@@ -123,11 +123,8 @@ impl Reader {
                 let request = wire::upgrade_resource_state::Request::decode(request)?;
                 self.stored_state(request.raw_state);
                 self.plain("version", request.version);
-                self.answered(
-                    wire::upgrade_resource_state::Response::decode(reply)?.upgraded_state,
-                    &[],
-                    None,
-                );
+                let reply = wire::upgrade_resource_state::Response::decode(reply)?;
+                self.answered(reply.upgraded_state, &[], None);
             }
             Method::UpgradeIdentity => {
                 let request = wire::upgrade_resource_identity::Request::decode(request)?;

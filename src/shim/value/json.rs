@@ -50,12 +50,9 @@ pub fn encode(value: &Value, ty: &Type) -> Json {
             digits.parse().map_or(Json::String(digits), Json::Number)
         }
         Value::String(text) => Json::String(text.to_string()),
-        Value::List(_) | Value::Set(_) => value
-            .items()
-            .iter()
-            .enumerate()
-            .map(|(index, item)| encode(item, ty.child(&index.into())))
-            .collect(),
+        Value::List(_) | Value::Set(_) => {
+            value.steps().map(|(step, item)| encode(item, ty.child(&step))).collect()
+        }
         Value::Map(fields) => {
             fields.iter().map(|(key, item)| (key.to_string(), encode(item, ty.child(&key.into())))).collect()
         }

@@ -134,6 +134,12 @@ impl Value {
         self.items().iter().chain(self.fields().values())
     }
 
+    /// The same, each with the step that leads to it.
+    pub fn steps(&self) -> impl Iterator<Item = (Step, &Value)> {
+        let items = self.items().iter().enumerate().map(|(index, item)| (index.into(), item));
+        items.chain(self.fields().iter().map(|(key, member)| (key.into(), member)))
+    }
+
     /// A member of an object or map. Null if there is none; unknown if the whole is.
     pub fn get(&self, key: &str) -> &Value {
         self.fields().get(key).unwrap_or(if self.is_unknown() { &Self::Unknown } else { &Self::Null })
@@ -186,9 +192,7 @@ impl Value {
         if self.is_unknown() {
             return Some(Path::new());
         }
-        let items = self.items().iter().enumerate().map(|(index, item)| (Step::Index(index), item));
-        let fields = self.fields().iter().map(|(key, item)| (Step::Key(key.clone()), item));
-        items.chain(fields).find_map(|(step, child)| Some([vec![step], child.first_unknown()?].concat()))
+        self.steps().find_map(|(step, child)| Some([vec![step], child.first_unknown()?].concat()))
     }
 }
 

@@ -67,12 +67,8 @@ fn short(token: &str) -> String {
 /// A resource and a data source often share a name. Letter case counts only where it tells two apart.
 fn find<'a>(package: &'a Package, typed: &str) -> anyhow::Result<Vec<&'a Entry>> {
     let spellings = |entry: &Entry| {
-        [
-            entry.tf_name.clone(),
-            entry.token.clone(),
-            short(&entry.token),
-            tokens::split(&entry.token).1.to_owned(),
-        ]
+        let (token, class) = (&entry.token, tokens::split(&entry.token).1);
+        [entry.tf_name.clone(), token.clone(), short(token), class.to_owned()]
     };
     for same in [|a: &str, b: &str| a == b, str::eq_ignore_ascii_case] {
         let found =

@@ -40,12 +40,8 @@ impl PackageCommand {
     pub async fn run(self) -> anyhow::Result<()> {
         let (unresolved, report) = (UnresolvedManifest::read(&self.manifest)?, terminal_report());
         let sources = unresolved.resolve(false, &report).await?;
-        let loaded = LoadedPackage::load(
-            Parameter::default().with_manifest(&unresolved, &sources),
-            report.clone(),
-            &Redactor::default(),
-        )
-        .await?;
+        let parameter = Parameter::default().with_manifest(&unresolved, &sources);
+        let loaded = LoadedPackage::load(parameter, report.clone(), &Redactor::default()).await?;
         loaded.mux.shut_down().await;
 
         let (name, version) = (&loaded.package.name, &loaded.package.version);
@@ -73,12 +69,8 @@ impl PackageCommand {
 
         let archive = self.out.join(format!("pulumi-resource-{name}-v{version}-{target}.tar.gz"));
         let mut file = temp_file_beside(&archive, false)?;
-        write_archive(
-            &mut file,
-            &NamedPlugin::manifest_file(name),
-            &unresolved.pinned(&packed).to_string(),
-            &files,
-        )?;
+        let manifest = unresolved.pinned(&packed).to_string();
+        write_archive(&mut file, &NamedPlugin::manifest_file(name), &manifest, &files)?;
         file.persist(&archive).with_context(|| format!("cannot write {}", archive.display()))?;
         out(archive.display())?;
         note(format_args!(

@@ -58,10 +58,7 @@ pub fn log_to(usual: impl for<'a> MakeWriter<'a> + Send + Sync + 'static) -> any
     // Only our own events: those of the HTTP crates hold whole messages, with their secrets.
     let targets =
         Targets::new().with_target(env!("CARGO_CRATE_NAME"), own).with_target(PROVIDER_TARGET, providers);
-    let subscriber = tracing_subscriber::fmt()
-        .with_max_level(LevelFilter::TRACE)
-        .with_target(false)
-        .with_writer(writer)
-        .finish();
+    let format = tracing_subscriber::fmt().with_max_level(LevelFilter::TRACE).with_target(false);
+    let subscriber = format.with_writer(writer).finish();
     Ok(tracing::subscriber::set_global_default(subscriber.with(targets))?)
 }

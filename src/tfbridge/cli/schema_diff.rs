@@ -64,11 +64,8 @@ impl SchemaDiff {
         for (effect, heading) in
             [(Effect::Breaking, "Breaking"), (Effect::Notice, "Notices"), (Effect::Addition, "Additions")]
         {
-            let listed: Vec<_> = changes
-                .iter()
-                .filter(|change| change.effect == effect)
-                .map(|change| format!("  {change}"))
-                .collect();
+            let listed = changes.iter().filter(|change| change.effect == effect);
+            let listed: Vec<_> = listed.map(|change| format!("  {change}")).collect();
             counts.push(format!("{}: {}", heading.to_lowercase(), listed.len()));
             if !listed.is_empty() && (self.all || effect != Effect::Addition) {
                 lines.extend([format!("{heading}:"), listed.join("\n"), String::new()]);

@@ -97,18 +97,11 @@ impl Entity {
 
         let is_resource = matches!(kind, Kind::Resource | Kind::Action);
         if is_resource {
-            rename_reserved(
-                &package.name,
-                tokens::stem(&package.prefix, tf_name),
-                &schema.block,
-                &mut rules.fields,
-            );
+            let stem = tokens::stem(&package.prefix, tf_name);
+            rename_reserved(&package.name, stem, &schema.block, &mut rules.fields);
         }
-        let object = Object::of_block(
-            &schema.block,
-            &rules.fields,
-            if is_resource { &RESERVED_BY_RESOURCES } else { &[] },
-        );
+        let reserved: &[&str] = if is_resource { &RESERVED_BY_RESOURCES } else { &[] };
+        let object = Object::of_block(&schema.block, &rules.fields, reserved);
         if kind == Kind::Resource {
             let shape =
                 |schema: Arc<Schema>| Shape::Object(Object::of_block(&schema.block, &BTreeMap::new(), &[]));
@@ -128,15 +121,12 @@ impl Entity {
             rename(&mut rules.fields, name, &format!("{}_{name}", package.replace('-', "_")));
         }
         rename(&mut rules.fields, "pulumi", "pulumi_info");
+        let object = Object::of_block(&provider.config.block, &rules.fields, &RESERVED_BY_PROVIDERS);
         Self {
             kind: Kind::Resource,
             tf_name: package.to_owned(),
             token: format!("pulumi:providers:{package}"),
-            shape: Shape::Object(Object::of_block(
-                &provider.config.block,
-                &rules.fields,
-                &RESERVED_BY_PROVIDERS,
-            )),
+            shape: Shape::Object(object),
             schema: provider.config.clone(),
             rules,
             details: Details::None,

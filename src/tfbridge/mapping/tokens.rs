@@ -63,11 +63,8 @@ pub fn split(token: &str) -> (&str, &str) {
 
 /// The name without its prefix, unless it has none or nothing would remain.
 pub fn stem<'a>(prefix: &str, tf_name: &'a str) -> &'a str {
-    tf_name
-        .strip_prefix(prefix)
-        .map(|rest| rest.trim_start_matches('_'))
-        .filter(|rest| !rest.is_empty())
-        .unwrap_or(tf_name)
+    let rest = tf_name.strip_prefix(prefix).map(|rest| rest.trim_start_matches('_'));
+    rest.filter(|rest| !rest.is_empty()).unwrap_or(tf_name)
 }
 
 /// The last part of a token.

@@ -51,12 +51,8 @@ pub(super) async fn open_as(
         }
     };
     let mut diags = Diagnostics::default();
-    let opened = ProviderClient::open(
-        Launch { name: source.name(), label, target, redactor: redactor.clone() },
-        schema_cache().as_ref(),
-        &mut diags,
-    )
-    .await;
+    let launch = Launch { name: source.name(), label, target, redactor: redactor.clone() };
+    let opened = ProviderClient::open(launch, schema_cache().as_ref(), &mut diags).await;
     let Ok(plugin) = opened else {
         let errors: Vec<_> =
             diags.errors().map(|error| format!("{}\n{}", error.summary, error.detail)).collect();

@@ -75,12 +75,8 @@ pub fn function<'a>(
     let mut describer = Describer::new(entity, module, types);
     let properties =
         describer.top_level(object, |field| (inner_name(name, field, Usage::Function), Usage::Function))?;
-    let parameters: Vec<&Field> = signature
-        .order
-        .iter()
-        .filter_map(|name| object.by_terraform_name(name))
-        .filter(|field| !field.omitted)
-        .collect();
+    let in_order = signature.order.iter().filter_map(|name| object.by_terraform_name(name));
+    let parameters: Vec<&Field> = in_order.filter(|field| !field.omitted).collect();
     let order: Vec<&str> = parameters.iter().map(|field| field.name.as_str()).collect();
     // Arguments go by position, so only the last ones can be left out.
     let needed = parameters.iter().rposition(|field| field.is_required_input()).map_or(0, |last| last + 1);

@@ -18,12 +18,7 @@ pub fn to_property(shape: &Shape, value: &Value) -> Property {
             sequence.items().first().map_or(Property::Null, |only| to_property(element, only))
         }
         (_, Value::List(_) | Value::Set(_)) => Property::Array(
-            value
-                .items()
-                .iter()
-                .enumerate()
-                .map(|(index, item)| to_property(shape.item(index), item))
-                .collect(),
+            value.steps().map(|(step, item)| to_property(shape.child(&step).0, item)).collect(),
         ),
         (Shape::Object(object), Value::Map(_)) => {
             let members = object.visible().filter_map(|field| {

@@ -164,11 +164,8 @@ impl Converter {
         if strict && let Property::Array(items) = given.plain() {
             let most = if field.shape.is_flattened() { 1 } else { field.max_items };
             if items.len() < field.min_items {
-                self.fault(PathError::new(format!(
-                    "needs at least {} elements, found {}",
-                    field.min_items,
-                    items.len()
-                )));
+                let (least, found) = (field.min_items, items.len());
+                self.fault(PathError::new(format!("needs at least {least} elements, found {found}")));
             } else if field.is_block && most > 0 && items.len() > most {
                 self.fault(PathError::new(format!("takes at most {most} elements, found {}", items.len())));
             }

@@ -137,3 +137,5 @@ fn next_step(error: &InstallError) -> Option<String> {
     };
     Some(step.into())
 }
+
+pub(super) type Result<T> = std::result::Result<T, SourceError>;

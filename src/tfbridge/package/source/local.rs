@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::error::Result;
 use super::{Located, SourceError, running_providers};
 use crate::shim::install::{
     Address, EXECUTABLE_PREFIX, Environment, Host, Platform, find_executable, is_executable, parse_version,
@@ -51,7 +52,7 @@ pub(super) fn address(path: &str) -> String {
     format!("{}/hashicorp/{}", Host::terraform_registry(), name.to_ascii_lowercase())
 }
 
-pub(super) fn locate(path: &str) -> Result<Located, SourceError> {
+pub(super) fn locate(path: &str) -> Result<Located> {
     let environment = Environment::of_process()?;
     let name = name(path);
     // A path says nothing reliable about host and namespace, so the type alone decides.

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::error::Result;
 use super::{Located, SourceError, running_providers};
 use crate::shim::install::{
     Address, Cache, Constraint, Environment, Hashes, Host, Installer, LOCK_FILE, LockFile, Locked, Platform,
@@ -24,7 +25,7 @@ pub fn own_folder(environment: &Environment) -> Option<PathBuf> {
 }
 
 /// The folder that Pulumi's `terraform-provider` plugin uses too.
-pub fn cache(environment: &Environment) -> Result<Cache, SourceError> {
+pub fn cache(environment: &Environment) -> Result<Cache> {
     let root = environment.path("PULUMI_DYNAMIC_TF_PLUGIN_CACHE_DIR");
     let root = root.or_else(|| Some(pulumi_home(environment)?.join("dynamic_tf_plugins")));
     root.map(Cache::new).ok_or(SourceError::NoHome)
@@ -61,7 +62,7 @@ pub struct ProjectInstaller {
 
 impl ProjectInstaller {
     /// The project that holds the working directory, if any.
-    pub fn open(report: Report) -> Result<Self, SourceError> {
+    pub fn open(report: Report) -> Result<Self> {
         let environment = Environment::of_process()?;
         let (lock_file, running) =
             (find_lock_file(&environment.working_dir), running_providers(&environment)?);
@@ -70,12 +71,12 @@ impl ProjectInstaller {
         Ok(Self { installer: Installer::new(settings, report.clone())?, lock_file, running, report })
     }
 
-    pub fn locks(&self) -> Result<LockFile, SourceError> {
+    pub fn locks(&self) -> Result<LockFile> {
         Ok(self.lock_file.as_deref().map(LockFile::read).transpose()?.unwrap_or_default())
     }
 
     /// The full address of a source as the user typed it.
-    pub async fn qualify(&self, text: &str) -> Result<Address, SourceError> {
+    pub async fn qualify(&self, text: &str) -> Result<Address> {
         if super::local::is_path(text) {
             return Err(SourceError::LocalNeedsNoInstalling { path: text.into() });
         }
@@ -86,19 +87,14 @@ impl ProjectInstaller {
     }
 
     /// A provider under development, which stands in for every version and is checked against no hash.
-    fn stand_in(&self, address: &Address) -> Result<Option<Located>, SourceError> {
+    fn stand_in(&self, address: &Address) -> Result<Option<Located>> {
         if let Some(running) = self.running.iter().find(|running| running.provider.names(address)) {
             return Ok(Some(running.clone().into()));
         }
         Ok(self.installer.dev_override(address)?.map(Located::Binary))
     }
 
-    pub(super) async fn locate(
-        &self,
-        url: &str,
-        version: &str,
-        mut pins: Hashes,
-    ) -> Result<Located, SourceError> {
+    pub(super) async fn locate(&self, url: &str, version: &str, mut pins: Hashes) -> Result<Located> {
         let address = url.parse::<ProviderName>()?.or_on(&Host::opentofu_registry());
         if let Some(stand_in) = self.stand_in(&address)? {
             if let Located::Binary(binary) = &stand_in {
@@ -116,19 +112,14 @@ impl ProjectInstaller {
         Ok(Located::Binary(self.installer.install(&package, &pins, Reuse::Any).await?.executable))
     }
 
-    fn locked_hashes(&self, address: &Address, version: &Version) -> Result<Hashes, SourceError> {
+    fn locked_hashes(&self, address: &Address, version: &Version) -> Result<Hashes> {
         let locks = self.locks()?;
         let locked = locks.get(address).filter(|locked| locked.version == *version);
         Ok(locked.map(|locked| locked.hashes.clone()).unwrap_or_default())
     }
 
     /// The locked version, else the newest cached one, else the newest published one that meets the constraint.
-    async fn choose(
-        &self,
-        address: &Address,
-        request: &Request,
-        locked: Option<&Locked>,
-    ) -> Result<Version, SourceError> {
+    async fn choose(&self, address: &Address, request: &Request, locked: Option<&Locked>) -> Result<Version> {
         let constraint = &request.constraint;
         if !request.upgrade {
             if let Some(locked) = locked.filter(|locked| locked.meets(constraint)) {
@@ -148,7 +139,7 @@ impl ProjectInstaller {
     }
 
     /// Chooses a version, installs it, and returns it with the hashes that pin it.
-    pub async fn resolve(&self, address: &Address, request: &Request) -> Result<Locked, SourceError> {
+    pub async fn resolve(&self, address: &Address, request: &Request) -> Result<Locked> {
         let previous = self.locks()?.get(address).cloned();
         let constraint = request.constraint.clone();
         if self.stand_in(address)?.is_some() {
@@ -175,12 +166,7 @@ impl ProjectInstaller {
 
     /// Pins that vouch for this platform stay as they are unless the request asks for more,
     /// so that a teammate's installation changes neither the lock file nor the generated SDK.
-    async fn install_and_pin(
-        &self,
-        address: &Address,
-        locked: &Locked,
-        request: &Request,
-    ) -> Result<Hashes, SourceError> {
+    async fn install_and_pin(&self, address: &Address, locked: &Locked, request: &Request) -> Result<Hashes> {
         let package = |platform: &Platform| ProviderBuild {
             address: address.clone(),
             version: locked.version.clone(),
@@ -206,17 +192,13 @@ impl ProjectInstaller {
     }
 
     /// Copies one build into the mirror at `root`, checked against the lock file. Returns its path there.
-    pub async fn mirror(&self, package: &ProviderBuild, root: &Path) -> Result<PathBuf, SourceError> {
+    pub async fn mirror(&self, package: &ProviderBuild, root: &Path) -> Result<PathBuf> {
         let pins = self.locked_hashes(&package.address, &package.version)?;
         Ok(self.installer.mirror(package, &pins, root).await?)
     }
 
     /// The version for a mirror: the locked one if it meets `constraint`, else the newest published.
-    pub async fn version_to_mirror(
-        &self,
-        address: &Address,
-        constraint: &Constraint,
-    ) -> Result<Version, SourceError> {
+    pub async fn version_to_mirror(&self, address: &Address, constraint: &Constraint) -> Result<Version> {
         match self.locks()?.get(address) {
             Some(locked) if locked.meets(constraint) => Ok(locked.version.clone()),
             _ => Ok(self.installer.newest(address, constraint).await?),

@@ -23,7 +23,7 @@ impl Validator {
         let is_resource = matches!(kind, Kind::Resource | Kind::Action);
         let reserved: Vec<_> =
             RESERVED_BY_RESOURCES.into_iter().chain(["id"]).filter(|_| is_resource).collect();
-        self.under(&["fields"], |validate| validate.fields(&rules.fields, entity.object(), &reserved));
+        self.under(&["fields"], |validator| validator.fields(&rules.fields, entity.object(), &reserved));
         if kind == Kind::Resource {
             self.auto_name(&entity);
             self.id(&entity);
@@ -58,14 +58,14 @@ impl Validator {
             .iter()
             .map(|((resource, target), hook)| ("compute_default", resource, Some(target), &hook.reads));
         for (method, resource, target, reads) in ids.chain(defaults) {
-            self.under(&[method, resource], |validate| {
-                let Some(entity) = validate.find(package, Kind::Resource, resource) else { return };
+            self.under(&[method, resource], |validator| {
+                let Some(entity) = validator.find(package, Kind::Resource, resource) else { return };
                 for name in target.into_iter().chain(reads) {
                     match entity.object().by_terraform_name(name) {
-                        None => validate.refuse(&[name], no_attribute(entity.object(), name)),
+                        None => validator.refuse(&[name], no_attribute(entity.object(), name)),
                         Some(field) => {
                             let is_output = target.is_some() && !field.presence.is_configurable();
-                            validate.refuse_if(is_output, name, "it is no input: only the provider sets it");
+                            validator.refuse_if(is_output, name, "it is no input: only the provider sets it");
                         }
                     }
                 }

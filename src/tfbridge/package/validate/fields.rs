@@ -18,16 +18,16 @@ impl Validator {
     /// `object` is mapped with these rules.
     pub(super) fn fields(&mut self, all: &Rules, object: &Object, reserved: &[&str]) {
         for (tf_name, rules) in all {
-            self.under(&[tf_name], |validate| {
+            self.under(&[tf_name], |validator| {
                 let Some(field) = object.by_terraform_name(tf_name) else {
-                    return validate.refuse(&[], no_attribute(object, tf_name));
+                    return validator.refuse(&[], no_attribute(object, tf_name));
                 };
                 if let Some(message) =
                     rules.name.as_ref().and_then(|name| bad_name(name, field, object, all, reserved))
                 {
-                    validate.refuse(&["name"], message);
+                    validator.refuse(&["name"], message);
                 }
-                validate.field(rules, field);
+                validator.field(rules, field);
             });
         }
     }
@@ -36,20 +36,7 @@ impl Validator {
         let (leaf, is_input) = (leaf(&field.shape), field.presence.is_configurable());
         let is_number = matches!(leaf, Shape::Integer | Shape::NumberText);
         let no_number = "this attribute holds no numbers; for those in an object, go through `fields`";
-        self.refuse_if(rules.integer && !is_number, "integer", no_number);
-        self.refuse_if(rules.as_string && !is_number, "as_string", no_number);
-        self.refuse_if(
-            rules.integer && rules.as_string,
-            "integer",
-            "`as_string` is set too; keep one of them",
-        );
         let takes_asset = is_input && matches!(leaf, Shape::String);
-        self.refuse_if(
-            rules.asset.is_some() && !takes_asset,
-            "asset",
-            "only an input of strings can take an asset",
-        );
-
         let can_flatten = match (rules.flatten, &field.shape) {
             // An object is flat already. The rule keeps it so, should it become a list.
             (None, _) | (Some(true), Shape::Object(_)) | (Some(false), Shape::List(_) | Shape::Set(_)) => {
@@ -57,40 +44,32 @@ impl Validator {
             }
             (_, shape) => shape.is_flattened(),
         };
-        self.refuse_if(
-            !can_flatten,
-            "flatten",
-            "this attribute is neither a list nor a set; remove the rule",
-        );
         let needs_several = field.shape.is_flattened() && field.min_items > 1;
-        self.refuse_if(
-            needs_several,
-            "flatten",
-            "the provider demands several elements here; remove the rule",
-        );
-        self.refuse_if(
-            rules.omit && field.is_required_input(),
-            "omit",
-            "the provider requires this attribute; give it a `default`",
-        );
+        let is_needed = rules.omit && field.is_required_input();
+        self.refuse_each(&[
+            (rules.integer && !is_number, "integer", no_number),
+            (rules.as_string && !is_number, "as_string", no_number),
+            (rules.integer && rules.as_string, "integer", "`as_string` is set too; keep one of them"),
+            (rules.asset.is_some() && !takes_asset, "asset", "only an input of strings can take an asset"),
+            (!can_flatten, "flatten", "this attribute is neither a list nor a set; remove the rule"),
+            (needs_several, "flatten", "the provider demands several elements here; remove the rule"),
+            (is_needed, "omit", "the provider requires this attribute; give it a `default`"),
+        ]);
 
         if let Some(default) = &rules.default {
             self.refuse_if(!is_input, "default", "this attribute is no input: only the provider sets it");
-            self.under(&["default"], |validate| validate.default_value(default, field));
+            self.under(&["default"], |validator| validator.default_value(default, field));
         }
         match field.shape.object() {
-            Some(object) => self.under(&["fields"], |validate| validate.fields(&rules.fields, object, &[])),
+            Some(object) => self.under(&["fields"], |validator| validator.fields(&rules.fields, object, &[])),
             None => self.refuse_if(!rules.fields.is_empty(), "fields", "this attribute has none inside it"),
         }
     }
 
     fn default_value(&mut self, default: &DefaultRule, field: &Field) {
         let is_variable = |name: &String| !name.is_empty() && !name.contains(['=', '$', '\0', ' ']);
-        self.refuse_if(
-            !default.env.iter().all(is_variable),
-            "env",
-            "give bare names of variables, as in [\"REGION\"]",
-        );
+        let are_variables = default.env.iter().all(is_variable);
+        self.refuse_if(!are_variables, "env", "give bare names of variables, as in [\"REGION\"]");
         let Some(value) = &default.value else {
             return self.refuse_if(default.env.is_empty(), "value", "a default needs `value`, `env` or both");
         };
@@ -154,11 +133,10 @@ fn bad_name(name: &str, field: &Field, object: &Object, all: &Rules, reserved: &
 /// What a shape is, or is a collection of.
 fn leaf(shape: &Shape) -> &Shape {
     match shape {
-        Shape::Tuple(items) => items
-            .iter()
-            .map(leaf)
-            .find(|item| matches!(item, Shape::Integer | Shape::NumberText))
-            .unwrap_or(shape),
+        Shape::Tuple(items) => {
+            let is_number = |item: &&Shape| matches!(item, Shape::Integer | Shape::NumberText);
+            items.iter().map(leaf).find(is_number).unwrap_or(shape)
+        }
         other => other.element().map_or(other, leaf),
     }
 }

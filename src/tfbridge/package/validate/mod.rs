@@ -13,7 +13,7 @@ use crate::tfbridge::mapping::hooks::Hooks;
 use crate::tfbridge::mapping::names::closest;
 use crate::tfbridge::mapping::{Package, RESERVED_BY_PROVIDERS};
 
-/// The mistakes so far, and the table that is being looked at.
+/// The issues so far, and the table that is being looked at.
 #[derive(Default)]
 struct Validator {
     issues: Vec<ManifestIssue>,
@@ -29,13 +29,18 @@ impl Validator {
     }
 
     fn refuse(&mut self, keys: &[&str], message: impl Into<String>) {
-        self.under(keys, |validate| {
-            validate.issues.push(ManifestIssue { path: validate.path.clone(), message: message.into() });
+        self.under(keys, |validator| {
+            validator.issues.push(ManifestIssue { path: validator.path.clone(), message: message.into() });
         });
     }
 
     fn refuse_if(&mut self, wrong: bool, key: &str, message: &str) {
-        if wrong {
+        self.refuse_each(&[(wrong, key, message)]);
+    }
+
+    /// Each rule is whether it is broken, its key, and what to do.
+    fn refuse_each(&mut self, rules: &[(bool, &str, &str)]) {
+        for &(_, key, message) in rules.iter().filter(|(is_broken, ..)| *is_broken) {
             self.refuse(&[key], message);
         }
     }
@@ -52,61 +57,48 @@ fn is_identifier(name: &str) -> bool {
 
 /// What is wrong whatever the providers offer.
 pub(super) fn syntax(manifest: &Manifest) -> Vec<ManifestIssue> {
-    let mut validate = Validator::default();
+    let mut validator = Validator::default();
     let name = &manifest.name;
     let is_name = is_identifier(&name.replace('-', "_")) && *name == name.to_lowercase() && name != "pulumi";
-    validate.refuse_if(!is_name, "name", "use lower-case letters, digits and hyphens, as in \"my-cloud\"");
+    validator.refuse_if(!is_name, "name", "use lower-case letters, digits and hyphens, as in \"my-cloud\"");
     let is_version = semver::Version::parse(&manifest.version).is_ok();
-    validate.refuse_if(!is_version, "version", "write three numbers, as in \"1.0.0\"");
-    validate.refuse_if(manifest.providers.is_empty(), "provider", "add a [[provider]] table with a `source`");
+    validator.refuse_if(!is_version, "version", "write three numbers, as in \"1.0.0\"");
+    validator.refuse_if(
+        manifest.providers.is_empty(),
+        "provider",
+        "add a [[provider]] table with a `source`",
+    );
     for (position, entry) in manifest.providers.iter().enumerate() {
-        validate.under(&["provider", &position.to_string()], |validate| {
+        validator.under(&["provider", &position.to_string()], |validator| {
             let is_constraint = entry.version.as_ref().is_none_or(|text| text.parse::<Constraint>().is_ok());
-            validate.refuse_if(
-                !is_constraint,
-                "version",
-                "write it as in Terraform, such as \"3.6.0\" or \"~> 3.6\"",
-            );
-            let are_hashes =
-                entry.hashes.iter().all(|hash| hash.starts_with("h1:") || hash.starts_with("zh:"));
-            validate.refuse_if(
-                !are_hashes,
-                "hashes",
-                "each starts with h1: or zh:, as in .terraform.lock.hcl",
-            );
+            let are_hashes = entry.hashes.iter().all(|it| it.starts_with("h1:") || it.starts_with("zh:"));
             let is_loose = !entry.hashes.is_empty() && entry.version.is_none();
-            validate.refuse_if(
-                is_loose,
-                "hashes",
-                "they pin one version from a registry or mirror; give `version` too",
-            );
+            validator.refuse_each(&[
+                (!is_constraint, "version", "write it as in Terraform, such as \"3.6.0\" or \"~> 3.6\""),
+                (!are_hashes, "hashes", "each starts with h1: or zh:, as in .terraform.lock.hcl"),
+                (is_loose, "hashes", "they pin one version from a registry or mirror; give `version` too"),
+            ]);
         });
     }
     for (position, module) in manifest.modules.iter().enumerate() {
-        validate.under(&["module", &position.to_string()], |validate| {
+        validator.under(&["module", &position.to_string()], |validator| {
             let is_module = module.name.split('/').all(is_identifier) && module.name != "config";
-            validate.refuse_if(
-                !is_module,
-                "name",
-                "use letters and digits, as in \"s3\", but not \"config\"",
-            );
-            validate.refuse_if(
-                module.patterns.is_empty(),
-                "match",
-                "it is empty; [\"*\"] matches everything",
-            );
+            validator.refuse_each(&[
+                (!is_module, "name", "use letters and digits, as in \"s3\", but not \"config\""),
+                (module.patterns.is_empty(), "match", "it is empty; [\"*\"] matches everything"),
+            ]);
         });
     }
-    validate.all_patterns(manifest, None);
+    validator.all_patterns(manifest, None);
     if let Some(both) = manifest.include.iter().find(|name| manifest.exclude.contains(name)) {
-        validate.refuse(&["exclude"], format!("{both} is in `include` too; remove it from one"));
+        validator.refuse(&["exclude"], format!("{both} is in `include` too; remove it from one"));
     }
-    validate.issues
+    validator.issues
 }
 
 /// The picks that do not name exactly one of the servers that have the type.
 pub(super) fn picks(manifest: &Manifest, servers: &[Server]) -> Vec<ManifestIssue> {
-    let mut validate = Validator::default();
+    let mut validator = Validator::default();
     for (kind, name, rules) in manifest.entities() {
         let Some(picked) = &rules.provider else { continue };
         let declaring = servers.iter().filter(|server| server.provider.schema().declares(kind, name));
@@ -118,24 +110,24 @@ pub(super) fn picks(manifest: &Manifest, servers: &[Server]) -> Vec<ManifestIssu
             0 | 1 => continue,
             _ => format!("several providers are called {picked}; give each a `name` of its own"),
         };
-        validate.refuse(&[section(kind), name, "provider"], message);
+        validator.refuse(&[section(kind), name, "provider"], message);
     }
-    validate.issues
+    validator.issues
 }
 
 /// What does not fit the providers. `package` is what the manifest and the hooks make of them.
 pub(super) fn against_schema(manifest: &Manifest, hooks: &Hooks, package: &Package) -> Vec<ManifestIssue> {
-    let mut validate = Validator::default();
+    let mut validator = Validator::default();
     let names = offered(package);
-    validate.all_patterns(manifest, Some(&names));
-    validate.strips(manifest, &names);
-    validate.under(&["settings"], |validate| {
-        validate.fields(&manifest.settings, package.settings.object(), &RESERVED_BY_PROVIDERS);
+    validator.all_patterns(manifest, Some(&names));
+    validator.strips(manifest, &names);
+    validator.under(&["settings"], |validator| {
+        validator.fields(&manifest.settings, package.settings.object(), &RESERVED_BY_PROVIDERS);
     });
     for (kind, name, rules) in manifest.entities() {
-        validate.under(&[section(kind), name], |validate| validate.entity(package, kind, name, rules));
+        validator.under(&[section(kind), name], |validator| validator.entity(package, kind, name, rules));
     }
-    validate.hooks(hooks, package);
-    validate.shared_tokens(manifest, package);
-    validate.issues
+    validator.hooks(hooks, package);
+    validator.shared_tokens(manifest, package);
+    validator.issues
 }

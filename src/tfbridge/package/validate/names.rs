@@ -40,8 +40,8 @@ impl Validator {
         self.patterns("include", &manifest.include, names);
         self.patterns("exclude", &manifest.exclude, names);
         for (position, module) in manifest.modules.iter().enumerate() {
-            self.under(&["module", &position.to_string()], |validate| {
-                validate.patterns("match", &module.patterns, names);
+            self.under(&["module", &position.to_string()], |validator| {
+                validator.patterns("match", &module.patterns, names);
             });
         }
     }

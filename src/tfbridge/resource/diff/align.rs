@@ -33,12 +33,8 @@ pub(super) fn lists(place: Place<'_>) -> Alignment<'_> {
     if prior.len() != planned.len() {
         let (old, new) = (keys(prior), keys(planned));
         let head = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
-        let tail = old[head..]
-            .iter()
-            .rev()
-            .zip(new[head..].iter().rev())
-            .take_while(|(old, new)| old == new)
-            .count();
+        let from_the_end = old[head..].iter().rev().zip(new[head..].iter().rev());
+        let tail = from_the_end.take_while(|(old, new)| old == new).count();
         if (old.len() - head - tail).saturating_mul(new.len() - head - tail) <= MOST_PAIRS {
             let runs = similar::capture_diff_slices(Algorithm::Myers, &old, &new)
                 .into_iter()

@@ -186,13 +186,8 @@ impl Walk<'_> {
                 (place.prior, place.planned),
                 (Value::Set(_), Value::Set(_)) | (Value::List(_), Value::List(_))
             );
-            self.report(
-                place,
-                Context {
-                    computed: context.computed || (inside_only && !place.input.has_unknown()),
-                    ..context
-                },
-            );
+            let computed = context.computed || (inside_only && !place.input.has_unknown());
+            self.report(place, Context { computed, ..context });
         }
     }
 

@@ -52,10 +52,6 @@ pub fn inputs_with_changed_secrecy<'a>(
             && !input.has_secret()
             && input.to_plain_json() == old_input.to_plain_json()
     };
-    inputs
-        .members()
-        .iter()
-        .filter(|(key, input)| has_changed(key, input))
-        .map(|(key, _)| key.as_str())
-        .collect()
+    let changed = inputs.members().iter().filter(|(key, input)| has_changed(key, input));
+    changed.map(|(key, _)| key.as_str()).collect()
 }

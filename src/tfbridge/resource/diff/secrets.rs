@@ -49,11 +49,8 @@ mod tests {
             .shape
             .clone();
         let mut matcher = SecretMatcher::default();
-        matcher.add(
-            &shape,
-            &property(&json!({"tags": {"secret": {"a": "hunter2", "b": "x"}}})),
-            SecretScope::Own,
-        );
+        let inputs = property(&json!({"tags": {"secret": {"a": "hunter2", "b": "x"}}}));
+        matcher.add(&shape, &inputs, SecretScope::Own);
         let change = |(path, replaces, after): (&str, bool, &str)| Change {
             path: path.parse().unwrap(),
             kind: ChangeKind::Add,

@@ -60,11 +60,8 @@ fn generate(rule: &AutoName, resource: &str, seed: &[u8]) -> String {
     let mut digits = hex::encode(Sha256::digest(seed));
     digits.truncate(rule.random_length);
     let suffix = if digits.is_empty() { digits } else { format!("{}{digits}", rule.separator) };
-    let name: String = resource
-        .chars()
-        .take(rule.max_length.saturating_sub(suffix.chars().count()))
-        .chain(suffix.chars())
-        .collect();
+    let room = rule.max_length.saturating_sub(suffix.chars().count());
+    let name: String = resource.chars().take(room).chain(suffix.chars()).collect();
     if rule.lowercase { name.to_lowercase() } else { name }
 }
 

@@ -15,11 +15,8 @@ fn is_engines(settings: &Entity, key: &str) -> bool {
 pub fn decode(settings: &Entity, given: &Property) -> Property {
     let members = given.members().iter().filter(|(key, _)| !is_engines(settings, key));
     let decode = |(key, given): (&String, &Property)| {
-        let decoded = settings
-            .object()
-            .by_pulumi_name(key)
-            .zip(given.as_str())
-            .map(|(field, text)| from_text(&field.shape, text));
+        let field = settings.object().by_pulumi_name(key);
+        let decoded = field.zip(given.as_str()).map(|(field, text)| from_text(&field.shape, text));
         (key.clone(), decoded.map_or_else(|| given.clone(), |value| value.secret_if(given.is_secret())))
     };
     Property::object(members.map(decode))

@@ -70,11 +70,8 @@ impl Cascade {
         };
         let is_top_level =
             |departure: &Departure<'_>| parent.old_outputs.get(departure.property).as_str().is_some();
-        let certain: Vec<&str> = departures
-            .iter()
-            .filter(|it| is_top_level(it) && (!is_unknown(it) || is_own_id(it)))
-            .map(|it| it.text.as_str())
-            .collect();
+        let certain = departures.iter().filter(|it| is_top_level(it) && (!is_unknown(it) || is_own_id(it)));
+        let certain: Vec<&str> = certain.map(|it| it.text.as_str()).collect();
         let given: HashSet<&str> =
             departures.iter().filter(|it| !is_unknown(it)).map(|it| it.text.as_str()).collect();
 

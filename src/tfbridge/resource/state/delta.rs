@@ -32,27 +32,16 @@ fn of(shape: &Shape, ty: &Type, value: &Value, output: &Property, hidden: bool) 
         }
         (_, Value::List(_) | Value::Set(_)) => {
             let items = output.items().iter().enumerate();
-            Some(node(
-                "arr",
-                [(
-                    "el",
-                    items
-                        .filter_map(|(index, item)| Some((index.to_string(), child(index, item)?)))
-                        .collect(),
-                )],
-            ))
+            let deltas = items.filter_map(|(index, item)| Some((index.to_string(), child(index, item)?)));
+            Some(node("arr", [("el", deltas.collect())]))
         }
         (Shape::Object(object), _) => Some(of_object(object, ty, value, output, hidden, |_| false)),
         (_, Value::Map(entries)) => {
-            let deltas: Properties = entries
-                .iter()
-                .filter_map(|(key, entry)| {
-                    Some((
-                        key.to_string(),
-                        of(shape.item(0), ty.child(&key.into()), entry, output.get(key), hidden)?,
-                    ))
-                })
-                .collect();
+            let deltas = entries.iter().filter_map(|(key, entry)| {
+                let delta = of(shape.item(0), ty.child(&key.into()), entry, output.get(key), hidden)?;
+                Some((key.to_string(), delta))
+            });
+            let deltas: Properties = deltas.collect();
             // The keys of a secret map are part of the secret.
             let names_keys = hidden && !deltas.is_empty();
             Some(node("map", [("el", deltas)]).secret_if(names_keys))

@@ -75,16 +75,9 @@ fn recover(delta: &Property, value: &Property) -> Option<Json> {
             .collect(),
         ("arr" | "", Property::Array(items)) => {
             let deltas = body.get("el");
-            deltas
-                .members()
-                .keys()
-                .all(|index| index.parse().is_ok_and(|index: usize| index < items.len()))
-                .then_some(())?;
-            items
-                .iter()
-                .enumerate()
-                .map(|(index, item)| recover(deltas.get(&index.to_string()), item))
-                .collect()
+            let exists = |index: &String| index.parse().is_ok_and(|index: usize| index < items.len());
+            deltas.members().keys().all(exists).then_some(())?;
+            (0..).zip(items).map(|(index, item)| recover(deltas.get(&index.to_string()), item)).collect()
         }
         ("plu", Property::Null) => Some(Json::Array(Vec::new())),
         ("plu", _) => Some(Json::Array(vec![recover(body.get("i"), value)?])),

@@ -146,18 +146,10 @@ pub(super) fn prepare(call: &mut Call, inputs: &mut Property) -> Outcome<()> {
     let unread = assets::read(shape, inputs);
     mark_sensitive(shape, inputs);
     for field in call.entity.object().visible() {
-        if inputs
-            .get(&field.name)
-            .any(&|part| matches!(part, Property::Number(number) if number.abs() > LARGEST_EXACT))
-        {
-            let warning = Diagnostic::warning(
-                "has a number too large for a double, which may have been rounded on its way here",
-            );
-            call.diags.warn(
-                warning
-                    .detail("Give it as a string to keep all its digits.")
-                    .at(vec![(&field.tf_name).into()]),
-            );
+        if inputs.get(&field.name).any(&|it| matches!(it, Property::Number(n) if n.abs() > LARGEST_EXACT)) {
+            let summary = "has a number too large for a double, which may have been rounded on its way here";
+            let warning = Diagnostic::warning(summary).detail("Give it as a string to keep all its digits.");
+            call.diags.warn(warning.at(vec![(&field.tf_name).into()]));
         }
     }
     call.diags.absorb(unread)

@@ -37,13 +37,11 @@ impl Bridge {
             (run.survivors.has_twin(&entry, &run.run_notes), run.survivors.successor(&entry))
         };
         if has_twin && !is_apart(&resource, &prior.instance, successor.as_deref()).await {
-            let warning = Diagnostic::warning(
-                "the old object was not deleted: it has the same ID or identity as one that the stack keeps",
-            );
-            call.diags.warn(warning.detail(
-                "To have it deleted before its replacement is created, set `deleteBeforeReplace: true`. If the two \
-                 are different objects after all, as in two regions, delete the old one yourself.",
-            ));
+            let warning =
+                "the old object was not deleted: it has the same ID or identity as one that the stack keeps";
+            let advice = "To have it deleted before its replacement is created, set `deleteBeforeReplace: true`. If the two \
+                 are different objects after all, as in two regions, delete the old one yourself.";
+            call.diags.warn(Diagnostic::warning(warning).detail(advice));
             return Ok(());
         }
 

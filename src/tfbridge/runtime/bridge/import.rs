@@ -48,11 +48,8 @@ fn import_key(call: &mut Call, id: &str) -> Outcome<ImportKey> {
     convert(shape, &given, Strictness::Strict, &mut faults).map(ImportKey::Identity).inspect_err(|_| {
         for fault in faults {
             let place = Some(shape.pulumi_path(&fault.path).to_string()).filter(|path| !path.is_empty());
-            call.diags.fail(format!(
-                "the ID is read as an identity: {}{}",
-                place.map(|path| path + " ").unwrap_or_default(),
-                fault.summary
-            ));
+            let place = place.map(|path| path + " ").unwrap_or_default();
+            call.diags.fail(format!("the ID is read as an identity: {place}{}", fault.summary));
         }
     })
 }

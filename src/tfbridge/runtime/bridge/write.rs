@@ -86,10 +86,10 @@ impl Bridge {
             run.survivors.keep_recipe(&entry, stage == Stage::Replacing, instance, config);
         }
         if matcher.is_in(&id) {
-            let warning = Diagnostic::warning(
-                "the provider made this resource's ID from a secret, and Pulumi stores IDs in the clear",
-            );
-            call.diags.warn(warning.detail("Do not name a resource after a value that must stay secret."));
+            let warning =
+                "the provider made this resource's ID from a secret, and Pulumi stores IDs in the clear";
+            let advice = "Do not name a resource after a value that must stay secret.";
+            call.diags.warn(Diagnostic::warning(warning).detail(advice));
         }
         Ok(ApplyResult { id, outputs, failure })
     }
@@ -151,12 +151,10 @@ impl Bridge {
         };
         let ids = [&prior.instance, &instance].map(|instance| state::id_of(&entity, &instance.state));
         if matches!(&ids, [Some(before), Some(after)] if before != after) {
-            let warning = Diagnostic::warning(
-                "the provider changed this resource's ID, which Pulumi cannot store in an update",
-            );
-            call.diags.warn(warning.detail(
-                "Run `pulumi refresh` and then `pulumi up`, so that what refers to it gets the new ID.",
-            ));
+            let warning = "the provider changed this resource's ID, which Pulumi cannot store in an update";
+            let advice =
+                "Run `pulumi refresh` and then `pulumi up`, so that what refers to it gets the new ID.";
+            call.diags.warn(Diagnostic::warning(warning).detail(advice));
         }
         // Whatever state comes with an error may be untrue: SDKv2 returns the wanted values, the framework the old.
         let history = History {

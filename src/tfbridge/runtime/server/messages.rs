@@ -130,12 +130,8 @@ pub(super) fn partial_failure(
 
 pub(super) fn diff_response(result: &DiffResult) -> rpc::DiffResponse {
     let roots = |changes: &mut dyn Iterator<Item = &Change>| {
-        changes
-            .filter_map(|change| change.path.root())
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .map(str::to_owned)
-            .collect::<Vec<_>>()
+        let roots: BTreeSet<_> = changes.filter_map(|change| change.path.root()).collect();
+        roots.into_iter().map(str::to_owned).collect::<Vec<_>>()
     };
     let detail = |change: &Change, input_diff| {
         let kind = match (change.kind, change.replaces) {

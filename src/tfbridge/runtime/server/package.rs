@@ -78,14 +78,10 @@ impl PackageSlot {
             Some(Parameters::Value(stored)) => {
                 (Parameter::from_bytes(&stored.value).map_err(refuse)?, Some((stored.name, stored.version)))
             }
-            Some(Parameters::Args(given)) => (
-                Arguments::parse(&given.args)
-                    .map_err(refuse)?
-                    .resolve(true, self.report())
-                    .await
-                    .map_err(refuse)?,
-                None,
-            ),
+            Some(Parameters::Args(given)) => {
+                let arguments = Arguments::parse(&given.args).map_err(refuse)?;
+                (arguments.resolve(true, self.report()).await.map_err(refuse)?, None)
+            }
             None => return Err(Status::invalid_argument("no provider is named")),
         };
         let wanted = parameter.to_bytes();
@@ -145,11 +141,9 @@ impl PackageSlot {
         let name = self.plugin.name.clone();
         let Ok(bridge) = self.bridge().await else {
             let description = "Runs any Terraform provider as a Pulumi package.";
-            return Ok(
-                serde_json::json!({"name": name, "version": self.version(), "description": description})
-                    .to_string()
-                    .into(),
-            );
+            let empty =
+                serde_json::json!({"name": name, "version": self.version(), "description": description});
+            return Ok(empty.to_string().into());
         };
         write(move |out| bridge.loaded.write_schema(&name, out)).await
     }

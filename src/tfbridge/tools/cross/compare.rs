@@ -174,11 +174,8 @@ fn facts(schema: &ProviderSchema, pair: &StepPair<'_>, side: Side, verdict: &mut
     };
     let mut facts = seen.calls.clone();
     facts.push(fact(OUTCOME, "", if seen.error.is_some() { "failed" } else { "succeeded" }.into()));
-    facts.extend(
-        seen.actions
-            .iter()
-            .map(|(address, done)| fact(ACTION, address, done.join(", then ").as_str().into())),
-    );
+    let actions = seen.actions.iter().map(|(address, done)| (address, done.join(", then ")));
+    facts.extend(actions.map(|(address, done)| fact(ACTION, address, done.as_str().into())));
     facts.extend(seen.states.iter().map(|(address, state)| fact(STATE, address, state.clone())));
     for fact in &mut facts {
         for known in DIFFERENCES {

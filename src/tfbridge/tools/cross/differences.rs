@@ -440,11 +440,7 @@ impl StepPair<'_> {
 
     /// Whether this is a state that the provider gave Pulumi in this step.
     fn was_read(&self, call: &Call, state: &Value) -> bool {
-        let reads = self
-            .pulumi
-            .calls
-            .iter()
-            .filter(|read| [Method::Read, Method::Upgrade].iter().any(|it| read.is(*it)));
+        let reads = self.pulumi.calls.iter().filter(|it| it.is(Method::Read) || it.is(Method::Upgrade));
         let mut reads = reads.filter(|read| read.subject == call.subject);
         reads.clone().any(|read| read.is(Method::Read))
             && reads.any(|read| call.schema.block.with_empty_blocks(&read.answer[0]) == *state)

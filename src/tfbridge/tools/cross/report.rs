@@ -91,11 +91,8 @@ impl Mismatch {
             (1..=path.len()).take_while(|&end| shown.at(&path[..end]).is_some()).last().unwrap_or(1);
         let place = PathError::at(path[..visible].to_vec(), "").to_string();
         let diff = diff.unified_diff().context_radius(8).header("Terraform", "Pulumi").to_string();
-        format!(
-            "{} differs at {}\n{diff}",
-            about.trim_end(),
-            redact(redactor, place.trim_end_matches([':', ' ']))
-        )
+        let place = redact(redactor, place.trim_end_matches([':', ' ']));
+        format!("{} differs at {place}\n{diff}", about.trim_end())
     }
 }
 

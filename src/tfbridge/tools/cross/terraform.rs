@@ -42,12 +42,8 @@ impl<'a> Terraform<'a> {
         let errors = diagnostics.filter(|diagnostic| diagnostic["severity"] == "error").map(|error| {
             let words =
                 [&error["snippet"]["context"], &error["address"], &error["summary"], &error["detail"]];
-            words
-                .into_iter()
-                .filter_map(Json::as_str)
-                .filter(|text| !text.is_empty())
-                .collect::<Vec<_>>()
-                .join(": ")
+            let words = words.into_iter().filter_map(Json::as_str).filter(|text| !text.is_empty());
+            words.collect::<Vec<_>>().join(": ")
         });
         let error = failure.map(|stderr| errors.chain([stderr]).collect::<Vec<_>>().join("\n"));
         Ok((events, error))

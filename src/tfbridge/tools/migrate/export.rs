@@ -172,11 +172,8 @@ fn object(
 fn distinct_addresses<'a>(kept: &[(&'a Json, Object)]) -> HashMap<&'a str, ResourceAddress> {
     let mut by_claim: Vec<_> = kept.iter().map(|(resource, object)| (*resource, &object.address)).collect();
     by_claim.sort_by_cached_key(|(resource, address)| {
-        (
-            names::of_resource(address) != deployment::name(resource),
-            text(resource, "urn").len(),
-            text(resource, "urn"),
-        )
+        let urn = text(resource, "urn");
+        (names::of_resource(address) != deployment::name(resource), urn.len(), urn)
     });
     let wanted: HashSet<String> = by_claim.iter().map(|(_, address)| address.to_string()).collect();
     let (mut addresses, mut uses) = (HashMap::new(), HashMap::<String, usize>::new());

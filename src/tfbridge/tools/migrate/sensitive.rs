@@ -51,11 +51,6 @@ fn below(path: &[Access], access: Access) -> Vec<Access> {
     [path, &[access]].concat()
 }
 
-fn children(value: &Value) -> impl Iterator<Item = (Step, &Value)> {
-    let items = value.items().iter().enumerate().map(|(index, item)| (index.into(), item));
-    items.chain(value.fields().iter().map(|(key, entry)| (key.into(), entry)))
-}
-
 fn declared(block: &Block, object: &Value, path: &[Access], found: &mut Paths) {
     for (name, field) in &block.fields {
         let (path, value) = (below(path, Access::Attribute(name.to_string())), object.get(name));
@@ -71,7 +66,7 @@ fn declared(block: &Block, object: &Value, path: &[Access], found: &mut Paths) {
                 found.extend((!inside.is_empty()).then_some(path));
             }
             Some(nested) => {
-                for (step, element) in children(value) {
+                for (step, element) in value.steps() {
                     declared(&nested.block, element, &below(&path, Access::Element(step)), found);
                 }
             }
@@ -89,12 +84,12 @@ fn marked(shape: &Shape, ty: &Type, value: &Value, input: &Property, path: &[Acc
         (_, Type::Boxed(inner)) => inner,
         _ => ty,
     };
-    if input.is_secret() || matches!(value.without_type(), Value::Set(_)) || children(value).next().is_none()
+    if input.is_secret() || matches!(value.without_type(), Value::Set(_)) || value.children().next().is_none()
     {
         found.insert(path.to_vec());
         return;
     }
-    for (step, child) in children(value) {
+    for (step, child) in value.steps() {
         let (inner, field) = shape.child(&step);
         let input = match &step {
             Step::Key(key) => input.get(field.map_or(&**key, |field| &field.name)),

@@ -107,11 +107,8 @@ impl<'a> Walk<'a> {
             if let Some((_, after)) = unmatched.remove(local(token)) {
                 compare(self, before, after);
             } else if let Some(renamed) = successor(token) {
-                self.report(
-                    Effect::Breaking,
-                    "",
-                    format!("renamed to {renamed}; existing resources are kept"),
-                );
+                let what = format!("renamed to {renamed}; existing resources are kept");
+                self.report(Effect::Breaking, "", what);
                 compare(self, before, &new[renamed]);
             } else {
                 self.report(Effect::Breaking, "", "removed");
