@@ -1,6 +1,7 @@
 //! A scripted provider for unit tests: one resource type, whose objects live in memory.
 //!
 //! An object is filed under its `name`, and a create overwrites. `name` and `site` force a replacement.
+//! A gate is `open` by default.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -41,6 +42,7 @@ impl Fake {
     pub fn new() -> Arc<Self> {
         let block = test_schema::block(&json!({
             "id computed": "string", "name": "string", "site": "string", "label": "string",
+            "gate": ["list", ["object", {"open": "bool"}]],
         }));
         let decode = move |_| Ok(Schema { version: 0, block: block.clone() });
         let resources = Catalog::new([("zoo_pen".to_owned(), Bytes::new())], decode);
@@ -102,11 +104,10 @@ impl Provider for Fake {
         if self.script().refuses_names && !config.get("name").is_null() {
             return Err(diags.fail("invalid name"));
         }
-        let state = if prior.state.is_null() {
-            proposed.with(&["id".into()], &Value::Unknown)
-        } else {
-            proposed.clone()
-        };
+        let or_open = |_, open: &Value| if open.is_null() { Value::Bool(true) } else { open.clone() };
+        let gates = proposed.get("gate").map_children(|_, gate| gate.map_children(or_open));
+        let id = if prior.state.is_null() { &Value::Unknown } else { proposed.get("id") };
+        let state = proposed.with(&["id".into()], id).with(&["gate".into()], &gates);
         let requires_replace = vec![vec!["name".into()], vec!["site".into()]];
         Ok(Planned { instance: Instance { state, ..Instance::default() }, requires_replace, legacy: true })
     }

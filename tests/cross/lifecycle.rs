@@ -58,7 +58,7 @@ fn three_unknown_ids_stay_three_elements() {
 }
 
 #[test]
-fn a_dependent_goes_with_an_id_that_repeats_a_name_and_stays_with_what_stays() {
+fn a_dependent_on_an_id_that_repeats_a_name_is_kept_as_a_known_difference() {
     let config = |site: &str| {
         json!({
             "sdk_named.db": { "name": "orders", "site": site },
@@ -68,10 +68,22 @@ fn a_dependent_goes_with_an_id_that_repeats_a_name_and_stays_with_what_stays() {
             "sdk_shared.by_default": { "key": "${sdk_thing.pen.depth}" },
         })
     };
-    Case::fixture("sdk")
+    let report = Case::fixture("sdk")
         .apply(config("east"), "attached create, by_default create, db create, namesake create, pen create")
         .apply(config("west"), "attached delete create, db delete create, pen delete create")
         .agrees();
+    assert_eq!(report.steps[1].pulumi.actions.keys().collect::<Vec<_>>(), ["sdk_named.db", "sdk_thing.pen"]);
+    assert!(report.steps[1].verdict.allowed.contains("a dependent that one tool replaces"));
+}
+
+#[test]
+fn a_dependent_that_leaves_the_program_goes_late_as_a_known_difference() {
+    let dependent = json!({ "key": "b", "label": "${sdk_named.a.name}" });
+    let report = Case::fixture("sdk")
+        .apply(json!({ "sdk_named.a": { "name": "owl" }, "sdk_thing.b": dependent }), "a create, b create")
+        .apply(json!({ "sdk_named.a": { "name": "owl", "site": "west" } }), "a delete create, b delete")
+        .agrees();
+    assert!(report.steps[1].verdict.allowed.contains("a dependent that goes late"));
 }
 
 #[test]

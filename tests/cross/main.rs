@@ -13,3 +13,14 @@ mod protocol;
 mod released;
 mod secrets;
 mod shapes;
+
+use pulumi_tfbridge::tfbridge::tools::cross::differences::{DIFFERENCES, Difference};
+
+#[test]
+fn the_manual_lists_the_known_differences() {
+    let row = |known: &Difference| format!("| {} | {} |\n", known.name, known.reason);
+    let table =
+        "| Difference | Reason |\n|---|---|\n".to_owned() + &DIFFERENCES.iter().map(row).collect::<String>();
+    let page = include_str!("../../docs/cross-testing.md");
+    assert!(page.contains(&format!("{table}\n")), "docs/cross-testing.md needs this table:\n{table}");
+}

@@ -90,3 +90,60 @@ fn postgresql_objects_live_through_a_failure_an_import_and_drift() {
     program.destroy().success();
     assert!(server.sql("select rolname from pg_roles where rolname in ('keeper', 'visitor')").is_empty());
 }
+
+#[test]
+fn postgresql_keeps_a_replaced_grant_and_a_refused_update_fails_until_it_is_done() {
+    let (server, mut program) = (Postgres::start(), Program::new(&[]));
+    program.envs(server.env());
+    program.add_released("postgresql");
+    server.sql("create table orders ()");
+    let privileges = || {
+        server.sql("select privilege_type from information_schema.role_table_grants where grantee = 'app' order by 1")
+    };
+    let grant = json!({
+        "database": "postgres", "schema": "public", "role": "${app.name}", "objectType": "table",
+        "objects": ["orders"], "privileges": ["SELECT"],
+    });
+    program.add("app", "postgresql:Role", json!({"name": "app"})).add("read", "postgresql:Grant", grant);
+    program.options("read", json!({"replaceOnChanges": ["*"], "replacementTrigger": "1"})).up().success();
+    program.set("read", json!({"privileges": ["SELECT", "INSERT"]}));
+    for trigger in ["1", "2"] {
+        program.options("read", json!({"replacementTrigger": trigger}));
+        program.preview_and_up(&[]).1.changed(&[("read", "replace")]);
+        assert_eq!(privileges(), ["INSERT", "SELECT"]);
+    }
+
+    program.set("app", json!({"roles": ["auditors"]}));
+    for _ in 0..2 {
+        program.up().failure("auditors");
+    }
+    server.sql("create role auditors");
+    program.preview_and_up(&[]).1.changed(&[("app", "update")]);
+    assert_eq!(server.sql("select pg_has_role('app', 'auditors', 'member')"), ["t"]);
+}
+
+#[test]
+fn aws_keeps_an_instance_whose_key_is_rotated_and_a_policy_whose_bucket_is_replaced() {
+    let (moto, mut program) = (Moto::start(), Program::new(&[]));
+    program.envs(moto.env());
+    let types = "aws_key_pair,aws_instance,aws_sns_topic,aws_s3_bucket,aws_s3_bucket_policy";
+    program.add_provider("aws", &tools::provider("aws"), &["--include", types]);
+    // With an account, the provider would put its number before the endpoint's host.
+    for setting in ["s3UsePathStyle", "skipRequestingAccountId", "skipCredentialsValidation"] {
+        program.config(&format!("aws:{setting}"), &json!(true));
+    }
+    let key = |digits: &str| json!({"keyName": "ops", "publicKey": format!("ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIA{}", &digits.repeat(11)[..42])});
+    let server = json!({"ami": "ami-12c6146b", "instanceType": "t3.micro", "keyName": "${ops.keyName}"});
+    let policy = json!({"Version": "2012-10-17", "Statement": [
+        {"Effect": "Allow", "Principal": "*", "Action": "s3:*", "Resource": "*"},
+    ]});
+    program.add("ops", "aws:KeyPair", key("EBAQ")).add("server", "aws:Instance", server);
+    program.add("data", "aws:S3Bucket", json!({"bucket": "data"}));
+    program.add("rule", "aws:S3BucketPolicy", json!({"bucket": "${data.id}", "policy": policy.to_string()}));
+    // The plan refuses a generated name here, for lack of the suffix.
+    program.add("jobs", "aws:SnsTopic", json!({"fifoTopic": true})).up().success();
+
+    program.set("ops", key("ICAg")).set("data", json!({"objectLockEnabled": true}));
+    program.preview_and_up(&[]).1.changed(&[("ops", "replace"), ("data", "replace"), ("rule", "replace")]);
+    program.refresh_and("preview").unchanged();
+}

@@ -108,6 +108,8 @@ pub struct Trial<'a> {
     pub before: &'a Snapshot,
     pub after: &'a Snapshot,
     pub preview: &'a Phase,
+    /// The run had `--target-replace`.
+    pub is_targeted: bool,
     pub events: &'a [(Key, Event)],
 }
 
@@ -212,7 +214,11 @@ impl Trial<'_> {
                     if follows_vanished { "follows-vanished" } else { "stored-declaration" },
                 );
             }
-            if !doomed.contains(&key) && !remarked && !follows_vanished {
+            if self.untargeted_losses().any(|lost| lost == key) {
+                tally.count("exemption", "untargeted");
+            } else if cause == Cause::Vanished && self.before.strays().any(|stray| stray.serial() == serial) {
+                tally.count("exemption", "deleted-with-pending");
+            } else if !doomed.contains(&key) && !remarked && !follows_vanished {
                 found.push(Violation::new(
                     Rule::Unannounced,
                     key,
@@ -221,6 +227,15 @@ impl Trial<'_> {
             }
         }
         found
+    }
+
+    /// What vanished with a target, while the engine made no call about it.
+    pub fn untargeted_losses(&self) -> impl Iterator<Item = Key> {
+        let is_unseen = |key: Key| {
+            self.is_targeted
+                && !self.preview.steps.iter().chain(&self.preview.remarks).any(|(on, _)| *on == key)
+        };
+        self.ends().filter(move |end| end.2 == Cause::Vanished && is_unseen(end.0)).map(|end| end.0)
     }
 
     fn ends(&self) -> impl Iterator<Item = (Key, &str, Cause)> {

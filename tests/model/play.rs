@@ -75,6 +75,7 @@ struct Outcome {
     report: Report,
     /// The faults of the case that struck.
     struck: BTreeSet<Key>,
+    vanished: BTreeSet<Key>,
 }
 
 struct Player<'a> {
@@ -185,7 +186,8 @@ impl Player<'_> {
     fn persist(&mut self, mut operation: Operation, gives_up: bool) -> Verdict<bool> {
         let mut last = Vec::new();
         for _ in 0..MOST_RETRIES {
-            let Outcome { report, struck } = self.run(operation)?;
+            let outcome = self.run(operation)?;
+            let Outcome { report, struck, .. } = &outcome;
             if report.succeeded {
                 return Ok(true);
             }
@@ -193,14 +195,18 @@ impl Player<'_> {
             if gives_up && !struck.is_empty() && self.now.strays().next().is_none() {
                 return Ok(false);
             }
-            if matches!(operation, Operation::TargetReplace { .. }) && self.named.is_empty() {
+            // The engine makes an untargeted dependent again from its old inputs, which only a whole run mends.
+            let is_outdated = report.errors().any(|(_, error)| error.contains("nothing to attach"));
+            if matches!(operation, Operation::TargetReplace { .. }) && (self.named.is_empty() || is_outdated)
+            {
+                self.named.clear();
                 return Ok(false);
             }
             let errors: Vec<_> = report.errors().cloned().collect();
             if errors == last && struck.is_empty() {
                 break;
             }
-            self.cure(&report, &struck, &mut operation)?;
+            self.cure(&outcome, &mut operation)?;
             last = errors;
         }
         let key = last.iter().find_map(|(key, _)| *key);
@@ -208,7 +214,8 @@ impl Player<'_> {
     }
 
     /// Does what each error calls for. An error that nothing in the case accounts for is a violation.
-    fn cure(&mut self, report: &Report, struck: &BTreeSet<Key>, operation: &mut Operation) -> Verdict {
+    fn cure(&mut self, outcome: &Outcome, operation: &mut Operation) -> Verdict {
+        let Outcome { report, struck, vanished } = outcome;
         let (mut blockers, mut refresh, mut cured) = (BTreeSet::new(), false, !struck.is_empty());
         for (key, error) in report.errors() {
             let blocker = self
@@ -243,6 +250,9 @@ impl Player<'_> {
                     refresh = true;
                     "unrefreshed-drift"
                 }
+                // The engine may delete a parent that an earlier run left pending before its dependents. If that
+                // is another provider's, the bridge learns of it by this failure, and reads in the next run.
+                Some(key) if vanished.contains(&key) && error.contains("not found") => "pending-parent",
                 Some(key) => return Err(vec![Violation::new(Rule::Stuck, key, error)]),
             };
             self.tally.count("failure", cause);
@@ -279,6 +289,7 @@ impl Player<'_> {
             self.history.drifted.clear();
         }
 
+        let is_targeted = matches!(operation, Operation::TargetReplace { .. });
         let mut program = self.program.clone();
         match operation {
             Operation::Destroy => program.0.clear(),
@@ -294,12 +305,13 @@ impl Player<'_> {
             before: &before,
             after: &self.now,
             preview: &report.preview,
+            is_targeted,
             events: &events,
         };
         let complete = report.succeeded
             && matches!(operation, Operation::Up | Operation::UpRefresh | Operation::Destroy);
         let promised = |key: &&Key| {
-            let targeted = matches!(operation, Operation::TargetReplace { .. }) && self.named.contains(key);
+            let targeted = is_targeted && self.named.contains(key);
             complete || (report.succeeded && targeted && self.now.object(**key).is_none())
         };
         let mut found: Vec<_> =
@@ -308,10 +320,18 @@ impl Player<'_> {
         found.extend(trial.deletions(self.tally));
         self.verdict(found)?;
 
+        let unseen: Vec<_> = trial.untargeted_losses().collect();
+        self.history.drifted.extend(unseen);
         if complete {
             self.history.programs = vec![program];
         }
-        Ok(Outcome { struck: self.remember(&events), report })
+        let vanished =
+            events.iter().filter(|(_, event)| matches!(event, Event::Ended { cause: Cause::Vanished, .. }));
+        Ok(Outcome {
+            vanished: vanished.map(|(key, _)| *key).collect(),
+            struck: self.remember(&events),
+            report,
+        })
     }
 
     fn command_line(&self, operation: Operation) -> (&'static str, Vec<String>) {

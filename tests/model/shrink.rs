@@ -10,7 +10,10 @@ pub fn shrink(mut case: Case, failure: Failure, tries: usize) -> (Case, Failure)
     case.rounds.truncate(failure.round + 1);
     let mut search = Search { case, failure, tries };
     if let Some(culprit) = search.failure.violations[0].key {
-        search.retain(|_, key, _| program_of(key) == program_of(culprit));
+        // What needs the other programs depends on the engine's timing, and does not shrink.
+        if !search.retain(|_, key, _| program_of(key) == program_of(culprit)) {
+            return (search.case, search.failure);
+        }
     }
     search.by_halves(|_, key, _| program_of(key));
     search.merge_rounds();

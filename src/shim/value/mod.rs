@@ -187,6 +187,11 @@ impl Value {
         if self.is_unknown() { Self::Null } else { self.map_children(|_, child| child.unknowns_as_null()) }
     }
 
+    /// The value without the difference between null and empty, which SDKv2 does not keep.
+    pub fn zeros_as_null(&self) -> Value {
+        if self.is_zero() { Self::Null } else { self.map_children(|_, child| child.zeros_as_null()) }
+    }
+
     /// The path of the first unknown.
     pub fn first_unknown(&self) -> Option<Path> {
         if self.is_unknown() {

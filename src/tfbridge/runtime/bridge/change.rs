@@ -90,12 +90,7 @@ impl Bridge {
 
 impl Prior {
     pub(super) fn entry<'a>(&'a self, urn: &'a str, id: &'a str) -> StackEntry<'a> {
-        StackEntry {
-            urn,
-            id,
-            identity: &self.instance.identity,
-            incarnation: self.history.incarnation.as_deref(),
-        }
+        StackEntry { urn, id, instance: &self.instance, incarnation: self.history.incarnation.as_deref() }
     }
 
     /// Plans from the instance as it is.

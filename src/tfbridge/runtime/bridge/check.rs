@@ -57,6 +57,7 @@ impl Bridge {
         } else if !old_outputs.is_empty() {
             run.old_outputs.insert(urn.to_owned(), old_outputs);
         }
+        run.runs_program = true;
         let stage = &mut run.progress(urn).stage;
         *stage = match (*stage, exists) {
             (_, true) => Stage::Existing,

@@ -4,13 +4,12 @@ use std::time::Duration;
 
 use super::change::{Existing, read_if_possible};
 use super::run_state::Stage;
-use super::survivors::Created;
+use super::survivors::{Created, Twins};
 use super::write::timeout_entry;
 use super::{Bridge, Call, Notice};
 use crate::shim::diagnostics::{Diagnostic, Diagnostics};
 use crate::shim::lifecycle::{Action, Plan, Resource};
 use crate::shim::provider::{Instance, Outcome};
-use crate::shim::value::Value;
 use crate::tfbridge::pulumi::property::urn;
 use crate::tfbridge::resource::inputs::timeouts;
 use crate::tfbridge::resource::replacement::staleness::Staleness;
@@ -32,11 +31,11 @@ impl Bridge {
         let prior = self.load(call, &resource, old).await?;
         let urn = call.urn.clone();
         let entry = prior.entry(&urn, &old.id);
-        let (has_twin, successor) = {
+        let (twins, successor) = {
             let run = self.run();
-            (run.survivors.has_twin(&entry, &run.run_notes), run.survivors.successor(&entry))
+            (run.survivors.twins(&entry, &run.run_notes), run.survivors.successor(&entry))
         };
-        if has_twin && !is_apart(&resource, &prior.instance, successor.as_deref()).await {
+        if twins != Twins::None && !is_apart(&resource, &prior.instance, twins, successor.as_deref()).await {
             let warning =
                 "the old object was not deleted: it has the same ID or identity as one that the stack keeps";
             let advice = "To have it deleted before its replacement is created, set `deleteBeforeReplace: true`. If the two \
@@ -57,9 +56,11 @@ impl Bridge {
                 Some(created) => repair_plan(&resource, &created).await.is_none().then_some(created),
                 None => None,
             };
-            if let Err(failure) = resource.destroy(&current, &mut call.diags).await {
-                self.explain_failed_delete(call, old, intact.is_some());
-                return Err(failure);
+            let mut diags = Diagnostics::default();
+            let destroyed = resource.destroy(&current, &mut diags).await;
+            if destroyed.is_ok() || !self.went_with_parent(&resource, old, &current).await {
+                let destroyed = call.diags.absorb(diags).and(destroyed);
+                destroyed.inspect_err(|_| self.explain_failed_delete(call, old, intact.is_some()))?;
             }
             if let Some(created) = intact {
                 self.repair(call, &resource, &created).await;
@@ -73,18 +74,24 @@ impl Bridge {
         Ok(())
     }
 
+    /// The engine deletes what an earlier run left pending without regard to dependents, so the parent may go first.
+    async fn went_with_parent(&self, resource: &Resource<'_>, old: &Existing, current: &Instance) -> bool {
+        let parent_went = self.run().names_what_came_or_went(&old.inputs);
+        parent_went && matches!(resource.read(current, &mut Diagnostics::default()).await, Ok(None))
+    }
+
     fn explain_failed_delete(&self, call: &mut Call, old: &Existing, has_successor: bool) {
         let mut run = self.run();
         // It may have failed because the object is gone, or left it so.
         run.suspect(&call.urn, &old.id);
-        if has_successor || !run.was_checked(&call.urn) {
+        if has_successor || !run.runs_program {
             return;
         }
         let kept = run.kept_dependents.get(&call.urn).map(Vec::as_slice).unwrap_or_default();
         let listed: String = kept.iter().take(MOST_NAMED).flat_map(|urn| ["\n  ", urn]).collect();
         let kept = if kept.is_empty() { String::new() } else { format!(" These were kept:{listed}") };
         call.diags.fail(format!(
-            "{} was to be deleted for its replacement, and is unchanged. If a resource still uses it, remove that one \
+            "{} is still in the stack. If a resource that uses it keeps it from going, remove that one \
              with `pulumi destroy --target URN --target-dependents`; the next `pulumi up` makes it again.{kept}",
             urn::name(&call.urn),
         ));
@@ -141,15 +148,14 @@ async fn repair_plan(resource: &Resource<'_>, created: &Created) -> Option<Plan>
     (plan.action != Action::NoOp).then_some(plan)
 }
 
-/// Whether two objects with one ID are two all the same, as files are whose ID is a hash of their content: the
-/// provider tells them apart by something that forces a replacement, and the create has left the old one as it was.
-async fn is_apart(resource: &Resource<'_>, old: &Instance, successor: Option<&Created>) -> bool {
-    /// SDKv2 reads an unset value now as null and now as empty.
-    fn outline(value: &Value) -> Value {
-        if value.is_zero() { Value::Null } else { value.map_children(|_, child| outline(child)) }
+/// Whether twins are two objects all the same, as files are whose ID is a hash of their content: they differ in
+/// their names or in what forces a replacement, and the new one has left the old one as it was.
+async fn is_apart(resource: &Resource<'_>, old: &Instance, twins: Twins, new: Option<&Created>) -> bool {
+    let (mut differ, diags) = (twins == Twins::NamedOtherwise, &mut Diagnostics::default());
+    if let Some(created) = new {
+        let plan = resource.plan(old.clone(), &created.config, &[], diags).await;
+        differ = plan.is_ok_and(|plan| plan.action == Action::Replace);
     }
-    let (Some(created), diags) = (successor, &mut Diagnostics::default()) else { return false };
-    let plan = resource.plan(old.clone(), &created.config, &[], diags).await;
-    plan.is_ok_and(|plan| plan.action == Action::Replace)
-        && matches!(resource.read(old, diags).await, Ok(Some(read)) if outline(&read.state) == outline(&old.state))
+    let is_untouched = |read: Instance| read.state.zeros_as_null() == old.state.zeros_as_null();
+    differ && resource.read(old, diags).await.ok().flatten().is_some_and(is_untouched)
 }

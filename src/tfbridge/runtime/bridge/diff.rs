@@ -134,6 +134,7 @@ impl Bridge {
             }
             return Ok(result);
         }
+        self.run().runs_program = true;
         self.run().survivors.remove(&request.prior.entry(&call.urn, &old.id));
         if let Ok(successor) = self.plan_successor(&mut trial, &request.inputs).await
             && let Some(open) = self.run().probed_cascade()

@@ -57,6 +57,8 @@ pub(super) struct OpenCascade {
 pub(super) struct RunState {
     /// From Cancel to the next Configure, which starts another run.
     pub cancelled: bool,
+    /// From Check and probes to Delete: this is no `destroy`, so the next run makes again what is taken away.
+    pub runs_program: bool,
     progress: HashMap<u64, ResourceProgress>,
     /// From Check to Diff, Create and Update: by URN, the inputs that have write-only values.
     pub write_only: HashMap<String, Property>,
@@ -102,11 +104,6 @@ impl RunState {
         self.progress.entry(digest(urn)).or_default()
     }
 
-    /// Whether the program still has the resource, so that its Delete is part of a replacement.
-    pub(super) fn was_checked(&mut self, urn: &str) -> bool {
-        matches!(self.progress(urn).preceding, Some(PrecedingCall::Check { .. }))
-    }
-
     /// The engine asks about dependents right after such a Check, whichever process made it.
     pub(super) fn note_check_for_create(&mut self) {
         self.run_notes.put(LAST_CHECKER, self.name.clone());
@@ -130,9 +127,8 @@ impl RunState {
     /// The engine probes no resource that merely `dependsOn` its parent. A stored input that names an object
     /// which has just come meant its predecessor, which an earlier run may have deleted.
     pub(super) fn names_what_came_or_went(&self, inputs: &Property) -> bool {
-        let has_changed =
-            |part: &Property| part.as_str().is_some_and(|id| self.changed_ids.contains(&digest(id)));
-        !self.changed_ids.is_empty() && inputs.any(&has_changed)
+        let has_changed = |id: &str| self.changed_ids.contains(&digest(id));
+        !self.changed_ids.is_empty() && inputs.any(&|part| part.as_str().is_some_and(has_changed))
     }
 
     pub(super) fn suspect(&mut self, urn: &str, id: &str) {

@@ -21,8 +21,7 @@ const MOST_KEPT_ON_CHANCE: usize = 256;
 pub(super) struct StackEntry<'a> {
     pub urn: &'a str,
     pub id: &'a str,
-    /// Null if the provider gave none.
-    pub identity: &'a Value,
+    pub instance: &'a Instance,
     pub incarnation: Option<&'a str>,
 }
 
@@ -37,6 +36,15 @@ pub(super) struct Created {
 struct Claim {
     incarnation: u64,
     identity: Option<u64>,
+    name: u64,
+}
+
+/// Twins are entries of a stack with the same ID or identity.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Twins {
+    None,
+    NamedOtherwise,
+    Alike,
 }
 
 #[derive(Default)]
@@ -47,11 +55,9 @@ pub(super) struct Survivors {
 
 impl StackEntry<'_> {
     fn claim(&self) -> Claim {
-        let says_something = self.identity.children().any(|member| !member.is_null());
-        Claim {
-            incarnation: digest(self.incarnation),
-            identity: says_something.then(|| digest(self.identity)),
-        }
+        let Instance { state, identity, .. } = self.instance;
+        let identity = identity.children().any(|member| !member.is_null()).then(|| digest(identity));
+        Claim { incarnation: digest(self.incarnation), identity, name: digest(state.get("name").as_str()) }
     }
 
     fn by_urn(&self) -> u64 {
@@ -91,26 +97,21 @@ impl Survivors {
         notes.put(entry.by_urn(), serde_json::json!(entry.claim()).to_string());
     }
 
-    pub(super) fn keep_recipe(
-        &mut self,
-        entry: &StackEntry<'_>,
-        replaces: bool,
-        instance: Instance,
-        config: Value,
-    ) {
+    pub(super) fn keep_recipe(&mut self, entry: &StackEntry<'_>, replaces: bool, config: Value) {
         if replaces || self.created.len() < 2 * MOST_KEPT_ON_CHANCE {
-            let created = Arc::new(Created { instance, config, incarnation: entry.claim().incarnation });
+            let (instance, incarnation) = (entry.instance.clone(), entry.claim().incarnation);
+            let created = Arc::new(Created { instance, config, incarnation });
             self.created.extend([(digest(entry.urn), created.clone()), (entry.by_type(), created)]);
         }
     }
 
-    /// Whether deleting this entry's object would delete one that the stack keeps.
-    pub(super) fn has_twin(&self, old: &StackEntry<'_>, notes: &Notes) -> bool {
-        let keys = [old.by_urn(), old.by_type()].into_iter().chain(old.by_identity());
+    /// The entries that the stack keeps, and whose object a delete of this one's might take.
+    pub(super) fn twins(&self, old: &StackEntry<'_>, notes: &Notes) -> Twins {
+        let (own, keys) = (old.claim(), [old.by_urn(), old.by_type()].into_iter().chain(old.by_identity()));
         let of_other_process = notes.get(old.by_urn()).and_then(|text| serde_json::from_str(&text).ok());
-        keys.filter_map(|key| self.claims.get(&key).copied())
-            .chain(of_other_process)
-            .any(|claim| claim.is_twin_of(old.claim()))
+        let claims = keys.filter_map(|key| self.claims.get(&key).copied()).chain(of_other_process);
+        let likeness = |twin: Claim| if twin.name == own.name { Twins::Alike } else { Twins::NamedOtherwise };
+        claims.filter(|claim| claim.is_twin_of(own)).map(likeness).max().unwrap_or(Twins::None)
     }
 
     /// What this run has created in the entry's place.
@@ -138,8 +139,9 @@ mod tests {
 
     #[test]
     fn a_twin_is_another_entry_with_the_same_id_or_identity() {
-        let identity = |region: &str| {
-            Value::map([("region".into(), if region.is_empty() { Value::Null } else { region.into() })])
+        let instance = |region: &str| {
+            let region = if region.is_empty() { Value::Null } else { region.into() };
+            Instance { identity: Value::map([("region".into(), region)]), ..Instance::default() }
         };
         let urn = |name: &str| format!("urn:pulumi:dev::zoo::zoo:index/pen:Pen::{name}");
         // The new resource is `a`, with the ID `1`, in the region `east`.
@@ -155,10 +157,14 @@ mod tests {
         ] {
             let (mut survivors, mut notes) = (Survivors::default(), Notes::default());
             let new =
-                StackEntry { urn: &urn("a"), id: "1", identity: &identity("east"), incarnation: Some("new") };
+                StackEntry { urn: &urn("a"), id: "1", instance: &instance("east"), incarnation: Some("new") };
             survivors.add_created(&new, replaces, &mut notes);
-            let old = StackEntry { urn: &urn(name), id, identity: &identity(region), incarnation };
-            assert_eq!(survivors.has_twin(&old, &notes), is_twin, "{name} {id} {region} {replaces}");
+            let old = StackEntry { urn: &urn(name), id, instance: &instance(region), incarnation };
+            assert_eq!(
+                survivors.twins(&old, &notes) != Twins::None,
+                is_twin,
+                "{name} {id} {region} {replaces}"
+            );
         }
     }
 }

@@ -9,6 +9,7 @@ use super::{ApplyRequest, Bridge, Call, Existing, Notice};
 use crate::shim::fake::Fake;
 use crate::shim::mux::{Mux, Picks};
 use crate::shim::redact::Redactor;
+use crate::tfbridge::importer::Importer;
 use crate::tfbridge::mapping::convert::tests::property;
 use crate::tfbridge::mapping::hooks::Hooks;
 use crate::tfbridge::mapping::overrides::Overrides;
@@ -258,6 +259,18 @@ async fn a_delete_that_a_kept_dependent_may_block_says_what_to_do() {
 }
 
 #[tokio::test]
+async fn a_delete_that_finds_nothing_succeeds_only_after_its_parent_went() {
+    let fake = Fake::new();
+    let parent = Process::new(&fake).create("parent", &json!({"name": "parent"})).await;
+    let child = Process::new(&fake).create("child", &json!({"name": "child", "site": "parent"})).await;
+    fake.script().objects.remove("child");
+    assert_eq!(Process::new(&fake).delete("child", &child).await, "not found");
+    let process = Process::new(&fake);
+    process.delete("parent", &parent).await;
+    assert_eq!(process.delete("child", &child).await, "");
+}
+
+#[tokio::test]
 async fn a_refused_update_is_still_to_be_done() {
     let (fake, wanted) = (Fake::new(), json!({"name": "a", "label": "new"}));
     let old = Process::new(&fake).create("pen", &json!({"name": "a"})).await;
@@ -306,4 +319,16 @@ async fn a_generated_name_that_the_plan_refuses_is_left_out() {
     assert!(Process::new(&fake).check("pen", None, &json!({})).await.get("name").as_str().is_some());
     fake.script().refuses_names = true;
     assert_eq!(Process::new(&fake).check("pen", None, &json!({})).await, property(&json!({})));
+}
+
+#[tokio::test]
+async fn an_import_keeps_each_of_many_values_that_differ_from_the_default() {
+    let (process, inputs) =
+        (Process::new(&Fake::new()), json!({"name": "a", "gates": vec![json!({"open": false}); 300]}));
+    let (made, mut call) = (process.create("pen", &inputs).await, process.call("pen"));
+    let entity = call.entity.clone();
+    let (resource, _) = process.bridge.resource(&entity, &mut call.diags).unwrap();
+    let object = process.bridge.load(&mut call, &resource, &made).await.unwrap().instance;
+    let importer = Importer { entity: &entity, resource: &resource, redactor: &call.redactor };
+    assert_eq!(importer.with_plan(&object).await, property(&inputs));
 }

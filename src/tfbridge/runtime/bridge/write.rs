@@ -72,18 +72,13 @@ impl Bridge {
         if failure.is_some() && !fits_with_failure(&outputs) {
             outputs = reduced(call, &resource, instance.clone(), &mut record, &marks);
         }
-        let identity = instance.identity.clone();
-        let entry = StackEntry {
-            urn: &call.urn,
-            id: &id,
-            identity: &identity,
-            incarnation: record.history.incarnation.as_deref(),
-        };
+        let incarnation = record.history.incarnation.as_deref();
+        let entry = StackEntry { urn: &call.urn, id: &id, instance: &instance, incarnation };
         let run = &mut *self.run();
         run.note_came_or_went(&id);
         run.survivors.add_created(&entry, stage == Stage::Replacing, &mut run.run_notes);
         if failure.is_none() && stage != Stage::Deleted {
-            run.survivors.keep_recipe(&entry, stage == Stage::Replacing, instance, config);
+            run.survivors.keep_recipe(&entry, stage == Stage::Replacing, config);
         }
         if matcher.is_in(&id) {
             let warning =

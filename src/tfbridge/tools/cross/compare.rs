@@ -25,6 +25,7 @@ pub struct Comparison<'a> {
     /// Those of the last configuration that was applied, which still order its deletes.
     dependencies: BTreeSet<(String, String)>,
     has_failed: bool,
+    read_types: BTreeSet<String>,
 }
 
 #[derive(Default)]
@@ -46,12 +47,8 @@ pub struct Mismatch {
 
 impl<'a> Comparison<'a> {
     pub fn new(schema: &'a ProviderSchema) -> Self {
-        Self {
-            schema,
-            equivalences: Equivalences::default(),
-            dependencies: BTreeSet::new(),
-            has_failed: false,
-        }
+        let (equivalences, dependencies, read_types) = Default::default();
+        Self { schema, equivalences, dependencies, has_failed: false, read_types }
     }
 
     pub fn step(&mut self, step: &Step, terraform: &Observation, pulumi: &Observation) -> Verdict {
@@ -59,12 +56,17 @@ impl<'a> Comparison<'a> {
         if let Step::Plan(config) | Step::Apply(config) = step {
             dependencies.extend(order::dependencies(config));
         }
+        let read = |seen: &Observation| -> BTreeSet<_> {
+            seen.calls.iter().filter(|call| call.is(Method::Read)).map(|call| call.subject.clone()).collect()
+        };
+        self.read_types.extend(&read(pulumi) - &read(terraform));
         let pair = StepPair {
             step,
             terraform,
             pulumi,
             dependencies: &dependencies,
             follows_a_failure: self.has_failed,
+            read_types: &self.read_types.clone(),
         };
         self.has_failed |= pulumi.error.is_some();
         if let (Step::Apply(config), None) = (step, &pulumi.error) {

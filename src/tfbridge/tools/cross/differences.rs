@@ -44,6 +44,8 @@ pub(super) struct StepPair<'a> {
     /// Each dependent's address with its parent's, before the step or after it.
     pub dependencies: &'a BTreeSet<(String, String)>,
     pub follows_a_failure: bool,
+    /// The types of which only Pulumi has read an object, in this step or before.
+    pub read_types: &'a BTreeSet<String>,
 }
 
 pub const DIFFERENCES: &[Difference] = &[
@@ -163,6 +165,17 @@ pub const DIFFERENCES: &[Difference] = &[
         }),
     },
     Difference {
+        name: "null or empty after a read",
+        reason: "SDKv2 reads many a null value as empty. So where only the bridge has read a resource, the two count \
+                 as one in its state.",
+        rule: Rule::Normalize(|pair, _, call| {
+            let was_read = pair.read_types.contains(type_in(&call.subject));
+            for part in ["prior", "proposed", "planned", STATE].into_iter().filter(|_| was_read) {
+                call.sent.entry(part).and_modify(|state| *state = state.zeros_as_null());
+            }
+        }),
+    },
+    Difference {
         name: "a dependent that one tool replaces",
         reason: "Terraform replaces a dependent whose argument is unknown, even if it turns out the same; Pulumi \
                  keeps it then. And Pulumi makes one again that has vanished with its parent, which Terraform \
@@ -229,7 +242,7 @@ pub const DIFFERENCES: &[Difference] = &[
         }),
     },
     Difference {
-        name: "a read before an unasked replacement",
+        name: "a read before a replacement that the program did not ask for",
         reason: "Pulumi does not refresh before it plans. So before a replacement that no changed argument \
                  explains, the bridge reads the resource and plans again.",
         rule: Rule::AllowUnmatched(Side::Pulumi, |pair, call| {
