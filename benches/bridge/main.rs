@@ -138,6 +138,7 @@ async fn run(options: &Options, folder: &Path) {
         }
         rows.extend(measured);
     }
+    println!("\n{}", rows.iter().flat_map(table::verdicts).collect::<Vec<_>>().join("\n"));
     if let Some(file) = &options.chart {
         fs_err::write(folder.join(file), chart::draw(&rows)).unwrap();
     }

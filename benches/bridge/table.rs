@@ -4,30 +4,40 @@ use crate::figures::{Metric, Row, Who};
 use crate::work::PATIENCE;
 
 pub fn header() -> &'static str {
-    "| Work | Bridge | Floor | Terraform | Peer | Bridge ÷ floor, Terraform, peer | Target |\n\
-     |---|--:|--:|--:|--:|---|---|"
+    "| Work | Bridge | Spread | Floor | Terraform | Peer | Bridge ÷ floor | ÷ Terraform | ÷ peer |\n\
+     |---|--:|--:|--:|--:|--:|--:|--:|--:|"
 }
 
 pub fn line(row: &Row) -> String {
-    let cells = [Who::Bridge, Who::Floor, Who::Terraform, Who::Peer].map(|who| cell(row, who));
-    let ratios = [Who::Floor, Who::Terraform, Who::Peer].map(|who| row.ratio(who).map_or("–".into(), digits));
-    let verdicts = row.targets.iter().map(|target| {
-        let (sign, verdict) = if target.ratio <= target.limit { ("≤", "") } else { (">", ": **missed**") };
-        format!("{} {sign} {} of {}{verdict}", digits(target.ratio), digits(target.limit), target.of)
-    });
-    let verdicts = verdicts.collect::<Vec<_>>().join("; ");
-    format!("| {} | {} | {} | {verdicts} |", row.label, cells.join(" | "), ratios.join(", "))
+    let others = [Who::Floor, Who::Terraform, Who::Peer];
+    let medians = others.map(|who| median(row, who)).join(" | ");
+    let ratios = others.map(|who| row.ratio(who).map_or("–".into(), digits)).join(" | ");
+    format!("| {} | {} | {} | {medians} | {ratios} |", row.label, median(row, Who::Bridge), spread(row))
 }
 
-/// The median, and half the range as a share of it.
-fn cell(row: &Row, who: Who) -> String {
-    let Some((median, values)) = row.median(who).zip(row.samples.get(&who)) else { return "–".into() };
-    let range = values.iter().copied().fold(0.0, f64::max) - values.iter().copied().fold(f64::MAX, f64::min);
-    match quantity(row.metric, median) {
-        _ if median.is_infinite() => format!("> {} s", PATIENCE.as_secs()),
-        figure if values.len() == 1 || range.is_infinite() => figure,
-        figure => format!("{figure} ±{:.0}%", 50.0 * range / median),
+/// A line for each of the row's targets.
+pub fn verdicts(row: &Row) -> impl Iterator<Item = String> {
+    row.targets.iter().map(|target| {
+        let verdict = if target.ratio <= target.limit { "met" } else { "MISSED" };
+        let (ratio, limit) = (digits(target.ratio), digits(target.limit));
+        format!("{verdict}: {}: {ratio} of {}, at most {limit}", row.label, target.of)
+    })
+}
+
+fn median(row: &Row, who: Who) -> String {
+    match row.median(who) {
+        None => "–".into(),
+        Some(median) if median.is_infinite() => format!("> {} s", PATIENCE.as_secs()),
+        Some(median) => quantity(row.metric, median),
     }
+}
+
+/// Half the range of the bridge's rounds, as a share of their median.
+fn spread(row: &Row) -> String {
+    let rounds = row.samples.get(&Who::Bridge).filter(|values| values.len() > 1);
+    let Some((median, values)) = row.median(Who::Bridge).zip(rounds) else { return "–".into() };
+    let range = values.iter().copied().fold(0.0, f64::max) - values.iter().copied().fold(f64::MAX, f64::min);
+    format!("±{:.0}%", 50.0 * range / median)
 }
 
 pub fn quantity(metric: Metric, value: f64) -> String {

@@ -65,7 +65,7 @@ impl<'a> Resource<'a> {
         }
     }
 
-    /// Stored state goes through the provider's upgrader each time, even at the current version.
+    /// As in Terraform, stored state goes through the upgrader even at the current version, and newer state is refused.
     pub async fn load(&self, mut stored: Stored, diags: &mut Diagnostics) -> Outcome<Instance> {
         let (found, current) = (stored.state.version, self.schema.version);
         if found > current {
@@ -183,7 +183,7 @@ impl<'a> Resource<'a> {
         Ok(Plan { action, prior, config, planned, forcing })
     }
 
-    /// Carries out a create or an update. Whatever the provider answers is kept, even if it fails a check.
+    /// Assumes a plan to create or update. As in Terraform, the answer is kept even if it fails a check.
     pub async fn apply(&self, plan: &Plan, diags: &mut Diagnostics) -> Outcome<ApplyOutcome> {
         if let Some(path) = plan.config.first_unknown() {
             return Err(
@@ -215,6 +215,7 @@ impl<'a> Resource<'a> {
         })
     }
 
+    /// As in Terraform, a delete is planned only if the provider asks for that, and must leave a null state.
     pub async fn destroy(&self, prior: &Instance, diags: &mut Diagnostics) -> Outcome<()> {
         let mut planned =
             Instance { state: Value::Null, private: prior.private.clone(), identity: Value::Null };

@@ -3,7 +3,7 @@
 use super::{fault, under};
 use crate::shim::value::{Matcher, PathError, Value};
 
-/// Every place where `applied` contradicts a value that `planned` knew.
+/// Terraform's rule that an apply keeps every value that its plan knew. Assumes that `applied` is wholly known.
 pub fn check_applied(planned: &Value, applied: &Value) -> Vec<PathError> {
     let pairwise = || {
         let pairs = planned.steps().zip(applied.children());

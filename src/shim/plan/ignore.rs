@@ -15,7 +15,7 @@ pub enum Selector {
 /// A path that may stand for many.
 pub type Pattern = Vec<Selector>;
 
-/// `config` with the values of `prior` wherever a pattern points.
+/// Terraform's `ignore_changes`: `config` with the values of `prior` wherever a pattern points.
 ///
 /// Terraform has no paths into sets. Here such a path reaches each element that has a prior one which
 /// agrees in all else, so that no value moves between elements.

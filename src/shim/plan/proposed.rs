@@ -3,6 +3,8 @@
 use crate::shim::schema::{Block, Field, Nested, Nesting, Presence};
 use crate::shim::value::{Matcher, Type, Value};
 
+/// Terraform's rule for the `proposed_new_state` of a plan request. Assumes that both values fit the block, and
+/// that `prior` is null for a create. Pairing a set's elements is a guess, as it is in Terraform.
 pub fn propose(block: &Block, prior: &Value, config: &Value) -> Value {
     if config.is_null() || config.is_unknown() {
         return config.clone();

@@ -3,7 +3,8 @@
 use crate::shim::schema::Block;
 use crate::shim::value::{Path, PathError, Value};
 
-/// A provider's list only names candidates: a path counts where the value changes or may, or is write-only.
+/// Terraform's rule that `requires_replace` only names candidates: a path counts where the value changes or may,
+/// or is write-only. Assumes that the object exists, since nothing forces the replacement of a create.
 pub fn forcing_paths(
     block: &Block,
     prior: &Value,

@@ -4,7 +4,8 @@ use super::{fault, under};
 use crate::shim::schema::{Block, Field, Nested, Nesting, Presence};
 use crate::shim::value::{PathError, Value};
 
-/// Every way in which `planned` departs from what the configuration allows.
+/// Terraform's rule that a plan holds the configured or the prior value wherever the configuration sets one.
+/// Assumes that the values fit the block, and that the provider is not SDKv2, which Terraform lets off.
 pub fn check_planned(block: &Block, prior: &Value, config: &Value, planned: &Value) -> Vec<PathError> {
     match (config.is_null(), planned.is_null()) {
         (true, true) => Vec::new(),

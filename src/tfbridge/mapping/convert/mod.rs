@@ -1,4 +1,4 @@
-//! Pulumi's values to Terraform's and back, along a [`Shape`](super::mapping::Shape).
+//! Pulumi's values to Terraform's and back, along a [`Shape`](super::Shape).
 
 mod dynamic;
 mod secret_matcher;

@@ -37,6 +37,7 @@ pub(super) struct Prior {
 }
 
 impl Bridge {
+    /// Has the stored outputs upgraded, or moved if an alias brought them from another Terraform type.
     pub(super) async fn load(
         &self,
         call: &mut Call,
@@ -178,6 +179,7 @@ pub(super) async fn read_if_possible(
     read.unwrap_or_else(|_| Some(stored.clone()))
 }
 
+/// Pulumi's `ignoreChanges` as Terraform's `ignore_changes`.
 pub(super) fn patterns(call: &mut Call, ignore: &[String]) -> Outcome<Vec<Pattern>> {
     let (entity, mut patterns) = (call.entity.clone(), Vec::new());
     for text in ignore {

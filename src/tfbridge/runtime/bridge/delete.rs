@@ -19,6 +19,8 @@ use crate::tfbridge::resource::state;
 const MOST_NAMED: usize = 10;
 
 impl Bridge {
+    /// The engine deletes a replaced entry whatever its successor is, so the old object is first held against those
+    /// that the stack keeps. Assumes that the successor's Create or Diff came earlier in this run.
     pub(super) async fn delete(
         &self,
         call: &mut Call,

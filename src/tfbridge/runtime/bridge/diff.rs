@@ -29,6 +29,7 @@ struct Request<'a> {
 }
 
 impl Bridge {
+    /// The engine has one call for three purposes. Assumes that its last Check or Read of this URN came here too.
     pub(super) async fn diff(
         &self,
         call: &mut Call,

@@ -40,6 +40,7 @@ pub struct ApplyResult {
 }
 
 impl Bridge {
+    /// As in Terraform, an object that comes with an error is stored, and tainted.
     pub(super) async fn create(&self, call: &mut Call, request: &mut ApplyRequest) -> Outcome<ApplyResult> {
         let entity = call.entity.clone();
         self.run().close_cascade(&call.urn);
@@ -89,6 +90,7 @@ impl Bridge {
         Ok(ApplyResult { id, outputs, failure })
     }
 
+    /// The engine cannot turn an update into a replacement, so a plan that demands one fails and changes nothing.
     pub(super) async fn update(
         &self,
         call: &mut Call,
