@@ -86,6 +86,8 @@ impl Snapshot {
 pub struct History {
     /// The resources whose object was changed or removed behind the stack's back, until a refresh.
     pub drifted: BTreeSet<Key>,
+    /// The resources of which an object has vanished with its parent, since the last success.
+    pub vanished: BTreeSet<Key>,
     /// The serials of objects whose create failed half-way.
     pub tainted: BTreeSet<String>,
     /// Each program since the last success. The stack may hold a resource as any of them declared it.
@@ -191,6 +193,10 @@ impl Trial<'_> {
             self.ends().filter(|end| end.2 == Cause::Vanished).map(|end| end.0).collect();
         let after_vanishing = self.with_stored_declarations(&current, &forced | &vanished);
         let doomed = self.preview.doomed();
+        let missing =
+            self.before.entries.iter().map(|entry| entry.key).filter(|key| !current.contains_key(key));
+        let remade: BTreeSet<_> = missing.filter(|key| doomed.contains(key)).collect();
+        let after_remaking = self.with_stored_declarations(&current, &(&forced | &vanished) | &remade);
 
         let mut found = Vec::new();
         for (key, serial, cause) in self.ends() {
@@ -201,7 +207,7 @@ impl Trial<'_> {
             let detail = format!("{serial} {}", word(cause));
             // What vanishes is lost to Terraform too. The delete that took it along is judged by itself.
             if cause != Cause::Vanished && keeps(&strict) {
-                if keeps(&after_vanishing) {
+                if keeps(&after_remaking) {
                     found.push(Violation::new(
                         Rule::Needless,
                         key,
@@ -209,10 +215,12 @@ impl Trial<'_> {
                     ));
                     continue;
                 }
-                tally.count(
-                    "exemption",
-                    if follows_vanished { "follows-vanished" } else { "stored-declaration" },
-                );
+                let why = match () {
+                    () if keeps(&after_vanishing) => "replaced-with-remade",
+                    () if follows_vanished => "follows-vanished",
+                    () => "stored-declaration",
+                };
+                tally.count("exemption", why);
             }
             if self.untargeted_losses().any(|lost| lost == key) {
                 tally.count("exemption", "untargeted");

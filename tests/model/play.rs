@@ -75,7 +75,6 @@ struct Outcome {
     report: Report,
     /// The faults of the case that struck.
     struck: BTreeSet<Key>,
-    vanished: BTreeSet<Key>,
 }
 
 struct Player<'a> {
@@ -186,8 +185,7 @@ impl Player<'_> {
     fn persist(&mut self, mut operation: Operation, gives_up: bool) -> Verdict<bool> {
         let mut last = Vec::new();
         for _ in 0..MOST_RETRIES {
-            let outcome = self.run(operation)?;
-            let Outcome { report, struck, .. } = &outcome;
+            let Outcome { report, struck } = self.run(operation)?;
             if report.succeeded {
                 return Ok(true);
             }
@@ -206,7 +204,7 @@ impl Player<'_> {
             if errors == last && struck.is_empty() {
                 break;
             }
-            self.cure(&outcome, &mut operation)?;
+            self.cure(&report, &struck, &mut operation)?;
             last = errors;
         }
         let key = last.iter().find_map(|(key, _)| *key);
@@ -214,8 +212,7 @@ impl Player<'_> {
     }
 
     /// Does what each error calls for. An error that nothing in the case accounts for is a violation.
-    fn cure(&mut self, outcome: &Outcome, operation: &mut Operation) -> Verdict {
-        let Outcome { report, struck, vanished } = outcome;
+    fn cure(&mut self, report: &Report, struck: &BTreeSet<Key>, operation: &mut Operation) -> Verdict {
         let (mut blockers, mut refresh, mut cured) = (BTreeSet::new(), false, !struck.is_empty());
         for (key, error) in report.errors() {
             let blocker = self
@@ -225,6 +222,8 @@ impl Player<'_> {
                 .find(|object| error.contains(&format!("in use by {}", object.address())));
             let drifted =
                 |key| self.history.drifted.iter().any(|other| program_of(*other) == program_of(key));
+            let is_deleting =
+                |key| report.update.steps.iter().any(|(on, op)| *on == key && op.starts_with("delete"));
             let advises = |cure| error.contains(cure) || !self.rules.contains(&Rule::Stuck);
             let cause = match *key {
                 _ if error.contains("--target list")
@@ -232,6 +231,11 @@ impl Player<'_> {
                 {
                     *operation = Operation::TargetReplace { dependents: true };
                     "untargeted-dependent"
+                }
+                // The refresh has taken a resource out of the stack that `--replace` names.
+                None if error.contains("could not be found in the stack") => {
+                    self.named.retain(|key| self.now.object(*key).is_some());
+                    "unrefreshed-drift"
                 }
                 None => continue,
                 Some(key) if struck.contains(&key) => continue,
@@ -250,9 +254,15 @@ impl Player<'_> {
                     refresh = true;
                     "unrefreshed-drift"
                 }
-                // The engine may delete a parent that an earlier run left pending before its dependents. If that
-                // is another provider's, the bridge learns of it by this failure, and reads in the next run.
-                Some(key) if vanished.contains(&key) && error.contains("not found") => "pending-parent",
+                // The engine can delete a parent and ask nothing about its dependent, as under `replaceWith`. The
+                // bridge may learn of that only by this failure, and then reads in the next run.
+                Some(key)
+                    if self.history.vanished.contains(&key)
+                        && is_deleting(key)
+                        && error.contains("not found") =>
+                {
+                    "vanished-unseen"
+                }
                 Some(key) => return Err(vec![Violation::new(Rule::Stuck, key, error)]),
             };
             self.tally.count("failure", cause);
@@ -324,14 +334,9 @@ impl Player<'_> {
         self.history.drifted.extend(unseen);
         if complete {
             self.history.programs = vec![program];
+            self.history.vanished.clear();
         }
-        let vanished =
-            events.iter().filter(|(_, event)| matches!(event, Event::Ended { cause: Cause::Vanished, .. }));
-        Ok(Outcome {
-            vanished: vanished.map(|(key, _)| *key).collect(),
-            struck: self.remember(&events),
-            report,
-        })
+        Ok(Outcome { struck: self.remember(&events), report })
     }
 
     fn command_line(&self, operation: Operation) -> (&'static str, Vec<String>) {
@@ -380,6 +385,7 @@ impl Player<'_> {
                     }
                     struck.insert(*key);
                 }
+                Event::Ended { cause: Cause::Vanished, .. } => drop(self.history.vanished.insert(*key)),
                 Event::Ended { .. } | Event::Failed { .. } => {}
             }
         }

@@ -7,6 +7,7 @@ mod calls;
 mod child;
 pub mod handshake;
 mod logs;
+pub mod pinned;
 mod process;
 pub mod protocol;
 mod schemas;

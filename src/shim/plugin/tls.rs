@@ -1,19 +1,18 @@
-//! The connection to a provider, under go-plugin's mutual TLS: each side trusts the one certificate that
-//! the other made for this process.
+//! The connection to a provider, under go-plugin's mutual TLS.
 
 use std::io;
 use std::sync::Arc;
 
 use hyper_util::rt::TokioIo;
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::{WebPkiSupportedAlgorithms, aws_lc_rs, verify_tls12_signature, verify_tls13_signature};
-use rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer, ServerName, UnixTime};
-use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, SignatureScheme};
+use rustls::ClientConfig;
+use rustls::crypto::aws_lc_rs;
+use rustls::pki_types::{PrivatePkcs8KeyDer, ServerName};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_rustls::TlsConnector;
 use tonic::transport::{Channel, Endpoint};
 
 use super::handshake::SocketAddress;
+use super::pinned::Pinned;
 
 /// Large enough that a schema of megabytes does not wait for window updates.
 const WINDOW: u32 = 16 << 20;
@@ -33,7 +32,7 @@ impl Identity {
     pub(super) fn connector(&self, server: Vec<u8>) -> io::Result<TlsConnector> {
         // Providers use P-521, which only this one of rustls's back ends verifies.
         let crypto = aws_lc_rs::default_provider();
-        let pinned = Pinned { certificate: server, algorithms: crypto.signature_verification_algorithms };
+        let pinned = Pinned(server.into(), crypto.signature_verification_algorithms);
         let key = PrivatePkcs8KeyDer::from(self.0.signing_key.serialize_der());
         let mut config = ClientConfig::builder_with_provider(crypto.into())
             .with_safe_default_protocol_versions()
@@ -93,51 +92,5 @@ pub(super) async fn server_pid(address: &SocketAddress) -> Option<i32> {
             tokio::net::UnixStream::connect(path).await.ok()?.peer_cred().ok()?.pid()
         }
         _ => None,
-    }
-}
-
-/// The stock verifier refuses a provider's certificate, because it is marked as a CA.
-#[derive(Debug)]
-struct Pinned {
-    certificate: Vec<u8>,
-    algorithms: WebPkiSupportedAlgorithms,
-}
-
-impl ServerCertVerifier for Pinned {
-    fn verify_server_cert(
-        &self,
-        leaf: &CertificateDer<'_>,
-        _intermediates: &[CertificateDer<'_>],
-        _name: &ServerName<'_>,
-        _ocsp: &[u8],
-        _now: UnixTime,
-    ) -> Result<ServerCertVerified, rustls::Error> {
-        if **leaf == *self.certificate {
-            Ok(ServerCertVerified::assertion())
-        } else {
-            Err(CertificateError::UnknownIssuer.into())
-        }
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        leaf: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        verify_tls12_signature(message, leaf, signature, &self.algorithms)
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        leaf: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        verify_tls13_signature(message, leaf, signature, &self.algorithms)
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.algorithms.supported_schemes()
     }
 }

@@ -24,33 +24,9 @@ pub(super) fn schema_cache() -> Option<SchemaCache> {
 
 /// All variables but those that Pulumi, shells and terminals change from one run to the next.
 fn may_shape_a_schema(name: &OsString) -> bool {
-    const PREFIXES: [&str; 10] = [
-        "PULUMI_",
-        "TF_LOG",
-        "OTEL_",
-        "SSH_AUTH_",
-        "SSH_AGENT_",
-        "TERM_",
-        "TMUX",
-        "ITERM_",
-        "XDG_SESSION_",
-        "VSCODE_",
-    ];
-    const NAMES: [&str; 13] = [
-        "_",
-        "PWD",
-        "OLDPWD",
-        "SHLVL",
-        "COLUMNS",
-        "LINES",
-        "WINDOWID",
-        "TRACEPARENT",
-        "TMPDIR",
-        "TERM",
-        "SSH_CLIENT",
-        "SSH_CONNECTION",
-        "SSH_TTY",
-    ];
-    name.to_str()
-        .is_none_or(|name| !NAMES.contains(&name) && !PREFIXES.iter().any(|prefix| name.starts_with(prefix)))
+    let prefixes = "PULUMI_ TF_LOG OTEL_ SSH_AUTH_ SSH_AGENT_ TERM_ TMUX ITERM_ XDG_SESSION_ VSCODE_";
+    let names =
+        "_ PWD OLDPWD SHLVL COLUMNS LINES WINDOWID TRACEPARENT TMPDIR TERM SSH_CLIENT SSH_CONNECTION SSH_TTY";
+    let name = name.to_string_lossy();
+    !names.split(' ').any(|it| it == name) && !prefixes.split(' ').any(|prefix| name.starts_with(prefix))
 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::change::Existing;
+use super::diff::DiffRequest;
 use super::notes::fresh_id;
 use super::operations::Operations;
 use super::read::ReadResult;
@@ -13,7 +14,6 @@ use crate::shim::schema::Kind;
 use crate::shim::value::{Text, Value};
 use crate::tfbridge::mapping::convert::{Strictness, to_value};
 use crate::tfbridge::mapping::{Entity, Field};
-use crate::tfbridge::pulumi::property::Property;
 use crate::tfbridge::resource::diff::{DiffResult, Place, changes};
 use crate::tfbridge::resource::state;
 
@@ -47,13 +47,8 @@ impl Operations for Action<'_> {
         server.validate(Kind::Action, &call.entity.tf_name, &config, &mut call.diags).await
     }
 
-    async fn diff(
-        &self,
-        call: &mut Call,
-        old: &Existing,
-        inputs: Property,
-        _: &[String],
-    ) -> Outcome<DiffResult> {
+    async fn diff(&self, call: &mut Call, request: DiffRequest<'_>) -> Outcome<DiffResult> {
+        let DiffRequest { old, inputs, .. } = request;
         let (prior, planned) =
             (&last_config(&call.entity, old), &call.convert(&inputs, Strictness::Lenient)?);
         let root =

@@ -93,8 +93,8 @@ impl Bridge {
         let listed: String = kept.iter().take(MOST_NAMED).flat_map(|urn| ["\n  ", urn]).collect();
         let kept = if kept.is_empty() { String::new() } else { format!(" These were kept:{listed}") };
         call.diags.fail(format!(
-            "{} is still in the stack. If a resource that uses it keeps it from going, remove that one \
-             with `pulumi destroy --target URN --target-dependents`; the next `pulumi up` makes it again.{kept}",
+            "{} stays in the stack. If a resource that uses it keeps it from going, remove that one with \
+             `pulumi destroy --target URN --target-dependents`; the next `pulumi up` makes it again.{kept}",
             urn::name(&call.urn),
         ));
     }

@@ -19,7 +19,14 @@ use crate::tfbridge::resource::replacement::staleness::Staleness;
 use crate::tfbridge::resource::replacement::{DiffPurpose, PrecedingCall};
 use crate::tfbridge::resource::state::without_reserved;
 
-/// One resource's Diff.
+pub struct DiffRequest<'a> {
+    pub old: &'a Existing,
+    pub inputs: Property,
+    /// The paths in `ignoreChanges`.
+    pub ignore: &'a [String],
+}
+
+/// The same, once its stored state is loaded.
 struct Request<'a> {
     resource: Resource<'a>,
     old: &'a Existing,
@@ -30,14 +37,8 @@ struct Request<'a> {
 
 impl Bridge {
     /// The engine has one call for three purposes. Assumes that its last Check or Read of this URN came here too.
-    pub(super) async fn diff(
-        &self,
-        call: &mut Call,
-        old: &Existing,
-        mut inputs: Property,
-        ignore: &[String],
-    ) -> Outcome<DiffResult> {
-        let entity = call.entity.clone();
+    pub(super) async fn diff(&self, call: &mut Call, request: DiffRequest<'_>) -> Outcome<DiffResult> {
+        let (entity, DiffRequest { old, mut inputs, ignore }) = (call.entity.clone(), request);
         let preceding = self.run().progress(&call.urn).preceding;
         let purpose = DiffPurpose::of(preceding, inputs.has_unknown());
         let (resource, _) = self.resource(&entity, &mut call.diags)?;

@@ -25,6 +25,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use change::Existing;
+pub use diff::DiffRequest;
 pub use listing::Page;
 pub use write::ApplyRequest;
 

@@ -3,24 +3,18 @@
 use std::time::Duration;
 
 use super::change::Existing;
+use super::diff::DiffRequest;
 use super::read::ReadResult;
 use super::write::{ApplyRequest, ApplyResult};
 use super::{Bridge, Call};
 use crate::shim::provider::Outcome;
 use crate::shim::value::Value;
-use crate::tfbridge::pulumi::property::Property;
 use crate::tfbridge::resource::diff::DiffResult;
 
 #[async_trait::async_trait]
 pub trait Operations: Send + Sync {
     async fn validate(&self, call: &mut Call, config: &Value) -> Outcome<()>;
-    async fn diff(
-        &self,
-        call: &mut Call,
-        old: &Existing,
-        inputs: Property,
-        ignore: &[String],
-    ) -> Outcome<DiffResult>;
+    async fn diff(&self, call: &mut Call, request: DiffRequest<'_>) -> Outcome<DiffResult>;
     /// An update of `old`, or else a create.
     async fn apply(
         &self,
@@ -41,14 +35,8 @@ impl Operations for Managed<'_> {
         self.0.resource(&call.entity, &mut call.diags)?.0.validate(config, &mut call.diags).await
     }
 
-    async fn diff(
-        &self,
-        call: &mut Call,
-        old: &Existing,
-        inputs: Property,
-        ignore: &[String],
-    ) -> Outcome<DiffResult> {
-        self.0.diff(call, old, inputs, ignore).await
+    async fn diff(&self, call: &mut Call, request: DiffRequest<'_>) -> Outcome<DiffResult> {
+        self.0.diff(call, request).await
     }
 
     async fn apply(

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value as Json, json};
 
-use super::{ApplyRequest, Bridge, Call, Existing, Notice};
+use super::{ApplyRequest, Bridge, Call, DiffRequest, Existing, Notice};
 use crate::shim::fake::Fake;
 use crate::shim::mux::{Mux, Picks};
 use crate::shim::redact::Redactor;
@@ -98,7 +98,7 @@ impl Process {
 
     async fn diff(&self, name: &str, old: &Existing, inputs: &Json) -> DiffResult {
         let inputs = self.check(name, Some(old), inputs).await;
-        self.bridge.diff(&mut self.call(name), old, inputs, &[]).await.unwrap()
+        self.bridge.diff(&mut self.call(name), DiffRequest { old, inputs, ignore: &[] }).await.unwrap()
     }
 
     /// The calls with which the engine begins a replacement.
@@ -111,7 +111,11 @@ impl Process {
     async fn probe(&self, name: &str, old: &Existing) -> bool {
         let mut inputs = old.inputs.members().clone();
         inputs.insert("site".into(), Property::Unknown);
-        self.bridge.diff(&mut self.call(name), old, Property::Object(inputs), &[]).await.unwrap().replaces()
+        self.bridge
+            .diff(&mut self.call(name), DiffRequest { old, inputs: Property::Object(inputs), ignore: &[] })
+            .await
+            .unwrap()
+            .replaces()
     }
 
     /// The errors, if any.

@@ -14,7 +14,7 @@ use crate::shim::plugin::protocol::wellknown::Empty;
 use crate::shim::schema::Kind;
 use crate::tfbridge::pulumi::property::urn;
 use crate::tfbridge::resource::inputs::auto_name::NameRequest;
-use crate::tfbridge::runtime::bridge::{ApplyRequest, Bridge, Call, Existing, Notice};
+use crate::tfbridge::runtime::bridge::{ApplyRequest, Bridge, Call, DiffRequest, Existing, Notice};
 use crate::tfbridge::schema::write_mapping;
 
 type Reply<T> = Result<Response<T>, Status>;
@@ -217,8 +217,8 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
         let request = request.into_inner();
         let (old, inputs) = (existing(request.id, request.olds, request.old_inputs)?, decode(request.news)?);
         self.run(Subject::Resource { urn: request.urn }, async move |bridge, mut call| {
-            let result =
-                bridge.operations(&call.entity).diff(&mut call, &old, inputs, &request.ignore_changes).await;
+            let request = DiffRequest { old: &old, inputs, ignore: &request.ignore_changes };
+            let result = bridge.operations(&call.entity).diff(&mut call, request).await;
             let response = result.map(|result| diff_response(&result)).map_err(|_| failure(&call));
             (call, response)
         })
