@@ -33,6 +33,8 @@ pub struct Script {
     /// Whether each create draws an ID. Otherwise the ID is the attribute `id_from`, or the name.
     pub draws_ids: bool,
     pub id_from: Option<&'static str>,
+    /// A read of an object that exists returns the state that it was given.
+    pub reads_only_existence: bool,
     /// The plan refuses any name that is given.
     pub refuses_names: bool,
 }
@@ -89,7 +91,12 @@ impl Provider for Fake {
 
     async fn read(&self, _: &str, current: &Instance, diags: &mut Diagnostics) -> Outcome<Instance> {
         self.begin("read", &current.state, diags)?;
-        let state = self.script().objects.get(&name_of(&current.state)).cloned().unwrap_or_default();
+        let script = self.script();
+        let found = script.objects.get(&name_of(&current.state));
+        let state = found
+            .map(|found| if script.reads_only_existence { &current.state } else { found })
+            .cloned()
+            .unwrap_or_default();
         Ok(Instance { state, ..current.clone() })
     }
 

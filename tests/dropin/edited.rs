@@ -86,8 +86,8 @@ fn outputs_that_no_longer_fit_the_delta_are_recovered_with_a_warning() {
     outputs_of(&mut export, "bare").as_object_mut().unwrap().remove(DELTA);
     stack.import_state(&export).success();
 
-    // The edited outputs are believed until a refresh.
-    let preview = stack.preview().changed(&[("filled", "update"), ("shortened", "update")]);
+    // No release is on record, so each object is read before a change, and that undoes the edits.
+    let preview = stack.preview().unchanged();
     let warned = |name: &str, property: &str| {
         preview.events.iter().map(|event| &event["diagnosticEvent"]).any(|event| {
             let has = |key: &str, text: &str| event[key].as_str().is_some_and(|found| found.contains(text));

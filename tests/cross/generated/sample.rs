@@ -196,7 +196,11 @@ impl Generator {
             "object" => {
                 ty[1].as_object().unwrap().iter().map(|(name, ty)| (name, self.element(ty))).collect()
             }
-            "map" => self.some_of(&KEYS, 0, 3).into_iter().map(|key| (key, self.element(&ty[1]))).collect(),
+            "map" => {
+                let entries = self.some_of(&KEYS, 0, 3).into_iter().map(|key| (key, self.element(&ty[1])));
+                // A program cannot send a null entry.
+                entries.filter(|(_, element)| !element.is_null()).collect()
+            }
             _ => (0..self.rng.usize(..4)).map(|_| self.element(&ty[1])).collect(),
         }
     }

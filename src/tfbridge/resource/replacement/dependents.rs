@@ -54,6 +54,14 @@ struct Departure<'a> {
     successor: &'a Property,
 }
 
+impl Departure<'_> {
+    /// A program may take a value's first word, or its lower case, and so get the old text from the new one too.
+    fn is_within_successor(&self) -> bool {
+        let new = self.successor.as_str().unwrap_or_default();
+        find_word(&new.to_lowercase(), &self.text.to_lowercase()).is_some()
+    }
+}
+
 impl Cascade {
     pub fn add(&mut self, parent: &Parent<'_>) {
         self.staying.extend(scalars(parent.successor).into_iter().filter_map(text_of));
@@ -61,6 +69,10 @@ impl Cascade {
         for (property, old) in parent.old_outputs.members() {
             collect_departures(property, old, parent.successor.get(property), &mut departures);
         }
+        let names =
+            [parent.id, Some("name")].map(|name| parent.old_outputs.get(name.unwrap_or_default()).as_str());
+        let lives_on = |it: &&Departure<'_>| !names.contains(&Some(&it.text)) && it.is_within_successor();
+        self.staying.extend(departures.iter().filter(lives_on).map(|it| it.text.clone()));
         departures.retain(|departure| !self.staying.contains(&departure.text));
 
         let kept: Vec<&str> = parent.successor.members().values().filter_map(Property::as_str).collect();
@@ -119,7 +131,7 @@ impl Cascade {
         Narrowed { inputs: Property::object(probed.members().iter().map(narrow)), causes }
     }
 
-    /// A scalar that is all of its input must be the reference. Any other may be literal text, so only a
+    /// A scalar that is all of its input comes from the reference. Any other may be literal text, so only a
     /// value that no program could have written tells there.
     fn successor_of(&self, scalar: &Property, is_alone: bool) -> Option<(&str, Property)> {
         let text = text_of(scalar).filter(|text| !self.staying.contains(text))?;
@@ -286,6 +298,13 @@ mod tests {
                 ["untraceable", null],
             ]),
         );
+    }
+
+    #[test]
+    fn a_value_that_can_be_had_from_its_successor_is_doubt_unless_it_names_the_parent() {
+        let old = json!({"name": "logs", "site": "east", "kind": "cold"});
+        let new = json!({"name": "logs-2", "site": "east-2", "kind": "COLD"});
+        check(&cascade(&[(old, new)], None), &json!([["east", null], ["cold", null], ["logs", "logs-2"]]));
     }
 
     #[test]

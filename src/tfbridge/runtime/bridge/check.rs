@@ -3,6 +3,7 @@
 use bytes::Bytes;
 
 use super::diff::add_parent;
+use super::notes::digest;
 use super::run_state::{OpenCascade, Stage};
 use super::{Bridge, Call, assets};
 use crate::shim::diagnostics::Diagnostic;
@@ -42,6 +43,9 @@ impl Bridge {
         let mut run = self.run();
         run.progress(&call.urn).preceding =
             Some(PrecedingCall::Check { fresh_name, had_unknowns: inputs.has_unknown() });
+        if stage == Stage::New {
+            run.unplanned.insert(digest(&call.urn), inputs.clone());
+        }
         if write_only::is_given(&call.entity.shape, inputs) {
             run.write_only.insert(call.urn.clone(), inputs.clone());
             write_only::withhold(&call.entity.shape, inputs);

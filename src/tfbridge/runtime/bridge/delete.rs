@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use super::change::{Existing, read_if_possible};
+use super::recipes::Recipe;
 use super::run_state::Stage;
-use super::survivors::{Created, Twins};
+use super::survivors::Twins;
 use super::write::timeout_entry;
-use super::{Bridge, Call, Notice};
+use super::{Bridge, Call};
 use crate::shim::diagnostics::{Diagnostic, Diagnostics};
 use crate::shim::lifecycle::{Action, Plan, Resource};
 use crate::shim::provider::{Instance, Outcome};
@@ -28,29 +29,39 @@ impl Bridge {
         timeout: Option<Duration>,
     ) -> Outcome<()> {
         let entity = call.entity.clone();
-        self.run().close_cascade(&call.urn);
+        let unplanned = self.run().begin_step(&call.urn);
+        if let Some(inputs) = unplanned {
+            // As in Terraform, nothing is deleted for a successor that the provider refuses.
+            self.plan_successor(call, &inputs).await?;
+        }
         let (resource, _) = self.resource(&entity, &mut call.diags)?;
         let prior = self.load(call, &resource, old).await?;
         let urn = call.urn.clone();
         let entry = prior.entry(&urn, &old.id);
         let (twins, successor) = {
-            let run = self.run();
-            (run.survivors.twins(&entry, &run.run_notes), run.survivors.successor(&entry))
+            let run = &mut *self.run();
+            (run.survivors.twins(&entry, &run.run_notes), run.survivors.successor(&resource, &entry))
         };
-        if twins != Twins::None && !is_apart(&resource, &prior.instance, twins, successor.as_deref()).await {
-            let warning =
-                "the old object was not deleted: it has the same ID or identity as one that the stack keeps";
+        let is_current = prior.staleness == Staleness::Current;
+        let mut current = Some(prior.instance.clone());
+        if !is_current || successor.is_some() {
+            current = read_if_possible(call, &resource, &prior.instance).await;
+        }
+        let is_overwritten =
+            |(read, new): (&Instance, &Recipe)| is_taken_over(&prior.instance, read, &new.instance);
+        if current.as_ref().zip(successor.as_ref()).is_some_and(is_overwritten)
+            || (twins != Twins::None
+                && !is_apart(&resource, &prior.instance, twins, successor.as_ref()).await)
+        {
+            let warning = "the old object was not deleted: it is, or has the same ID or identity as, one that the stack keeps";
             let advice = "To have it deleted before its replacement is created, set `deleteBeforeReplace: true`. If the two \
                  are different objects after all, as in two regions, delete the old one yourself.";
             call.diags.warn(Diagnostic::warning(warning).detail(advice));
             return Ok(());
         }
 
-        let current = match prior.staleness {
-            Staleness::Current => Some(prior.instance.clone()),
-            _ => read_if_possible(call, &resource, &prior.instance).await,
-        };
-        if let Some(mut current) = current {
+        if let Some(mut current) = current.map(|read| if is_current { prior.instance.clone() } else { read })
+        {
             if let Some((name, timeout)) = timeout_entry(call, "delete", timeout) {
                 current = timeouts::for_delete(&entity.schema.block, current, name, timeout);
             }
@@ -101,7 +112,7 @@ impl Bridge {
 
     /// Two objects with different IDs can still be one thing, such as a file whose ID is a hash of its content.
     /// The old one is gone by now, so a failure here is no failure of the Delete.
-    async fn repair(&self, call: &mut Call, resource: &Resource<'_>, created: &Created) {
+    async fn repair(&self, call: &mut Call, resource: &Resource<'_>, created: &Recipe) {
         let Some(plan) = repair_plan(resource, created).await else { return };
         let mut diags = Diagnostics::default();
         let repaired = async {
@@ -121,18 +132,18 @@ impl Bridge {
             }
             made.failure.map_or(Ok(()), Err)
         };
-        let (name, harm) = (urn::name(&call.urn), "deleting the old object undid the new one");
-        if repaired.await.is_ok() {
-            let cure = "`deleteBeforeReplace: true` avoids the gap";
-            return (self.notify)(
-                &call.urn,
-                Notice::Info(format!("{name}: {harm}, so that was made again; {cure}")),
-            );
-        }
-        let causes: Vec<_> = diags.errors().map(|error| error.summary.as_str()).collect();
+        let outcome = match repaired.await {
+            Ok(()) => "was made again".to_owned(),
+            Err(_) => diags
+                .errors()
+                .fold("could not be made again".to_owned(), |text, error| text + ": " + &error.summary),
+        };
         let warning =
-            Diagnostic::warning(format!("{harm}, which could not be made again: {}", causes.join("; ")));
-        call.diags.warn(warning.detail("Set `deleteBeforeReplace: true`, and run `pulumi up --refresh`."));
+            Diagnostic::warning(format!("deleting the old object undid the new one, which {outcome}"));
+        call.diags.warn(warning.detail(
+            "Run `pulumi up --refresh`: its stored outputs may be out of date, and what was attached to it may be gone. \
+             In a replacement, `deleteBeforeReplace: true` avoids this.",
+        ));
         if let Some(id) = state::id_of(&call.entity, &created.instance.state) {
             self.run().suspect(&call.urn, &id);
         }
@@ -140,7 +151,7 @@ impl Bridge {
 }
 
 /// What would bring a created object back to its configuration. `None` if it is there, or if that cannot be told.
-async fn repair_plan(resource: &Resource<'_>, created: &Created) -> Option<Plan> {
+async fn repair_plan(resource: &Resource<'_>, created: &Recipe) -> Option<Plan> {
     let diags = &mut Diagnostics::default();
     let current = resource.read(&created.instance, diags).await.ok()?;
     if current.as_ref().is_some_and(|current| current.state == created.instance.state) {
@@ -150,9 +161,16 @@ async fn repair_plan(resource: &Resource<'_>, created: &Created) -> Option<Plan>
     (plan.action != Action::NoOp).then_some(plan)
 }
 
+/// Whether a read of the old object shows the new one. Two objects can be alike in all but their IDs, so where
+/// those differ, the old one must also have changed.
+fn is_taken_over(old: &Instance, read: &Instance, new: &Instance) -> bool {
+    let [old, read, new] = [old, read, new].map(|instance| instance.state.zeros_as_null());
+    read == new || (read != old && read.with(&["id".into()], new.get("id")) == new)
+}
+
 /// Whether twins are two objects all the same, as files are whose ID is a hash of their content: they differ in
 /// their names or in what forces a replacement, and the new one has left the old one as it was.
-async fn is_apart(resource: &Resource<'_>, old: &Instance, twins: Twins, new: Option<&Created>) -> bool {
+async fn is_apart(resource: &Resource<'_>, old: &Instance, twins: Twins, new: Option<&Recipe>) -> bool {
     let (mut differ, diags) = (twins == Twins::NamedOtherwise, &mut Diagnostics::default());
     if let Some(created) = new {
         let plan = resource.plan(old.clone(), &created.config, &[], diags).await;

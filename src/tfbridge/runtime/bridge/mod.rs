@@ -14,6 +14,7 @@ mod listing;
 mod notes;
 mod operations;
 mod read;
+mod recipes;
 mod run_state;
 mod secrets;
 mod survivors;

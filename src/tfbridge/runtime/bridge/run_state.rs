@@ -62,6 +62,8 @@ pub(super) struct RunState {
     progress: HashMap<u64, ResourceProgress>,
     /// From Check to Diff, Create and Update: by URN, the inputs that have write-only values.
     pub write_only: HashMap<String, Property>,
+    /// From Check to Delete: the inputs of what seems new, and under `--replace` has an old object to go first.
+    pub unplanned: HashMap<u64, Property>,
     /// From a first Check or a Diff to a second Check: by URN, the encoded outputs of what may be replaced.
     pub old_outputs: HashMap<String, Bytes>,
     /// From a replacement's Check to the probes that follow it.
@@ -115,9 +117,10 @@ impl RunState {
         self.open_cascade.as_mut().filter(|_| is_ours)
     }
 
-    /// Once a step on the parent begins, the engine has no more questions about it.
-    pub(super) fn close_cascade(&mut self, urn: &str) {
+    /// Once a step on a resource begins, the engine has no more questions about it. Gives its unplanned inputs.
+    pub(super) fn begin_step(&mut self, urn: &str) -> Option<Property> {
         self.open_cascade.take_if(|open| open.urn == urn);
+        self.unplanned.remove(&digest(urn))
     }
 
     pub(super) fn note_came_or_went(&mut self, id: &str) {

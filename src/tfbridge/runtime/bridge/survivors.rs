@@ -5,17 +5,15 @@
 //! delete that follows would remove it.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::notes::{Notes, digest};
+use super::recipes::{Place, Recipe, Recipes};
+use crate::shim::lifecycle::Resource;
 use crate::shim::provider::Instance;
 use crate::shim::value::Value;
 use crate::tfbridge::pulumi::property::urn;
-
-/// A create under `--replace` looks like any other, so some are kept on that chance; not all, to bound memory.
-const MOST_KEPT_ON_CHANCE: usize = 256;
 
 /// An object, as one entry of the stack stands for it.
 pub(super) struct StackEntry<'a> {
@@ -23,13 +21,6 @@ pub(super) struct StackEntry<'a> {
     pub id: &'a str,
     pub instance: &'a Instance,
     pub incarnation: Option<&'a str>,
-}
-
-/// What is needed to make an object again.
-pub(super) struct Created {
-    pub instance: Instance,
-    pub config: Value,
-    incarnation: u64,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -50,7 +41,9 @@ pub(super) enum Twins {
 #[derive(Default)]
 pub(super) struct Survivors {
     claims: HashMap<u64, Claim>,
-    created: HashMap<u64, Arc<Created>>,
+    /// The incarnation of each object that this run has created, and where its recipe is.
+    created: HashMap<u64, (u64, Place)>,
+    recipes: Recipes,
 }
 
 impl StackEntry<'_> {
@@ -97,11 +90,12 @@ impl Survivors {
         notes.put(entry.by_urn(), serde_json::json!(entry.claim()).to_string());
     }
 
-    pub(super) fn keep_recipe(&mut self, entry: &StackEntry<'_>, replaces: bool, config: Value) {
-        if replaces || self.created.len() < 2 * MOST_KEPT_ON_CHANCE {
-            let (instance, incarnation) = (entry.instance.clone(), entry.claim().incarnation);
-            let created = Arc::new(Created { instance, config, incarnation });
-            self.created.extend([(digest(entry.urn), created.clone()), (entry.by_type(), created)]);
+    pub(super) fn keep_recipe(&mut self, resource: &Resource<'_>, entry: &StackEntry<'_>, config: Value) {
+        let place = self.recipes.put(resource, Recipe { instance: entry.instance.clone(), config });
+        if let Ok(place) = place.inspect_err(|error| tracing::warn!("a recipe is not kept: {error}")) {
+            self.created.extend(
+                [digest(entry.urn), entry.by_type()].map(|key| (key, (digest(entry.incarnation), place))),
+            );
         }
     }
 
@@ -115,9 +109,10 @@ impl Survivors {
     }
 
     /// What this run has created in the entry's place.
-    pub(super) fn successor(&self, old: &StackEntry<'_>) -> Option<Arc<Created>> {
+    pub(super) fn successor(&mut self, resource: &Resource<'_>, old: &StackEntry<'_>) -> Option<Recipe> {
         let mut found = [digest(old.urn), old.by_type()].into_iter().filter_map(|key| self.created.get(&key));
-        found.find(|created| created.incarnation != old.claim().incarnation).cloned()
+        let (_, place) = found.find(|(incarnation, _)| *incarnation != digest(old.incarnation))?;
+        self.recipes.get(resource, *place).ok()
     }
 
     /// The entry's object has been deleted.
@@ -126,7 +121,11 @@ impl Survivors {
             self.claims.remove(&key);
         }
         for key in [digest(entry.urn), entry.by_type()] {
-            if self.created.get(&key).is_some_and(|it| it.incarnation == entry.claim().incarnation) {
+            if self
+                .created
+                .get(&key)
+                .is_some_and(|(incarnation, _)| *incarnation == digest(entry.incarnation))
+            {
                 self.created.remove(&key);
             }
         }

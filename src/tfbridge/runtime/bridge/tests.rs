@@ -181,15 +181,42 @@ async fn the_delete_after_a_create_leaves_the_new_object_in_any_process_and_any_
 }
 
 #[tokio::test]
+async fn an_old_object_that_reads_as_the_new_one_is_not_deleted_however_many_came_before() {
+    for (id_from, new_urn) in [("site", "pen"), ("name", "renamed")] {
+        let fake = Fake::new();
+        fake.script().id_from = Some(id_from);
+        let old = Process::new(&fake).create("pen", &json!({"name": "a", "site": "east"})).await;
+        let process = Process::new(&fake);
+        for other in (0..600).map(|number| format!("other{number}")) {
+            process.create(&other, &json!({"name": other, "site": other})).await;
+        }
+        process.create(new_urn, &json!({"name": "a", "site": "west"})).await;
+        take_calls(&fake);
+        assert_eq!(process.delete("pen", &old).await, "");
+        assert_eq!(take_calls(&fake), "read a");
+    }
+}
+
+#[tokio::test]
 async fn a_new_object_that_goes_with_the_old_one_is_made_again() {
     let fake = Fake::new();
     fake.script().id_from = Some("site");
     let old = Process::new(&fake).create("pen", &json!({"name": "a", "site": "east"})).await;
     let process = Process::new(&fake);
     process.create("pen", &json!({"name": "a", "site": "west"})).await;
+    fake.script().reads_only_existence = true;
     assert_eq!(process.delete("pen", &old).await, "");
     assert_eq!(fake.script().objects["a"].get("site").as_str(), Some("west"));
-    assert!(process.has_said("was made again"));
+}
+
+#[tokio::test]
+async fn a_forced_replacement_deletes_nothing_for_a_successor_that_the_plan_refuses() {
+    let (fake, inputs) = (Fake::new(), json!({"name": "a"}));
+    let (old, process) = (Process::new(&fake).create("pen", &inputs).await, Process::new(&fake));
+    fake.script().refuses_names = true;
+    process.check("pen", None, &inputs).await;
+    assert_eq!(process.delete("pen", &old).await, "invalid name");
+    assert_eq!(fake.script().objects.len(), 1);
 }
 
 #[tokio::test]

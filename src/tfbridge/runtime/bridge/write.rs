@@ -43,7 +43,7 @@ impl Bridge {
     /// As in Terraform, an object that comes with an error is stored, and tainted.
     pub(super) async fn create(&self, call: &mut Call, request: &mut ApplyRequest) -> Outcome<ApplyResult> {
         let entity = call.entity.clone();
-        self.run().close_cascade(&call.urn);
+        self.run().begin_step(&call.urn);
         let (resource, origin) = self.resource(&entity, &mut call.diags)?;
         let (config, timed) = self.configure_change(call, request, "create")?;
         let plan = resource.plan(Instance::default(), &timed, &[], &mut call.diags).await?;
@@ -79,7 +79,7 @@ impl Bridge {
         run.note_came_or_went(&id);
         run.survivors.add_created(&entry, stage == Stage::Replacing, &mut run.run_notes);
         if failure.is_none() && stage != Stage::Deleted {
-            run.survivors.keep_recipe(&entry, stage == Stage::Replacing, config);
+            run.survivors.keep_recipe(&resource, &entry, config);
         }
         if matcher.is_in(&id) {
             let warning =

@@ -208,25 +208,29 @@ pub const DIFFERENCES: &[Difference] = &[
     },
     Difference {
         name: "a read around a late delete",
-        reason: "Deleting an old object can undo the one created in its place, so the bridge reads that one before \
-                 and after.",
+        reason: "Deleting an old object can undo the one created in its place, so the bridge reads both \
+                 before, and the new one after.",
         rule: Rule::AllowUnmatched(Side::Pulumi, |pair, call| {
             call.is(Method::Read) && pair.deletes_after_a_create(call)
         }),
     },
     Difference {
-        name: "a delete of the same ID",
-        reason: "The bridge does not delete an old object that has the ID or identity of its replacement. Under \
-                 create_before_destroy Terraform does, and may lose both.",
+        name: "a delete of the same object",
+        reason: "The bridge does not delete an old object that has the ID or identity of its replacement, or that a \
+                 read shows to be gone or overwritten. Under create_before_destroy Terraform does, and may lose both.",
         rule: Rule::AllowUnmatched(Side::Terraform, |pair, call| {
             let id = call.part("prior").get("id");
             let has_that_id = |(address, state): (&String, &Value)| {
                 type_in(address) == call.subject && !id.is_null() && state.get("id") == id
             };
+            let finds_another = |read: &Call| {
+                read.part("state") == call.part("prior") && read.answer.first() != Some(call.part("prior"))
+            };
             call.is(Method::Apply)
                 && call.part("config").is_null()
                 && pair.deletes_after_a_create(call)
-                && pair.terraform.states.iter().any(has_that_id)
+                && (pair.terraform.states.iter().any(has_that_id)
+                    || pair.pulumi.calls.iter().any(finds_another))
         }),
     },
     Difference {
