@@ -42,6 +42,17 @@ fn every_route_to_a_replacement_leaves_an_object_that_a_create_overwrites() {
 }
 
 #[test]
+fn what_hangs_on_an_overwritten_object_outlives_the_late_delete() {
+    let mut program = Program::world();
+    program.add("file", "world:File", json!({"name": "file", "zone": "a"}));
+    program.add("child", "world:Database", json!({"name": "child", "parent": "${file.name}"}));
+    program.options("file", json!({"deleteBeforeReplace": false})).up().success();
+    program.set("file", json!({"zone": "b"})).up().success();
+    assert_eq!(program.store().keys("database"), ["child"]);
+    program.refresh_and("preview").unchanged();
+}
+
+#[test]
 fn a_create_that_collides_with_its_predecessor_names_the_cure() {
     let mut program = Program::world();
     program.add("flagged", "world:Role", json!({"name": "flagged"}));

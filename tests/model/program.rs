@@ -194,9 +194,11 @@ impl Program {
             resource.replace_with.take_if(|other| !kinds.contains_key(other));
             resource.depends_on.take_if(|other| !kinds.contains_key(other));
             let parent = resource.references(Slot::Parent).next();
-            resource
-                .deleted_with
-                .take_if(|other| parent != Some(*other) || !kinds[other].takes_children_along());
+            // Until its holder goes, it would keep whatever else it is attached to from going.
+            let is_alone = [Slot::Parents, Slot::Link].iter().all(|slot| !resource.inputs.contains_key(slot));
+            let holds =
+                |other: &Key| is_alone && parent == Some(*other) && kinds[other].takes_children_along();
+            resource.deleted_with.take_if(|other| !holds(other));
         }
     }
 

@@ -1,7 +1,7 @@
 //! What is needed to make this run's new objects again, should the delete of an old one undo them.
 //!
 //! A create under `--replace` looks like any other, so each needs one. They wait in a file without a name, which
-//! keeps a long run's memory flat. They hold secrets, so they are encrypted with a key that only this process has.
+//! keeps them out of memory. They hold secrets, so they are encrypted with a key that only this process has.
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};

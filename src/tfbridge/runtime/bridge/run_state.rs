@@ -1,6 +1,6 @@
 //! What one call leaves for a later one. docs/architecture.md has a table of it.
 //!
-//! Resources and objects are known by digests here: a few bytes each keep a long run's memory flat.
+//! Resources and objects are known by digests here: a long run's memory then grows little.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
