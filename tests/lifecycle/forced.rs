@@ -47,8 +47,9 @@ fn what_hangs_on_an_overwritten_object_outlives_the_late_delete() {
     program.add("file", "world:File", json!({"name": "file", "zone": "a"}));
     program.add("child", "world:Database", json!({"name": "child", "parent": "${file.name}"}));
     program.options("file", json!({"deleteBeforeReplace": false})).up().success();
+    let databases = program.store().keys("database");
     program.set("file", json!({"zone": "b"})).up().success();
-    assert_eq!(program.store().keys("database"), ["child"]);
+    assert_eq!((databases.len(), program.store().keys("database")), (1, databases));
     program.refresh_and("preview").unchanged();
 }
 
