@@ -16,9 +16,10 @@ struct Edit<'a> {
 }
 
 /// Loads the stack under each plugin name, and takes it to its end. `prepare` makes the world as the
-/// stack left it, and returns what must stay alive.
+/// stack left it, and returns what must stay alive. `marks` are the updates for secrets that the peer left in the clear.
 fn take_over<T>(
     program: &str,
+    marks: &[(&str, &str)],
     edit: &Edit<'_>,
     prepare: impl Fn(&Stack, &mut Value) -> T,
     check_gone: impl Fn(&Stack, T),
@@ -44,10 +45,10 @@ fn take_over<T>(
         stack.pulumi(&["stack", "init", "dev"]).success();
         stack.import_state(&export).success();
 
-        stack.preview().unchanged();
-        if !keeps_name {
+        stack.preview().changed(marks);
+        if !keeps_name || !marks.is_empty() {
             // Until an update has stored the new plugin's name, a refresh would look for the old one.
-            stack.up().unchanged();
+            stack.up().changed(marks);
         }
         stack.refresh().unchanged();
         edit_program(&stack, edit.from, edit.to);
@@ -62,7 +63,7 @@ fn take_over<T>(
 #[ignore = "needs ../shared"]
 fn shared_stack_of_random_time_and_null() {
     let edit = Edit { from: "offsetDays: 7", to: "offsetDays: 8", changes: &[("offset", "update")] };
-    take_over("basic", &edit, |_, _| (), |_, ()| ());
+    take_over("basic", &[], &edit, |_, _| (), |_, ()| ());
 }
 
 #[test]
@@ -72,6 +73,8 @@ fn shared_stack_of_local_files() {
     let edit = Edit { from: "secret-by-schema", to: "another", changes: &[("sensitive", "replace")] };
     take_over(
         "local-files",
+        // Its `rendered` repeats a secret input.
+        &[("init", "update")],
         &edit,
         |stack, _| files.map(|(name, content)| stack.write(format!("out/{name}.txt"), content)),
         |_, paths| assert!(paths.iter().all(|path| !path.exists())),
@@ -100,7 +103,7 @@ fn shared_stack_of_postgres() {
         ));
         server
     };
-    take_over("postgres", &edit, prepare, |_, server| {
+    take_over("postgres", &[], &edit, prepare, |_, server| {
         assert_eq!(server.sql("select count(*) from pg_roles where rolname like 'reader%'"), ["0"]);
     });
 }
