@@ -18,6 +18,7 @@ from .sources import (
 PULUMI_VERSION = "3.277.0"  # As in tools/pulumi/go.mod.
 TERRAFORM_VERSION = "1.15.5"
 OPENTOFU_VERSION = "1.11.5"
+AWS_SDK_VERSION = "7.31.0"
 
 PROVIDERS = {
     "archive": "2.8.0",
@@ -49,10 +50,14 @@ LARGE_PROVIDERS = {
     "vault": "5.9.0",
 }
 
+_PYTHON_SDK = "pulumi==3.272.0"
+_NODE = CondaPrefix("nodejs", "22.22.3", ("node",))
+_NODE_PACKAGES = ("@pulumi/pulumi@3.276.0", "typescript@5.9.3", "@types/node@22.20.8")
+
 _PYTHON = Venv(
     "python",
     (
-        "pulumi==3.272.0",
+        _PYTHON_SDK,
         "pulumi-random==4.21.4",
         "pulumi-tls==5.6.2",
         "PyYAML==6.0.5",
@@ -62,11 +67,7 @@ _PYTHON = Venv(
     ),
     programs=("python", "python3", "ruff", "mypy"),
 )
-_TYPESCRIPT = NodeModules(
-    "typescript",
-    CondaPrefix("nodejs", "22.22.3", ("node",)),
-    ("@pulumi/pulumi@3.276.0", "typescript@5.9.3", "@types/node@22.20.8"),
-)
+_TYPESCRIPT = NodeModules("typescript", _NODE, _NODE_PACKAGES)
 
 
 def _pulumi() -> list[Tool]:
@@ -90,6 +91,22 @@ def _fixtures() -> list[Tool]:
     return [
         GoProgram(f"fixtures/terraform-provider-{name}", module, f"./{name}", (name, "internal"))
         for name in names
+    ]
+
+
+def _static() -> list[Tool]:
+    sources = ("main.go", "schema.json", "mapping", "../providers/sdk", "../providers/internal")
+    return [GoProgram("fixtures/pulumi-resource-sdk", "testdata/static", ".", sources)]
+
+
+def _aws_sdk() -> list[Tool]:
+    return [
+        Venv(
+            "aws-python",
+            (_PYTHON_SDK, f"pulumi-aws=={AWS_SDK_VERSION}", "pulumi-postgresql==3.17.0"),
+        ),
+        NodeModules("aws-typescript", _NODE, (*_NODE_PACKAGES, f"@pulumi/aws@{AWS_SDK_VERSION}")),
+        GoProgram("bin/pulumi-language-nodejs", "tools/pulumi", "./nodejs", ("nodejs",)),
     ]
 
 
@@ -119,11 +136,13 @@ def groups() -> dict[str, list[Tool]]:
         "fixtures": _fixtures(),
         "pulumi": _pulumi(),
         "codegen": _codegen(),
+        "static": _static(),
     }
     return {
         "test": [tool for part in parts.values() for tool in part],
         "example": [*_released("random", "tls", "local"), *_pulumi()],
         "lint": [_PYTHON, CondaPrefix("shellcheck", "0.11.0", ("shellcheck",))],
         "large": [Provider("mirror-large", *pin) for pin in LARGE_PROVIDERS.items()],
+        "aws-sdk": _aws_sdk(),
         **parts,
     }

@@ -125,7 +125,7 @@ class GoProgram:
     destination: str
     module: str
     package: str
-    sources: tuple[str, ...] = ()
+    sources: tuple[str, ...] = ()  # Folders of Go code, or single files.
     linker_flags: str = "-s -w"
 
     @property
@@ -135,7 +135,9 @@ class GoProgram:
     def fingerprint(self) -> str:
         module = CHECKOUT / self.module
         files = [module / "go.mod", module / "go.sum"]
-        files += sorted(file for source in self.sources for file in (module / source).rglob("*.go"))
+        paths = [module / source for source in self.sources]
+        files += sorted(file for path in paths for file in path.rglob("*.go"))
+        files += [path for path in paths if path.is_file()]
         digest = hashlib.sha256(repr(self).encode())
         for file in files:
             digest.update(f"{file.relative_to(module)}\0".encode() + file.read_bytes())

@@ -1,4 +1,4 @@
-package main
+package provider
 
 import "github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 

@@ -1,0 +1,2 @@
+def handler(event, _context):
+    return {"received": event}

@@ -1,0 +1,1 @@
+exports.animals = ["owl", "bat"];
