@@ -62,7 +62,16 @@ pub struct Session {
 
 impl Session {
     /// `source` is the provider's path or address.
-    pub async fn start(mut plugin: Command, source: &str) -> Self {
+    pub async fn start(plugin: Command, source: &str) -> Self {
+        let mut session = Self::named(plugin, "").await;
+        let parameters = Some(Parameters::Args(ParametersArgs { args: vec![source.to_owned()] }));
+        let named = session.client().parameterize(rpc::ParameterizeRequest { parameters }).await;
+        session.package = named.unwrap().into_inner().name;
+        session
+    }
+
+    /// A plugin that is this package, and takes no parameter.
+    pub async fn named(mut plugin: Command, package: &str) -> Self {
         let incoming = TcpIncoming::bind(([127, 0, 0, 1], 0).into()).unwrap().with_nodelay(Some(true));
         let address = incoming.local_addr().unwrap().to_string();
         let log =
@@ -70,12 +79,7 @@ impl Session {
         let process = Listener::start(plugin.arg(address).stderr(Stdio::null()));
         let endpoint = Endpoint::from_shared(format!("http://127.0.0.1:{}", process.port)).unwrap();
         let channel = endpoint.connect().await.unwrap();
-        let mut session = Self { process, package: String::new(), channel, log: tokio::spawn(log) };
-
-        let parameters = Some(Parameters::Args(ParametersArgs { args: vec![source.to_owned()] }));
-        let named = session.client().parameterize(rpc::ParameterizeRequest { parameters }).await;
-        session.package = named.unwrap().into_inner().name;
-        session
+        Self { process, package: package.to_owned(), channel, log: tokio::spawn(log) }
     }
 
     pub fn client(&self) -> ResourceProviderClient<Channel> {

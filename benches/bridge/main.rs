@@ -3,6 +3,7 @@
 #![allow(clippy::print_stdout, clippy::print_stderr, reason = "this is a command")]
 #![allow(clippy::cast_precision_loss, reason = "counts and sizes are far below 2^53")]
 
+mod adopted;
 mod aws;
 mod calls;
 mod chart;
@@ -43,6 +44,9 @@ struct Options {
     /// Draw the chart in this file
     #[arg(long, value_name = "SVG")]
     chart: Option<PathBuf>,
+    /// The mapping of pulumi-aws to adopt, in place of one that the bridge makes
+    #[arg(long, value_name = "FILE")]
+    mapping: Option<PathBuf>,
     /// Cargo passes this.
     #[arg(long, hide = true)]
     bench: bool,
@@ -62,6 +66,7 @@ impl Options {
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
     Start,
+    Adopted,
     Preview,
     Schema,
     Calls,
@@ -74,6 +79,7 @@ enum Part {
 pub struct Plan {
     contenders: Vec<Who>,
     effort: f64,
+    mapping: Option<PathBuf>,
 }
 
 impl Plan {
@@ -101,8 +107,10 @@ fn main() -> ExitCode {
 fn restart_in_a_sandbox(options: &Options) -> ExitCode {
     let mut sandbox = Sandbox::new();
     sandbox.remove_env("GOGC");
-    let uses_aws =
-        options.parts().iter().any(|part| [Part::Start, Part::Preview, Part::Schema].contains(part));
+    let uses_aws = options
+        .parts()
+        .iter()
+        .any(|part| [Part::Start, Part::Adopted, Part::Preview, Part::Schema].contains(part));
     let moto = uses_aws.then(Moto::start);
     sandbox.envs(moto.iter().flat_map(Moto::env));
     let mut command = sandbox.command(std::env::current_exe().unwrap());
@@ -119,13 +127,18 @@ async fn run(options: &Options, folder: &Path) {
     contenders.retain(|who| *who != Who::Peer || std::env::var_os("TFBRIDGE_PEER").is_some());
     contenders
         .retain(|who| *who == Who::Bridge || options.against.as_ref().is_none_or(|of| of.contains(who)));
-    let plan = Plan { contenders, effort: options.effort };
+    let plan = Plan {
+        contenders,
+        effort: options.effort,
+        mapping: options.mapping.as_ref().map(|file| folder.join(file)),
+    };
 
     println!("{}\n\n{}", usage::machine(), table::header());
     let mut rows = Vec::new();
     for part in options.parts() {
         let measured = match part {
             Part::Start => aws::start(&plan).await,
+            Part::Adopted => adopted::measure(&plan).await,
             Part::Preview => preview::measure(&plan).await,
             Part::Schema => aws::schema(&plan).await,
             Part::Calls => calls::measure(&plan).await,

@@ -1,4 +1,4 @@
-//! Calls the plugin as the engine would, with properties written as JSON.
+//! Calls the plugin as the engine would, with properties written as JSON. tests/adopt uses it too.
 //!
 //! `"?"` is unknown, and [`secret`] marks a secret.
 
@@ -17,10 +17,15 @@ use serde_json::{Value, json};
 use tonic::transport::{Channel, Endpoint};
 use tonic::{Response, Status};
 
-use crate::program::token;
 use crate::support::{Plugin, Sandbox, tools};
 
 const SECRET: &str = "fn::secret";
+
+/// `sdk:index/givenId:GivenId` for `sdk:GivenId`.
+pub fn token(short: &str) -> String {
+    let (package, name) = short.split_once(':').unwrap();
+    format!("{package}:index/{}{}:{name}", name[..1].to_lowercase(), &name[1..])
+}
 
 /// A secret, for this client and for a YAML program alike.
 pub fn secret(value: impl Into<Value>) -> Value {
@@ -44,7 +49,9 @@ fn json_of(property: &Property) -> Value {
         Property::Unknown => json!("?"),
         Property::Secret(inner) => secret(json_of(inner)),
         Property::Array(items) => items.iter().map(json_of).collect(),
-        Property::Object(members) => members.iter().map(|(key, member)| (key, json_of(member))).collect(),
+        Property::Object(members) | Property::Asset(members) | Property::Archive(members) => {
+            members.iter().map(|(key, member)| (key, json_of(member))).collect()
+        }
         scalar => scalar.to_plain_json(),
     }
 }
@@ -130,21 +137,25 @@ impl Client {
     }
 
     pub fn serving(sandbox: &Sandbox, fixture: &str, binary: &Path) -> Self {
+        let client = Self::of_plugin(sandbox, fixture, &Plugin::bridge().binary);
+        let args = vec![binary.display().to_string()];
+        let request =
+            rpc::ParameterizeRequest { parameters: Some(Parameters::Args(ParametersArgs { args })) };
+        client.wait(client.grpc().parameterize(request)).unwrap();
+        client
+    }
+
+    /// Starts a plugin, and gives it no parameter.
+    pub fn of_plugin(sandbox: &Sandbox, package: &str, plugin: &Path) -> Self {
         let (log, stderr) = tempfile::NamedTempFile::new_in(sandbox.path("")).unwrap().keep().unwrap();
-        let mut command = sandbox.command(Plugin::bridge().binary);
+        let mut command = sandbox.command(plugin);
         let mut process = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let port = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
         let endpoint = Endpoint::from_shared(format!("http://127.0.0.1:{port}")).unwrap();
         let channel = runtime.block_on(endpoint.connect()).unwrap();
         let grpc = ResourceProviderClient::new(channel).max_decoding_message_size(usize::MAX);
-        let client = Self { package: fixture.to_owned(), process, stderr, runtime, grpc };
-
-        let args = vec![binary.display().to_string()];
-        let request =
-            rpc::ParameterizeRequest { parameters: Some(Parameters::Args(ParametersArgs { args })) };
-        client.wait(client.grpc().parameterize(request)).unwrap();
-        client
+        Self { package: package.to_owned(), process, stderr, runtime, grpc }
     }
 
     pub fn grpc(&self) -> ResourceProviderClient<Channel> {

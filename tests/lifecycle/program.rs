@@ -4,13 +4,8 @@ use std::ops::{Deref, DerefMut};
 
 use serde_json::{Value, json};
 
+pub use crate::client::token;
 use crate::support::{Run, Stack, reveal, tools};
-
-/// `sdk:index/givenId:GivenId` for `sdk:GivenId`.
-pub fn token(short: &str) -> String {
-    let (package, name) = short.split_once(':').unwrap();
-    format!("{package}:index/{}{}:{name}", name[..1].to_lowercase(), &name[1..])
-}
 
 pub fn urn(short: &str, name: &str) -> String {
     format!("urn:pulumi:test::test::{}::{name}", token(short))

@@ -132,8 +132,8 @@ fn a_damaged_manifest_is_refused_with_a_line_or_is_stored_without_loss() {
         }
         match UnresolvedManifest::parse("m.toml", &bytes, "".as_ref()) {
             Ok(draft) => {
-                let stored = Manifest::to_stored(&draft.document.table).to_string();
-                let read = Manifest::from_stored(&serde_json::from_str(&stored).unwrap()).unwrap();
+                let stored = Manifest::to_stored(&draft.document.table);
+                let read: Manifest = Manifest::from_stored(&stored).unwrap();
                 assert_eq!(format!("{read:?}"), format!("{:?}", draft.document.manifest));
                 accepted += 1;
             }
@@ -152,5 +152,6 @@ fn a_damaged_manifest_is_refused_with_a_line_or_is_stored_without_loss() {
 #[test]
 fn a_stored_key_from_a_later_release_is_not_ignored() {
     let stored = serde_json::json!({"name": "zoo", "version": "1.0.0", "provider": [], "later": true});
-    assert!(Manifest::from_stored(&stored).unwrap_err().to_string().contains("install that release"));
+    let stored = serde_json::value::to_raw_value(&stored).unwrap();
+    assert!(<Manifest>::from_stored(&stored).unwrap_err().to_string().contains("install that release"));
 }

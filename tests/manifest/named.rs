@@ -88,7 +88,7 @@ fn an_archive_pins_or_bundles_a_released_provider_and_is_the_same_each_time() {
     };
     let (_, pinned, files, bytes) = contents(&[]);
     assert_eq!((&pinned["version"], pinned["hashes"].as_array().unwrap().len()), (&json!("1.2.3"), 1));
-    assert_eq!(files, "pulumi-resource-zoo.toml\npulumi-resource-zoo\n");
+    assert_eq!(files, "pulumi-resource-zoo.toml\npulumi-resource-zoo.json\npulumi-resource-zoo\n");
     assert!(contents(&[]).3 == bytes);
 
     stand_in(

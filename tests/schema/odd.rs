@@ -73,6 +73,7 @@ pub fn package() -> Package {
         },
         settings: serde_json::from_value(json!({"region": {"default": {"env": ["ODD_REGION"]}}})).unwrap(),
         entities: [((Kind::Resource, "odd_tuned".to_owned()), serde_json::from_value(tuned).unwrap())].into(),
+        ..Overrides::default()
     };
     invented::package("odd", &provider, overrides)
 }

@@ -88,6 +88,15 @@ impl Sandbox {
         path
     }
 
+    /// Copies a folder's files into the project.
+    pub fn copy_in(&self, folder: &Path) {
+        for entry in
+            walkdir::WalkDir::new(folder).into_iter().map(Result::unwrap).filter(|it| it.path().is_file())
+        {
+            self.write(entry.path().strip_prefix(folder).unwrap(), fs_err::read(entry.path()).unwrap());
+        }
+    }
+
     /// Makes or replaces a link in the project, or at an absolute path.
     pub fn link(&self, file: impl AsRef<Path>, target: &Path) -> PathBuf {
         let path = self.project().join(file);

@@ -137,6 +137,10 @@ impl Moto {
         self.request(service, &format!("GET {path}"), "", "")
     }
 
+    pub fn put(&self, service: &str, path: &str) -> String {
+        self.request(service, &format!("PUT {path}"), "", "")
+    }
+
     /// Returns the reply's body. moto routes on the credential scope and checks no signature.
     fn request(&self, service: &str, line: &str, headers: &str, body: &str) -> String {
         let request = format!(

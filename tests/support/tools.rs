@@ -17,9 +17,10 @@ pub fn root() -> PathBuf {
     setting("XDG_CACHE_HOME").unwrap_or_else(|| env::home_dir().unwrap().join(".cache")).join(FOLDER)
 }
 
-fn installed(relative: &str) -> PathBuf {
+pub fn installed(relative: &str) -> PathBuf {
     let path = root().join(relative);
-    let group = if relative.starts_with("mirror-large") { " large" } else { "" };
+    let groups = [("mirror-large", " large"), ("envs/aws-", " aws-sdk")];
+    let group = groups.iter().find(|(start, _)| relative.starts_with(start)).map_or("", |(_, group)| group);
     assert!(path.exists(), "{} is missing: run scripts/tools.py{group}", path.display());
     path
 }

@@ -92,12 +92,11 @@ fn catalog(package: &Package) -> String {
 
 fn page(entity: &Entity, kind: &str, depth: u16) -> String {
     let mut rows = Vec::new();
-    let auto_named = entity.auto_named().map(|field| &*field.tf_name);
-    add_rows(&mut rows, entity.object(), auto_named, "", depth);
+    add_rows(&mut rows, entity.object(), "", depth);
     if let Details::Function(signature) = &entity.details {
         rows.push(["(result)".into(), "(result)".into(), describe(&signature.result), "output".into()]);
         if let Some(object) = signature.result.object() {
-            add_rows(&mut rows, object, None, "  ", depth);
+            add_rows(&mut rows, object, "  ", depth);
         }
     }
     let heading = format!("{kind} {} is {}\n", entity.tf_name, entity.token);
@@ -112,17 +111,11 @@ fn page(entity: &Entity, kind: &str, depth: u16) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join("\n")
 }
 
-fn add_rows(
-    rows: &mut Vec<[String; 4]>,
-    object: &Object,
-    auto_named: Option<&str>,
-    indent: &str,
-    depth: u16,
-) {
+fn add_rows(rows: &mut Vec<[String; 4]>, object: &Object, indent: &str, depth: u16) {
     for field in object.fields().iter().filter(|field| !field.omitted) {
         let inside = field.shape.object();
         let presence = match field.presence {
-            _ if auto_named == Some(&field.tf_name) => "optional, named after the resource if unset",
+            _ if field.auto_name.is_some() => "optional, named after the resource if unset",
             Presence::Required => "required",
             Presence::Optional => "optional",
             Presence::OptionalComputed => "optional, else set by the provider",
@@ -139,7 +132,7 @@ fn add_rows(
         let [terraform, pulumi] = [&*field.tf_name, &field.name].map(|name| format!("{indent}{name}"));
         rows.push([terraform, pulumi, describe(&field.shape), notes.join(", ")]);
         if let Some(inside) = inside.filter(|_| depth > 1) {
-            add_rows(rows, inside, None, &format!("{indent}  "), depth - 1);
+            add_rows(rows, inside, &format!("{indent}  "), depth - 1);
         }
     }
 }
@@ -173,10 +166,7 @@ fn table<const N: usize>(heading: [&str; N], mut rows: Vec<[String; N]>) -> Stri
 
 /// The least program that uses the entity.
 fn example(entity: &Entity, is_provider: bool) -> Json {
-    let mut inputs = required_inputs(entity.object());
-    if let Some(field) = entity.auto_named() {
-        inputs.shift_remove(&field.name);
-    }
+    let inputs = required_inputs(entity.object());
     let token = if is_provider { entity.token.clone() } else { short(&entity.token) };
     if matches!(entity.kind, Kind::Resource | Kind::Action) {
         return json!({ "resources": { "example": { "type": token, "properties": inputs } } });

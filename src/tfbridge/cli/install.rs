@@ -9,6 +9,8 @@ use super::printer::{note, out};
 use super::progress::terminal_report;
 use crate::shim::install::{Address, Constraint, Environment, Platform, ProviderBuild, ProviderName};
 use crate::tfbridge::package::source::{Progress, ProjectInstaller, Request, SourceError, cache};
+use crate::tfbridge::pulumi::project_file::ProjectFile;
+use crate::tfbridge::tools::adopt::install_plugins;
 
 #[derive(Debug, clap::Args)]
 struct Selection {
@@ -36,7 +38,7 @@ impl Selection {
     }
 }
 
-/// Download providers into the cache, and pin them in the project's lock file
+/// Download providers into the cache, pin them in the project's lock file, and set up its adopted packages
 #[derive(Debug, clap::Args)]
 pub struct Install {
     #[command(flatten)]
@@ -53,6 +55,16 @@ pub struct Install {
 impl Install {
     pub async fn run(self) -> anyhow::Result<()> {
         let project = ProjectInstaller::open(terminal_report())?;
+        if let Some(file) = ProjectFile::find().ok().flatten().filter(|_| self.selection.source.is_none()) {
+            let adopted = install_plugins(&file)?;
+            for name in &adopted {
+                note(format_args!("Installed the plugin for {name}"));
+            }
+            // Its provider may be a local binary.
+            if !adopted.is_empty() && project.locks()?.entries().next().is_none() {
+                return Ok(());
+            }
+        }
         for (address, mut constraint) in self.selection.providers(&project).await? {
             if self.upgrade
                 && constraint.is_empty()

@@ -1,5 +1,6 @@
 //! The program: a plugin or a command line, by the name that it was started under.
 
+mod adopt;
 mod cross;
 mod explain;
 mod init;
@@ -36,6 +37,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Adopt(adopt::Adopt),
     Schema(schema::Schema),
     Explain(explain::Explain),
     SchemaDiff(schema_diff::SchemaDiff),
@@ -57,6 +59,7 @@ enum Command {
 impl Command {
     async fn run(self) -> anyhow::Result<ExitCode> {
         match self {
+            Self::Adopt(command) => return command.run().await,
             Self::Schema(command) => command.run().await?,
             Self::Explain(command) => command.run().await?,
             Self::SchemaDiff(command) => return Ok(verdict(command.run().await)),
@@ -103,7 +106,7 @@ pub fn main() -> ExitCode {
 pub fn serve_embedded(manifest: &str, hooks: Hooks) -> ExitCode {
     block_on(|| async {
         let named = NamedPlugin::embedded(manifest, hooks)?;
-        plugin::run(PluginIdentity { name: named.manifest().name.clone(), named: Some(named) }).await
+        plugin::run(PluginIdentity { name: named.name_and_version().0.to_owned(), named: Some(named) }).await
     })
 }
 

@@ -12,7 +12,7 @@ use super::progress::terminal_report;
 use crate::shim::install::{Constraint, Platform, parse_version, temp_file_beside};
 use crate::shim::redact::Redactor;
 use crate::tfbridge::package::source::{Located, ProjectInstaller, Report, Request, Source};
-use crate::tfbridge::package::{LoadedPackage, NamedPlugin, Parameter, UnresolvedManifest};
+use crate::tfbridge::package::{CompiledPackage, LoadedPackage, NamedPlugin, Parameter, UnresolvedManifest};
 
 /// Make a manifest into a plugin archive for `pulumi plugin install`
 #[derive(clap::Args)]
@@ -70,7 +70,11 @@ impl PackageCommand {
         let archive = self.out.join(format!("pulumi-resource-{name}-v{version}-{target}.tar.gz"));
         let mut file = temp_file_beside(&archive, false)?;
         let manifest = unresolved.pinned(&packed).to_string();
-        write_archive(&mut file, &NamedPlugin::manifest_file(name), &manifest, &files)?;
+        let compiled =
+            CompiledPackage::text(Parameter::default().with_manifest(&unresolved, &packed), Some(&manifest));
+        let texts =
+            [(NamedPlugin::manifest_file(name), manifest), (CompiledPackage::file_name(name), compiled)];
+        write_archive(&mut file, &texts, &files)?;
         file.persist(&archive).with_context(|| format!("cannot write {}", archive.display()))?;
         out(archive.display())?;
         note(format_args!(
@@ -124,7 +128,7 @@ async fn pin_for(platform: &Platform, source: &Source, report: &Report) -> anyho
 }
 
 /// The same files give the same bytes: nothing has a time or an owner.
-fn write_archive(out: impl Write, manifest_file: &str, manifest: &str, files: &Files) -> io::Result<()> {
+fn write_archive(out: impl Write, texts: &[(String, String)], files: &Files) -> io::Result<()> {
     let header = |size: u64, mode: u32| {
         let mut header = tar::Header::new_gnu();
         header.set_size(size);
@@ -134,7 +138,9 @@ fn write_archive(out: impl Write, manifest_file: &str, manifest: &str, files: &F
         header
     };
     let mut archive = tar::Builder::new(GzEncoder::new(BufWriter::new(out), Compression::fast()));
-    archive.append_data(&mut header(manifest.len() as u64, 0o644), manifest_file, manifest.as_bytes())?;
+    for (path, text) in texts {
+        archive.append_data(&mut header(text.len() as u64, 0o644), path, text.as_bytes())?;
+    }
     for (path, source) in files {
         let file = fs_err::File::open(source)?;
         archive.append_data(&mut header(file.metadata()?.len(), 0o755), path, file)?;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::names::camel_case;
-use super::overrides::{AutoName, AutoNameRule, EntityRules, FieldRules, Overrides};
+use super::overrides::{AutoNameRule, EntityRules, FieldRules, Overrides};
 use super::{Entry, Field, Object, Package, Shape, tokens};
 use crate::shim::schema::{
     self, Block, Catalog, Function, Kind, Presence, ProviderSchema, Schema, SchemaError,
@@ -27,13 +27,14 @@ pub struct Entity {
     pub shape: Shape,
     pub rules: EntityRules,
     pub details: Details,
+    /// Whether it follows the conventions of a statically bridged package. docs/adopting.md lists them.
+    pub is_static: bool,
 }
 
 /// What an entity has beyond its fields.
 pub enum Details {
     /// `query` is there if the resource can be listed.
     Resource {
-        auto_name: Option<AutoName>,
         identity: Option<Shape>,
         query: Option<Shape>,
     },
@@ -42,7 +43,11 @@ pub enum Details {
         triggers: Text,
     },
     Function(Signature),
-    /// A data source, an ephemeral resource or the provider's settings.
+    /// `ignored` are Pulumi names that no provider sees.
+    Settings {
+        ignored: Vec<String>,
+    },
+    /// A data source or an ephemeral resource.
     None,
 }
 
@@ -96,9 +101,14 @@ impl Entity {
         }
 
         let is_resource = matches!(kind, Kind::Resource | Kind::Action);
+        let is_static = package.overrides.is_static;
         if is_resource {
             let stem = tokens::stem(&package.prefix, tf_name);
-            rename_reserved(&package.name, stem, &schema.block, &mut rules.fields);
+            rename_reserved(&package.name, stem, &schema.block, is_static, &mut rules.fields);
+        }
+        if kind == Kind::Resource {
+            let rule = rules.auto_name.clone().unwrap_or(AutoNameRule::Enabled(true));
+            rules.fields.entry(rule.field().to_owned()).or_default().auto_name.get_or_insert(rule);
         }
         let reserved: &[&str] = if is_resource { &RESERVED_BY_RESOURCES } else { &[] };
         let object = Object::of_block(&schema.block, &rules.fields, reserved);
@@ -106,13 +116,12 @@ impl Entity {
             let shape =
                 |schema: Arc<Schema>| Shape::Object(Object::of_block(&schema.block, &BTreeMap::new(), &[]));
             details = Details::Resource {
-                auto_name: auto_name(&object, &rules),
                 identity: decoding.get(&provider.identities, tf_name)?.map(shape),
                 query: decoding.get(&provider.lists, tf_name)?.map(shape),
             };
         }
         let (tf_name, token) = (tf_name.to_owned(), entry.token.clone());
-        Ok(Self { kind, tf_name, token, shape: Shape::Object(object), schema, rules, details })
+        Ok(Self { kind, tf_name, token, shape: Shape::Object(object), schema, rules, details, is_static })
     }
 
     pub(super) fn settings(package: &str, provider: &ProviderSchema, overrides: &Overrides) -> Self {
@@ -129,7 +138,8 @@ impl Entity {
             shape: Shape::Object(object),
             schema: provider.config.clone(),
             rules,
-            details: Details::None,
+            details: Details::Settings { ignored: overrides.ignored_settings.clone() },
+            is_static: overrides.is_static,
         }
     }
 
@@ -144,12 +154,9 @@ impl Entity {
         self.rules.description.as_ref().unwrap_or(&self.schema.block.description)
     }
 
-    pub fn auto_name(&self) -> Option<&AutoName> {
-        if let Details::Resource { auto_name, .. } = &self.details { auto_name.as_ref() } else { None }
-    }
-
+    /// The first top-level field that gets a generated name.
     pub fn auto_named(&self) -> Option<&Field> {
-        self.object().by_terraform_name(&self.auto_name()?.field)
+        self.object().fields().iter().find(|field| field.auto_name.is_some())
     }
 
     /// SDKv2 declares an optional and computed `id` on every resource, and refuses a configuration that sets it.
@@ -163,7 +170,14 @@ fn rename(rules: &mut BTreeMap<String, FieldRules>, tf_name: &str, to: &str) {
 }
 
 /// An `id` keeps its name only if it can be the resource's own: a string that the provider alone sets.
-fn rename_reserved(package: &str, resource: &str, block: &Block, rules: &mut BTreeMap<String, FieldRules>) {
+/// A static package takes SDKv2's for one, although it is declared optional.
+fn rename_reserved(
+    package: &str,
+    resource: &str,
+    block: &Block,
+    is_static: bool,
+    rules: &mut BTreeMap<String, FieldRules>,
+) {
     let package = package.replace('-', "_");
     let first_free = |candidates: &[String]| {
         let free = candidates.iter().find(|name| !block.fields.contains_key(name.as_str()));
@@ -171,7 +185,9 @@ fn rename_reserved(package: &str, resource: &str, block: &Block, rules: &mut BTr
     };
     rename(rules, "urn", &first_free(&[format!("{package}_urn")]));
     rename(rules, "pulumi", &first_free(&["pulumi_info".to_owned()]));
-    if block.fields.get("id").is_some_and(|id| id.presence != Presence::Computed || id.ty != Type::String) {
+    let is_providers =
+        |presence| presence == Presence::Computed || (is_static && presence == Presence::OptionalComputed);
+    if block.fields.get("id").is_some_and(|id| !is_providers(id.presence) || id.ty != Type::String) {
         let candidates = [
             format!("{resource}_id"),
             format!("{package}_{resource}_id"),
@@ -180,17 +196,6 @@ fn rename_reserved(package: &str, resource: &str, block: &Block, rules: &mut BTr
         ];
         rename(rules, "id", &first_free(&candidates));
     }
-}
-
-fn auto_name(object: &Object, rules: &EntityRules) -> Option<AutoName> {
-    let rule = match &rules.auto_name {
-        Some(AutoNameRule::Enabled(false)) => return None,
-        Some(AutoNameRule::Custom(rule)) => rule.clone(),
-        Some(AutoNameRule::Enabled(true)) | None => AutoName::default(),
-    };
-    let field = object.by_terraform_name(&rule.field)?;
-    let settable = field.presence.is_configurable() && !field.omitted && field.default.is_none();
-    (settable && matches!(field.shape, Shape::String)).then_some(rule)
 }
 
 fn with_triggers(action: &Block) -> (Block, Text) {

@@ -23,7 +23,7 @@ pub use filter::{Filter, FilterError};
 pub use paths::rename_in_text;
 pub use shape::{Field, Object, Shape, usual_name};
 
-use self::overrides::{About, Overrides};
+use self::overrides::{About, CompiledRules, DefaultRule, EntityRules, Overrides};
 use crate::shim::schema::{Kind, ProviderSchema, SchemaError};
 
 /// A Pulumi package. Entities are mapped when first used, so memory follows the types in use.
@@ -45,6 +45,8 @@ pub struct Entry {
     pub kind: Kind,
     pub tf_name: String,
     pub token: String,
+    /// The name of its rules, if this is a second token for the Terraform type.
+    pub second: Option<String>,
     entity: OnceLock<Result<Arc<Entity>, SchemaError>>,
 }
 
@@ -60,10 +62,16 @@ pub struct Naming<'a> {
 impl Package {
     pub fn new(naming: &Naming<'_>, schema: Arc<ProviderSchema>, overrides: Overrides) -> Self {
         let prefix = tokens::prefix(naming, &schema);
-        let entries: Vec<Entry> = tokens::assign(naming, &prefix, &schema, &overrides)
-            .into_iter()
-            .map(|(kind, tf_name, token)| Entry { kind, tf_name, token, entity: OnceLock::new() })
-            .collect();
+        let entry =
+            |(kind, tf_name, token), second| Entry { kind, tf_name, token, second, entity: OnceLock::new() };
+        let firsts = tokens::assign(naming, &prefix, &schema, &overrides).into_iter();
+        let seconds = overrides.entities.iter().filter_map(|((kind, name), rules)| {
+            let (tf_name, token) = rules.terraform_type.clone().zip(rules.token.clone())?;
+            let is_taken = !rules.omit && naming.filter.takes(&tf_name) && schema.declares(*kind, &tf_name);
+            is_taken.then(|| entry((*kind, tf_name, token), Some(name.clone())))
+        });
+        let mut entries: Vec<Entry> = firsts.map(|first| entry(first, None)).chain(seconds).collect();
+        entries.sort_by(|a, b| (a.kind, &a.tf_name).cmp(&(b.kind, &b.tf_name)));
         Self {
             name: naming.name.to_owned(),
             version: naming.version.to_owned(),
@@ -81,6 +89,11 @@ impl Package {
         &self.overrides.about
     }
 
+    /// Why the package lacks a token that its SDK has.
+    pub fn why_unserved(&self, token: &str) -> Option<&str> {
+        self.overrides.unserved.get(token).map(String::as_str)
+    }
+
     /// By kind, then by Terraform name.
     pub fn entries(&self) -> &[Entry] {
         &self.entries
@@ -90,10 +103,11 @@ impl Package {
         self.by_token.get(token).map(|&index| &self.entries[index])
     }
 
+    /// Of several tokens for the type, the first.
     pub fn by_name(&self, kind: Kind, tf_name: &str) -> Option<&Entry> {
-        let found =
-            self.entries.binary_search_by(|entry| (entry.kind, entry.tf_name.as_str()).cmp(&(kind, tf_name)));
-        found.ok().map(|index| &self.entries[index])
+        let first =
+            self.entries.partition_point(|entry| (entry.kind, entry.tf_name.as_str()) < (kind, tf_name));
+        self.entries.get(first).filter(|entry| entry.kind == kind && entry.tf_name == tf_name)
     }
 
     /// Maps the entry once, and keeps the result and its schema.
@@ -107,8 +121,37 @@ impl Package {
     }
 
     fn map(&self, entry: &Entry, decoding: Decoding) -> Result<Entity, SchemaError> {
-        let rules = self.overrides.entities.get(&(entry.kind, entry.tf_name.clone()));
-        Entity::new(self, entry, rules.cloned().unwrap_or_default(), decoding)
+        let compiled = self.overrides.entities.get(&(entry.kind, entry.name().to_owned()));
+        let mut rules =
+            compiled.map(CompiledRules::decode).transpose().map(Option::unwrap_or_default).map_err(
+                |error| {
+                    let advice = "if a later release of tfbridge made the package, install that release";
+                    SchemaError(format!(
+                        "the package's rules for {} do not fit ({error}); {advice}",
+                        entry.name()
+                    ))
+                },
+            )?;
+        if entry.kind == Kind::Resource {
+            self.add_hooks(&entry.tf_name, &mut rules);
+        }
+        Entity::new(self, entry, rules, decoding)
+    }
+
+    fn add_hooks(&self, resource: &str, rules: &mut EntityRules) {
+        let hooks = &self.overrides.hooks;
+        rules.compute_id = hooks.ids.get(resource).cloned();
+        for ((_, attribute), hook) in hooks.defaults.iter().filter(|((of, _), _)| of == resource) {
+            let default = &mut rules.fields.entry(attribute.clone()).or_default().default;
+            default.get_or_insert_with(DefaultRule::default).compute = Some(hook.clone());
+        }
+    }
+}
+
+impl Entry {
+    /// What a manifest calls it. No other entry of its kind has this name.
+    pub fn name(&self) -> &str {
+        self.second.as_ref().unwrap_or(&self.tf_name)
     }
 }
 
@@ -119,24 +162,31 @@ pub mod tests {
     use super::*;
     use crate::shim::schema::{Catalog, Schema, test_schema};
 
-    fn package(block: &Json) -> Package {
+    fn package(block: &Json, overrides: Overrides) -> Package {
         let block = test_schema::block(block);
         let decode = move |_| Ok(Schema { version: 0, block: block.clone() });
         let resources = Catalog::new([("zoo_pen".to_owned(), bytes::Bytes::new())], decode);
         let schema = Arc::new(ProviderSchema { resources, ..ProviderSchema::default() });
         let naming = Naming { name: "zoo", version: "1.0.0", provider: "zoo", filter: &Filter::default() };
-        Package::new(&naming, schema, Overrides::default())
+        Package::new(&naming, schema, overrides)
     }
 
     /// The resource `zoo_pen`, with a schema in the notation of [`test_schema`].
     pub fn resource(block: &Json) -> Arc<Entity> {
-        let package = package(block);
+        ruled(block, &serde_json::json!({}), false)
+    }
+
+    /// The same with a manifest's rules for it.
+    pub fn ruled(block: &Json, rules: &Json, is_static: bool) -> Arc<Entity> {
+        let rules = serde_json::from_value(rules.clone()).unwrap();
+        let entities = [((Kind::Resource, "zoo_pen".to_owned()), rules)].into();
+        let package = package(block, Overrides { entities, is_static, ..Overrides::default() });
         package.entity(&package.entries()[0]).unwrap()
     }
 
     #[test]
     fn only_a_kept_entity_shares_its_schema_with_the_provider() {
-        let package = package(&serde_json::json!({"label": "string"}));
+        let package = package(&serde_json::json!({"label": "string"}), Overrides::default());
         let entry = &package.entries()[0];
         let (once, kept) = (package.entity_once(entry).unwrap(), package.entity(entry).unwrap());
         let providers = package.schema.get(Kind::Resource, "zoo_pen").unwrap();

@@ -1,21 +1,55 @@
 //! Departures from the default mapping, by Terraform name. They drive both the schema and the runtime.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::value::MapAccessDeserializer;
-use serde::de::{Deserializer, MapAccess, Visitor};
+use serde::de::{Deserializer, Error, MapAccess, Visitor};
+use serde_json::value::RawValue;
 
-use super::hooks::{ComputeDefault, ComputeId};
+use super::hooks::{ComputeDefault, ComputeId, Hooks};
 use crate::shim::schema::Kind;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Overrides {
     pub about: About,
     /// For the provider's own settings.
     pub settings: BTreeMap<String, FieldRules>,
-    pub entities: BTreeMap<(Kind, String), EntityRules>,
+    pub ignored_settings: Vec<String>,
+    pub entities: BTreeMap<(Kind, String), CompiledRules>,
+    pub hooks: Hooks,
+    /// Whether the package follows the conventions of a statically bridged one.
+    pub is_static: bool,
+    /// By token, why the package lacks something that its SDK has.
+    pub unserved: BTreeMap<String, String>,
+}
+
+/// [`EntityRules`] as JSON, which is decoded when the entity is first used. Only what indexes them is read at once.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(remote = "Self", default)]
+pub struct CompiledRules {
+    pub token: Option<String>,
+    pub terraform_type: Option<String>,
+    pub provider: Option<String>,
+    pub omit: bool,
+    #[serde(skip)]
+    json: Option<Arc<RawValue>>,
+}
+
+impl<'de> Deserialize<'de> for CompiledRules {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let json = Arc::<RawValue>::deserialize(deserializer)?;
+        let index = Self::deserialize(&*json).map_err(D::Error::custom)?;
+        Ok(Self { json: Some(json), ..index })
+    }
+}
+
+impl CompiledRules {
+    pub fn decode(&self) -> serde_json::Result<EntityRules> {
+        self.json.as_ref().map_or_else(|| Ok(EntityRules::default()), |json| serde_json::from_str(json.get()))
+    }
 }
 
 /// What the Pulumi schema says about the package.
@@ -37,6 +71,8 @@ pub struct About {
 pub struct EntityRules {
     /// The whole Pulumi token, such as `random:index/randomId:RandomId`.
     pub token: Option<String>,
+    /// Makes this table, whatever its name, a second `token` for that Terraform type, with rules of its own.
+    pub terraform_type: Option<String>,
     /// The name of the provider that serves it, where several declare it.
     pub provider: Option<String>,
     /// Leaves it out of the package.
@@ -46,13 +82,17 @@ pub struct EntityRules {
     pub fields: BTreeMap<String, FieldRules>,
     /// `false` for none, or which attribute gets a generated name, and how.
     pub auto_name: Option<AutoNameRule>,
-    /// The attributes whose values, joined by `:`, are the resource's Pulumi ID.
+    /// The attributes whose values, joined by `id_separator`, are the resource's Pulumi ID.
     pub id: Vec<String>,
+    /// Stands between the parts of the ID, if not `:`.
+    pub id_separator: Option<String>,
     #[serde(skip)]
     pub compute_id: Option<ComputeId>,
     /// Tokens that the resource had before.
     pub aliases: Vec<String>,
     pub replace: Option<ReplaceOrder>,
+    /// In a static package, the attributes that two objects cannot share: a replacement creates first if one changes.
+    pub unique_by: Vec<String>,
     /// Has the engine refresh the resource before each plan.
     pub refresh_before_plan: Option<bool>,
 }
@@ -70,10 +110,18 @@ pub struct FieldRules {
     pub integer: bool,
     /// Types its numbers as strings, which keeps all their digits.
     pub as_string: bool,
+    /// Types its strings as numbers or booleans.
+    pub shown_as: Option<ShownAs>,
+    /// Lets a string input take an object, which the provider gets as JSON.
+    pub json: bool,
     pub secret: bool,
+    /// `true`, or how this string attribute gets a generated name.
+    pub auto_name: Option<AutoNameRule>,
     pub default: Option<DefaultRule>,
     /// Types it as an asset, and says what the provider gets for one.
     pub asset: Option<AssetForm>,
+    /// Types it as an archive, and says how the provider wants one packed.
+    pub archive: Option<ArchiveFormat>,
     /// Hides it from programs. Its state is kept.
     pub omit: bool,
     pub description: Option<String>,
@@ -106,6 +154,23 @@ pub enum AssetForm {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+pub enum ArchiveFormat {
+    Zip,
+    Tar,
+    /// A tar file under gzip.
+    Tgz,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum ShownAs {
+    Number,
+    Integer,
+    Boolean,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
 pub enum ReplaceOrder {
     DeleteFirst,
     CreateFirst,
@@ -115,7 +180,22 @@ pub enum ReplaceOrder {
 #[serde(untagged)]
 pub enum AutoNameRule {
     Enabled(bool),
-    Custom(AutoName),
+    Custom(Box<AutoName>),
+}
+
+impl AutoNameRule {
+    pub fn rule(&self) -> Option<AutoName> {
+        match self {
+            Self::Enabled(enabled) => enabled.then(AutoName::default),
+            Self::Custom(rule) => Some((**rule).clone()),
+        }
+    }
+
+    /// The attribute that a resource's own rule is about.
+    pub fn field(&self) -> &str {
+        let given = if let Self::Custom(rule) = self { rule.field.as_deref() } else { None };
+        given.unwrap_or("name")
+    }
 }
 
 /// A derived one would not say which key of the table is wrong.
@@ -134,7 +214,8 @@ impl<'de> Deserialize<'de> for AutoNameRule {
             }
 
             fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<AutoNameRule, A::Error> {
-                AutoName::deserialize(MapAccessDeserializer::new(table)).map(AutoNameRule::Custom)
+                AutoName::deserialize(MapAccessDeserializer::new(table))
+                    .map(|rule| AutoNameRule::Custom(rule.into()))
             }
         }
         deserializer.deserialize_any(Either)
@@ -144,12 +225,20 @@ impl<'de> Deserialize<'de> for AutoNameRule {
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct AutoName {
-    /// The Terraform name of a top-level string attribute.
-    pub field: String,
+    /// In a resource's own rule, the Terraform name of a top-level string attribute, if not `name`.
+    pub field: Option<String>,
+    pub prefix: String,
+    pub suffix: String,
+    /// The boolean beside it that must be true for the name to get its suffix.
+    pub suffix_if: Option<String>,
+    /// Takes the place of each character of the resource's name that is no letter or digit.
+    pub punctuation: Option<String>,
     /// Stands between the resource's name and the random digits.
     pub separator: String,
     /// How many random hexadecimal digits follow. With none, the name is the resource's own.
     pub random_length: usize,
+    /// Draws letters in place of the digits.
+    pub letters: bool,
     pub max_length: usize,
     pub lowercase: bool,
 }
@@ -157,9 +246,14 @@ pub struct AutoName {
 impl Default for AutoName {
     fn default() -> Self {
         Self {
-            field: "name".into(),
+            field: None,
+            prefix: String::new(),
+            suffix: String::new(),
+            suffix_if: None,
+            punctuation: None,
             separator: "-".into(),
             random_length: 7,
+            letters: false,
             max_length: 255,
             lowercase: false,
         }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use super::inflect::plural;
 use super::names::camel_case;
-use super::overrides::{AssetForm, DefaultRule, FieldRules};
+use super::overrides::{ArchiveFormat, AssetForm, AutoName, AutoNameRule, DefaultRule, FieldRules, ShownAs};
 use crate::shim::schema::{self, Block, Nesting, Presence};
 use crate::shim::value::{Text, Type, Value};
 
@@ -57,7 +57,12 @@ pub struct Field {
     /// Programs do not see it.
     pub omitted: bool,
     pub default: Option<DefaultRule>,
+    pub auto_name: Option<Box<AutoName>>,
     pub asset: Option<AssetForm>,
+    pub archive: Option<ArchiveFormat>,
+    pub shown_as: Option<ShownAs>,
+    /// An object stands for its JSON.
+    pub json: bool,
     pub description: String,
     /// The provider's advice, which may be empty.
     pub deprecation: Option<String>,
@@ -210,7 +215,17 @@ impl Field {
     fn new(tf_name: &Text, name: String, shape: Shape, field: &schema::Field, rules: &FieldRules) -> Self {
         let (min_items, max_items) =
             field.nested.as_ref().map_or((0, 0), |nested| (nested.min_items, nested.max_items));
+        let is_nameable = field.presence.is_configurable()
+            && !rules.omit
+            && rules.default.is_none()
+            && matches!(shape, Shape::String);
         Self {
+            auto_name: rules
+                .auto_name
+                .as_ref()
+                .filter(|_| is_nameable)
+                .and_then(AutoNameRule::rule)
+                .map(Box::new),
             tf_name: tf_name.clone(),
             name,
             shape,
@@ -223,15 +238,18 @@ impl Field {
             write_only: field.write_only,
             omitted: rules.omit,
             default: rules.default.clone(),
-            asset: rules.asset,
+            asset: rules.asset.or(rules.archive.and(Some(AssetForm::Path))),
+            archive: rules.archive,
+            shown_as: rules.shown_as,
+            json: rules.json,
             description: rules.description.as_ref().unwrap_or(&field.description).clone(),
             deprecation: field.deprecation.clone(),
         }
     }
 
-    /// Whether a program must give it: the provider requires it, and no default stands in.
+    /// Whether a program must give it: the provider requires it, and no default or generated name stands in.
     pub fn is_required_input(&self) -> bool {
-        self.presence == Presence::Required && self.default.is_none()
+        self.presence == Presence::Required && self.default.is_none() && self.auto_name.is_none()
     }
 }
 

@@ -33,7 +33,7 @@ pub(super) fn assign(
     for kind in Kind::ALL.into_iter().filter(|&kind| kind != Kind::List) {
         for tf_name in schema.names(kind).into_iter().filter(|name| naming.filter.takes(name)) {
             let rules = overrides.entities.get(&(kind, tf_name.to_owned()));
-            if rules.is_some_and(|rules| rules.omit) {
+            if rules.is_some_and(|rules| rules.omit || rules.terraform_type.is_some()) {
                 continue;
             }
             let token = rules.and_then(|rules| rules.token.clone()).unwrap_or_else(|| {

@@ -14,7 +14,7 @@ use crate::shim::provider::Provider;
 use crate::shim::redact::Redactor;
 use crate::shim::schema::Kind;
 use crate::tfbridge::mapping::hooks::Hooks;
-use crate::tfbridge::mapping::overrides::{DefaultRule, Overrides};
+use crate::tfbridge::mapping::overrides::{CompiledRules, Overrides};
 use crate::tfbridge::mapping::{Filter, FilterError, Naming, Package, tokens};
 
 /// One of the manifest's providers.
@@ -25,7 +25,7 @@ pub(super) struct Server {
 }
 
 pub(super) async fn load(
-    manifest: &Manifest,
+    manifest: &Manifest<CompiledRules>,
     parameter: Parameter,
     hooks: Hooks,
     report: Report,
@@ -34,15 +34,20 @@ pub(super) async fn load(
     let sources: Vec<Source> = manifest.providers.iter().map(stored_source).collect();
     let filter = Filter::new(&parameter.includes, &parameter.excludes)?;
     let servers = open_all(manifest, &sources, &report, redactor).await?;
-    let report_issues = |issues: &dyn Fn() -> Vec<ManifestIssue>| {
-        parameter.document.as_ref().map_or(Ok(()), |document| document.report_issues(&issues()))
+    // Only a manifest that was just read is checked, and so decoded as a whole.
+    let written = parameter.document.as_ref().zip(parameter.manifest.as_deref());
+    let written = written
+        .map(|(document, stored)| Manifest::from_stored(stored).map(|whole| (document, whole)))
+        .transpose()?;
+    let report_issues = |issues: &dyn Fn(&Manifest) -> Vec<ManifestIssue>| {
+        written.as_ref().map_or(Ok(()), |(document, whole)| document.report_issues(&issues(whole)))
     };
 
-    report_issues(&|| validate::picks(manifest, &servers))?;
+    report_issues(&|whole| validate::picks(whole, &servers))?;
     let providers = servers.iter().map(|server| server.provider.clone()).collect();
     let mux = Mux::new(providers, picks(manifest, &servers, &filter));
     if let Err(MuxError::DeclaredTwice(clashes)) = &mux {
-        report_issues(&|| clashes.iter().map(|clash| unpicked(clash, &servers)).collect())?;
+        report_issues(&|_| clashes.iter().map(|clash| unpicked(clash, &servers)).collect())?;
     }
     let mux = mux?;
 
@@ -57,13 +62,13 @@ pub(super) async fn load(
         apply_modules(manifest, &plain, &mut overrides)?;
     }
     let package = Package::new(&naming, mux.schema().clone(), overrides);
-    report_issues(&|| validate::against_schema(manifest, &hooks, &package))?;
+    report_issues(&|whole| validate::against_schema(whole, &hooks, &package))?;
     let (addresses, releases) = sources.iter().map(|source| (source.address(), source.release())).unzip();
     Ok(LoadedPackage { parameter, package, mux, addresses, releases, hooks, redactor: redactor.clone() })
 }
 
 async fn open_all(
-    manifest: &Manifest,
+    manifest: &Manifest<CompiledRules>,
     sources: &[Source],
     report: &Report,
     redactor: &Redactor,
@@ -83,7 +88,7 @@ async fn open_all(
 }
 
 /// The manifest's picks. What the package leaves out needs none, and goes to the first server that has it.
-fn picks(manifest: &Manifest, servers: &[Server], filter: &Filter) -> Picks {
+fn picks(manifest: &Manifest<CompiledRules>, servers: &[Server], filter: &Filter) -> Picks {
     let mut picks = Picks::new();
     let mut pick = |kind, name: &str, wanted: Option<&String>| {
         let position = servers.iter().position(|server| {
@@ -119,27 +124,25 @@ fn unpicked(clash: &Clash, servers: &[Server]) -> ManifestIssue {
     ManifestIssue::new(&["provider", &second.to_string()], format!("{clash}; {advice}"))
 }
 
-fn overrides(manifest: &Manifest, hooks: &Hooks) -> Overrides {
+pub(super) fn overrides(manifest: &Manifest<CompiledRules>, hooks: &Hooks) -> Overrides {
     let entities = manifest.entities().map(|(kind, name, rules)| ((kind, name.clone()), rules.clone()));
-    let mut overrides = Overrides {
+    Overrides {
         about: manifest.about.clone(),
         settings: manifest.settings.clone(),
+        ignored_settings: manifest.ignored_settings.clone(),
         entities: entities.collect(),
-    };
-    for (resource, hook) in &hooks.ids {
-        overrides.entities.entry((Kind::Resource, resource.clone())).or_default().compute_id =
-            Some(hook.clone());
+        hooks: hooks.clone(),
+        is_static: manifest.is_static,
+        unserved: manifest.unserved.clone(),
     }
-    for ((resource, attribute), hook) in &hooks.defaults {
-        let fields = &mut overrides.entities.entry((Kind::Resource, resource.clone())).or_default().fields;
-        let default = &mut fields.entry(attribute.clone()).or_default().default;
-        default.get_or_insert_with(DefaultRule::default).compute = Some(hook.clone());
-    }
-    overrides
 }
 
 /// Gives a token by rule to each entry of the `plain` package that has none of its own.
-fn apply_modules(manifest: &Manifest, plain: &Package, overrides: &mut Overrides) -> Result<(), FilterError> {
+fn apply_modules(
+    manifest: &Manifest<CompiledRules>,
+    plain: &Package,
+    overrides: &mut Overrides,
+) -> Result<(), FilterError> {
     for module in &manifest.modules {
         let (filter, strip) = (Filter::new(&module.patterns, &[])?, module.strip.as_ref());
         for entry in plain.entries().iter().filter(|entry| filter.takes(&entry.tf_name)) {

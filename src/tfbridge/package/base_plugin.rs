@@ -59,7 +59,8 @@ mod tests {
             "tls": {"source": "pulumi/pulumi/tf@v1.1.0"},
             "time": {"source": "tf", "version": "1.2.0"},
         });
-        let project = ProjectFile { folder: ".".into(), settings: json!({ "packages": packages }) };
+        let project =
+            ProjectFile { file: "".into(), folder: ".".into(), settings: json!({ "packages": packages }) };
         let found = ["time", "tls", "aws", "dns"]
             .map(|package| listed(&project, "tf", Some(package)).unwrap().to_string());
         assert_eq!(found, ["1.2.0", "1.1.0", "1.2.0", "1.2.0"]);

@@ -2,6 +2,7 @@
 
 mod assemble;
 mod base_plugin;
+mod compiled;
 pub mod manifest;
 mod named;
 mod parameter;
@@ -15,16 +16,17 @@ mod validate;
 use std::io;
 
 pub use base_plugin::{OWN_NAME, plugin_version};
-pub use named::NamedPlugin;
+pub use compiled::CompiledPackage;
+pub use named::{NamedPlugin, STAGING_VARIABLE};
 pub use parameter::{Arguments, Options, Parameter};
 pub use starter::starter;
-pub use unresolved::UnresolvedManifest;
+pub use unresolved::{UnresolvedManifest, provider_keys};
 
 use self::manifest::{Manifest, ManifestError};
 use self::providers::open;
 use self::source::{Report, Source, SourceError};
 use super::mapping::hooks::Hooks;
-use super::mapping::overrides::Overrides;
+use super::mapping::overrides::{CompiledRules, Overrides};
 use super::mapping::{Filter, FilterError, Naming, Package};
 use super::schema::{self, Parameterization};
 use crate::shim::mux::{Mux, MuxError, Picks};
@@ -101,6 +103,13 @@ impl LoadedPackage {
             hooks,
             redactor: redactor.clone(),
         })
+    }
+
+    /// What a manifest would make of the same providers.
+    pub fn mapped_by(&self, manifest: &Manifest<CompiledRules>) -> Package {
+        let (name, version, filter) = (&manifest.name, &manifest.version, &Filter::default());
+        let naming = Naming { name, version, provider: &self.package.prefix, filter };
+        Package::new(&naming, self.package.schema.clone(), assemble::overrides(manifest, &self.hooks))
     }
 
     /// The Pulumi schema, for an SDK that will ask the engine for the base plugin of this name.

@@ -1,17 +1,21 @@
-//! A plugin that is one package. Its manifest lies beside its binary as `pulumi-resource-NAME.toml`, or is
-//! built into it.
+//! A plugin that is one package. Its manifest lies beside its binary, as `pulumi-resource-NAME.toml` or compiled,
+//! or is built into it.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
-use super::manifest::Manifest;
 use super::source::Report;
-use super::{LoadError, LoadedPackage, Parameter, UnresolvedManifest};
+use super::{CompiledPackage, LoadError, LoadedPackage, Parameter, UnresolvedManifest};
 use crate::shim::redact::Redactor;
+use crate::shim::variables;
 use crate::tfbridge::mapping::hooks::Hooks;
 
-pub struct NamedPlugin {
-    unresolved: UnresolvedManifest,
-    hooks: Hooks,
+/// Names a folder that is searched first, so that `tfbridge adopt` can preview what it has not put in place yet.
+pub const STAGING_VARIABLE: &str = "PULUMI_TFBRIDGE_STAGED_PLUGIN";
+
+pub enum NamedPlugin {
+    Written(UnresolvedManifest, Hooks),
+    Compiled(Box<CompiledPackage>),
 }
 
 impl NamedPlugin {
@@ -21,28 +25,56 @@ impl NamedPlugin {
 
     /// The package whose manifest is beside this program, if there is one.
     pub fn installed(name: &str) -> Result<Option<Self>, LoadError> {
-        let mut files = program_folders().map(|folder| folder.join(Self::manifest_file(name)));
-        let unresolved =
-            files.find(|file| file.exists()).map(|file| UnresolvedManifest::read(&file)).transpose()?;
-        Ok(unresolved.map(|unresolved| Self { unresolved, hooks: Hooks::default() }))
+        for folder in
+            variables::get_os(STAGING_VARIABLE).map(PathBuf::from).into_iter().chain(program_folders())
+        {
+            let file = folder.join(Self::manifest_file(name));
+            match CompiledPackage::read(&folder, name)? {
+                Some(compiled) if compiled.stands_for(&file) => {
+                    return Ok(Some(Self::Compiled(compiled.into())));
+                }
+                _ if file.exists() => {
+                    return Ok(Some(Self::Written(UnresolvedManifest::read(&file)?, Hooks::default())));
+                }
+                _ => {}
+            }
+        }
+        Ok(None)
     }
 
-    /// An installed manifest comes first, because packaging has pinned or bundled its providers.
+    /// An installed manifest comes first, because packaging has pinned or bundled its providers. It is read as it
+    /// was written, since the hooks are checked with it.
     pub fn embedded(text: &str, hooks: Hooks) -> Result<Self, LoadError> {
         let folder = program_folders().next().unwrap_or_default();
         let built_in = UnresolvedManifest::parse("the built-in manifest", text.as_bytes(), &folder)?;
-        let installed = Self::installed(&built_in.document.manifest.name)?;
-        Ok(Self { unresolved: installed.map_or(built_in, |named| named.unresolved), hooks })
+        let name = Self::manifest_file(&built_in.document.manifest.name);
+        let installed = program_folders().map(|folder| folder.join(&name)).find(|file| file.exists());
+        Ok(Self::Written(installed.map_or(Ok(built_in), |file| UnresolvedManifest::read(&file))?, hooks))
     }
 
-    pub fn manifest(&self) -> &Manifest {
-        &self.unresolved.document.manifest
+    pub fn name_and_version(&self) -> (&str, &str) {
+        match self {
+            Self::Written(written, _) => {
+                (&written.document.manifest.name, &written.document.manifest.version)
+            }
+            Self::Compiled(compiled) => (&compiled.manifest.name, &compiled.manifest.version),
+        }
     }
 
     pub async fn load(&self, report: Report, redactor: &Redactor) -> Result<LoadedPackage, LoadError> {
-        let sources = self.unresolved.resolve(false, &report).await?;
-        let parameter = Parameter::default().with_manifest(&self.unresolved, &sources);
-        LoadedPackage::load_with(parameter, self.hooks.clone(), report, redactor).await
+        match self {
+            Self::Written(unresolved, hooks) => {
+                let sources = unresolved.resolve(false, &report).await?;
+                let parameter = Parameter::default().with_manifest(unresolved, &sources);
+                LoadedPackage::load_with(parameter, hooks.clone(), report, redactor).await
+            }
+            Self::Compiled(compiled) => compiled.load(report, redactor).await,
+        }
+    }
+
+    /// Writes the schema that came with the package, if one did.
+    pub fn saved_schema(&self) -> Option<impl FnOnce(&mut Vec<u8>) -> io::Result<()> + use<>> {
+        if let Self::Compiled(compiled) = self { compiled.saved_schema() } else { None }
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use clap::Parser;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use super::manifest::{Manifest, ManifestFile};
 use super::source::{Report, Source};
@@ -20,7 +21,7 @@ pub struct Parameter {
     pub source: Option<Source>,
     /// With each provider's exact version and hashes, or its path from the project's folder.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub manifest: Option<serde_json::Value>,
+    pub manifest: Option<Arc<RawValue>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub includes: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -146,7 +147,7 @@ impl Parameter {
         self.share_types |= manifest.share_types;
         self.refresh_before_plan |= manifest.refresh_before_plan;
         Self {
-            manifest: Some(Manifest::to_stored(&table)),
+            manifest: Some(Manifest::to_stored(&table).into()),
             document: Some(unresolved.document.clone()),
             ..self
         }

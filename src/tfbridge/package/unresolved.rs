@@ -43,7 +43,13 @@ impl UnresolvedManifest {
             let resolved = match pinned {
                 Some(source) => Ok(source),
                 None => {
-                    Source::resolve(&self.place(entry), entry.version.as_deref(), lock, report.clone()).await
+                    Source::resolve(
+                        &place(&self.folder, entry),
+                        entry.version.as_deref(),
+                        lock,
+                        report.clone(),
+                    )
+                    .await
                 }
             };
             match resolved {
@@ -63,20 +69,6 @@ impl UnresolvedManifest {
         Ok(sources)
     }
 
-    /// The source as it would be typed in the working directory.
-    fn place(&self, entry: &ProviderEntry) -> String {
-        let relative = entry.source.replace('\\', "/");
-        let file = self.folder.join(&relative);
-        let is_relative =
-            relative.starts_with('.') || (relative.contains("terraform-provider-") && file.is_file());
-        if !is_relative || Path::new(&relative).is_absolute() {
-            return entry.source.clone();
-        }
-        let path: PathBuf = file.components().filter(|part| *part != Component::CurDir).collect();
-        let text = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        if path.is_absolute() || text.starts_with("../") { text } else { format!("./{text}") }
-    }
-
     /// The manifest with these sources in place of those that it was written with.
     pub fn pinned(&self, sources: &[Source]) -> toml::Table {
         let mut table = self.document.table.clone();
@@ -89,8 +81,22 @@ impl UnresolvedManifest {
     }
 }
 
+/// The source of an entry of the manifest in `folder`, as it would be typed in the working directory.
+pub(super) fn place(folder: &Path, entry: &ProviderEntry) -> String {
+    let relative = entry.source.replace('\\', "/");
+    let file = folder.join(&relative);
+    let is_relative =
+        relative.starts_with('.') || (relative.contains("terraform-provider-") && file.is_file());
+    if !is_relative || Path::new(&relative).is_absolute() {
+        return entry.source.clone();
+    }
+    let path: PathBuf = file.components().filter(|part| *part != Component::CurDir).collect();
+    let text = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    if path.is_absolute() || text.starts_with("../") { text } else { format!("./{text}") }
+}
+
 /// How a `[[provider]]` table says exactly this source.
-pub(super) fn provider_keys(source: &Source) -> toml::Table {
+pub fn provider_keys(source: &Source) -> toml::Table {
     let keys: Vec<(&str, toml::Value)> = match source.clone() {
         Source::Local { path } => vec![("source", path.into())],
         Source::Remote { url, version, hashes } => {

@@ -10,6 +10,7 @@ pub const NAMES: [&str; 3] = ["Pulumi.yaml", "Pulumi.yml", "Pulumi.json"];
 
 pub struct ProjectFile {
     pub folder: PathBuf,
+    pub file: PathBuf,
     pub settings: Json,
 }
 
@@ -27,7 +28,7 @@ impl ProjectFile {
     pub fn find() -> io::Result<Option<Self>> {
         for folder in std::env::current_dir()?.ancestors() {
             if let Some(file) = NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file()) {
-                return Ok(Some(Self { folder: folder.to_owned(), settings: read_yaml(&file)? }));
+                return Ok(Some(Self { folder: folder.to_owned(), settings: read_yaml(&file)?, file }));
             }
         }
         Ok(None)
@@ -37,6 +38,13 @@ impl ProjectFile {
     pub fn runtime(&self) -> Option<&str> {
         let runtime = &self.settings["runtime"];
         runtime.as_str().or(runtime["name"].as_str())
+    }
+
+    /// The name and the folder, as it is written, of each entry under `plugins.providers`.
+    pub fn provider_plugins(&self) -> impl Iterator<Item = (&str, &str)> {
+        let entries = self.settings["plugins"]["providers"].as_array().into_iter().flatten();
+        entries
+            .filter_map(|entry| Some((entry["name"].as_str()?, entry["path"].as_str().unwrap_or_default())))
     }
 
     pub fn packages(&self) -> impl Iterator<Item = Listed<'_>> {

@@ -26,13 +26,14 @@ pub fn write_mapping(package: &Package, out: &mut dyn Write) -> io::Result<()> {
             (ObjectWriter::open(provider.key(key)?)?, ObjectWriter::open(Vec::new())?);
         for entry in package.entries().iter().filter(|entry| entry.kind == kind) {
             let entity = package.entity_once(entry).map_err(io::Error::other)?;
-            schemas.add(&entry.tf_name, &layouts(entity.object()))?;
-            names.add(&entry.tf_name, &Member { tok: &entry.token, fields: namings(entity.object()) })?;
+            schemas.add(entry.name(), &layouts(entity.object()))?;
+            names.add(entry.name(), &Member { tok: &entry.token, fields: namings(entity.object()) })?;
         }
         schemas.close()?;
         gathered.push((key, names));
     }
-    let functions = || package.entries().iter().filter(|entry| entry.kind == Kind::Function);
+    let functions =
+        || package.entries().iter().filter(|entry| entry.kind == Kind::Function && entry.second.is_none());
     let mut signatures = ObjectWriter::open(provider.key("functions")?)?;
     for entry in functions() {
         if let Some(function) = package.schema.functions.get_once(&entry.tf_name) {

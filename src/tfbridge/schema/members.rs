@@ -16,8 +16,6 @@ pub fn resource<'a>(entity: &'a Entity, types: &mut Types<'_, '_>) -> io::Result
         describer.top_level(object, |field| (inner_name(name, field, Usage::Resource), Usage::Resource))?;
     // Every Pulumi resource has an `id` already.
     all.remove("id");
-    let auto_named = entity.auto_named().map(|field| &field.name);
-    let is_auto_named = |field: &Field| auto_named == Some(&field.name);
 
     let mut list_inputs = None;
     if let Details::Resource { query: Some(Shape::Object(query)), .. } = &entity.details {
@@ -26,11 +24,9 @@ pub fn resource<'a>(entity: &'a Entity, types: &mut Types<'_, '_>) -> io::Result
     }
     Ok(spec::Resource {
         docs: describer.prose.of_entity(),
-        required: names_where(object, |field| {
-            field.name != "id" && (is_required_output(field) || is_auto_named(field))
-        }),
+        required: names_where(object, |field| field.name != "id" && is_required_output(field)),
         input_properties: inputs(object, &all),
-        required_inputs: names_where(object, |field| field.is_required_input() && !is_auto_named(field)),
+        required_inputs: names_where(object, Field::is_required_input),
         // An action cannot be looked up.
         state_inputs: (entity.kind == Kind::Resource)
             .then(|| spec::Object { properties: as_outputs(all.clone()), ..spec::Object::default() }),
@@ -83,7 +79,7 @@ pub fn function<'a>(
     let result = format!("{name}Result");
     let outputs = match &signature.result {
         Shape::Object(members) => Returns::Object(describer.object(members, &result, Usage::Function)?),
-        other => Returns::Bare(describer.type_of(other, false, &|| (result.clone(), Usage::Function))?),
+        other => Returns::Bare(describer.type_of(other, None, &|| (result.clone(), Usage::Function))?),
     };
     Ok(spec::Function {
         docs: describer.prose.of_entity(),
@@ -168,7 +164,7 @@ fn arguments<'a>(object: &'a Object, all: &Properties<'a>) -> spec::Object<'a> {
 fn as_outputs(mut properties: Properties<'_>) -> Properties<'_> {
     for property in properties.values_mut() {
         (property.default, property.default_info) = (None, None);
-        property.ty.forget_assets();
+        property.ty.forget_stand_ins();
     }
     properties
 }

@@ -62,7 +62,9 @@ pub fn write_schema(package: &Package, options: &Options<'_>, out: &mut dyn Writ
             Details::Resource { .. } | Details::Action { .. } => {
                 resources.add(&entry.token, &members::resource(&entity, &mut types)?)?;
             }
-            Details::None => functions.add(&entry.token, &members::lookup(&entity, &mut types)?)?,
+            Details::None | Details::Settings { .. } => {
+                functions.add(&entry.token, &members::lookup(&entity, &mut types)?)?;
+            }
         }
     }
     functions.add(&members::terraform_config_token(&package.settings), &members::terraform_config())?;

@@ -10,8 +10,8 @@ use serde_json::{Value as Json, json};
 pub enum Type {
     Primitive(&'static str),
     Any,
-    /// An asset, or the string that the provider gets for one.
-    Asset,
+    /// A string, or what a program may give in its place: `Asset`, `Archive` or `Any`.
+    StringOr(&'static str),
     Array(Box<Type>),
     Map(Box<Type>),
     /// An object type, by its token.
@@ -19,11 +19,11 @@ pub enum Type {
 }
 
 impl Type {
-    /// The bridge stores an asset as its string.
-    pub fn forget_assets(&mut self) {
+    /// The outputs have the string itself.
+    pub fn forget_stand_ins(&mut self) {
         match self {
-            Self::Asset => *self = Self::Primitive("string"),
-            Self::Array(inner) | Self::Map(inner) => inner.forget_assets(),
+            Self::StringOr(_) => *self = Self::Primitive("string"),
+            Self::Array(inner) | Self::Map(inner) => inner.forget_stand_ins(),
             _ => {}
         }
     }
@@ -35,11 +35,11 @@ impl Serialize for Type {
         match self {
             Self::Primitive(name) => map.serialize_entry("type", name)?,
             Self::Any => map.serialize_entry("$ref", "pulumi.json#/Any")?,
-            Self::Asset => {
+            Self::StringOr(other) => {
                 map.serialize_entry("type", "string")?;
                 map.serialize_entry(
                     "oneOf",
-                    &json!([{ "type": "string" }, { "$ref": "pulumi.json#/Asset" }]),
+                    &json!([{ "type": "string" }, { "$ref": format!("pulumi.json#/{other}") }]),
                 )?;
             }
             Self::Named(token) => map.serialize_entry("$ref", &["#/types/", token].concat())?,

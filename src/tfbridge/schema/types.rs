@@ -11,6 +11,7 @@ use super::stream::ObjectWriter;
 use super::type_names::{Claims, Sharing, type_suffix};
 use crate::shim::schema::Presence;
 use crate::tfbridge::mapping::names::upper_first;
+use crate::tfbridge::mapping::overrides::ShownAs;
 use crate::tfbridge::mapping::{Entity, Field, Object, Shape};
 
 pub type Out<'o> = BufWriter<&'o mut dyn Write>;
@@ -72,8 +73,11 @@ impl<'a, 't, 'w, 'o> Describer<'a, 't, 'w, 'o> {
         // Backwards, because of two types that want one name the peer's SDKs have the last.
         let fields = object.fields().iter().rev().filter(|field| !field.omitted);
         let describe = |field: &'a Field| {
-            let ty = self.type_of(&field.shape, field.asset.is_some(), &|| place(field))?;
-            let rule = field.default.as_ref().filter(|_| matches!(ty, Type::Primitive(_)));
+            let ty = self.type_of(&field.shape, Some(field), &|| place(field))?;
+            let rule = field
+                .default
+                .as_ref()
+                .filter(|_| matches!(ty, Type::Primitive(_)) && field.shown_as.is_none());
             let property = Property {
                 docs: self.prose.of_field(field, object),
                 secret: field.secret,
@@ -91,14 +95,14 @@ impl<'a, 't, 'w, 'o> Describer<'a, 't, 'w, 'o> {
     pub fn type_of(
         &mut self,
         shape: &'a Shape,
-        is_asset: bool,
+        field: Option<&Field>,
         place: &dyn Fn() -> (String, Usage),
     ) -> io::Result<Type> {
         Ok(match shape {
-            Shape::String if is_asset => Type::Asset,
-            Shape::List(item) | Shape::Set(item) => Type::Array(self.type_of(item, is_asset, place)?.into()),
-            Shape::Map(value) => Type::Map(self.type_of(value, is_asset, place)?.into()),
-            Shape::OneOfList(only) | Shape::OneOfSet(only) => self.type_of(only, is_asset, place)?,
+            Shape::String => field.and_then(string_type).unwrap_or_else(|| scalar(shape)),
+            Shape::List(item) | Shape::Set(item) => Type::Array(self.type_of(item, field, place)?.into()),
+            Shape::Map(value) => Type::Map(self.type_of(value, field, place)?.into()),
+            Shape::OneOfList(only) | Shape::OneOfSet(only) => self.type_of(only, field, place)?,
             Shape::Tuple(items) => {
                 let mut types = items.iter().map(scalar);
                 let common = types.next().filter(|first| types.all(|other| other == *first));
@@ -173,7 +177,21 @@ pub fn names_where(object: &Object, keep: impl Fn(&Field) -> bool) -> Vec<&str> 
 }
 
 pub fn is_required_output(field: &Field) -> bool {
-    field.presence != Presence::Optional || field.default.as_ref().is_some_and(|rule| rule.value.is_some())
+    field.presence != Presence::Optional
+        || field.auto_name.is_some()
+        || field.default.as_ref().is_some_and(|rule| rule.value.is_some())
+}
+
+/// The type that a rule gives to a field's strings.
+fn string_type(field: &Field) -> Option<Type> {
+    Some(match field.shown_as {
+        Some(ShownAs::Number) => Type::Primitive("number"),
+        Some(ShownAs::Integer) => Type::Primitive("integer"),
+        Some(ShownAs::Boolean) => Type::Primitive("boolean"),
+        None if field.archive.is_some() => Type::StringOr("Archive"),
+        None if field.asset.is_some() => Type::StringOr("Asset"),
+        None => field.json.then_some(Type::StringOr("Any"))?,
+    })
 }
 
 fn scalar(shape: &Shape) -> Type {

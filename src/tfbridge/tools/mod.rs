@@ -1,5 +1,6 @@
 //! The commands that run once, outside any deployment.
 
+pub mod adopt;
 pub mod cross;
 pub mod migrate;
 pub mod schema_diff;

@@ -1,5 +1,6 @@
 //! Pulumi's values to Terraform's and back, along a [`Shape`](super::Shape).
 
+pub mod assets;
 mod dynamic;
 mod secret_matcher;
 pub mod secrets;

@@ -2,6 +2,7 @@
 
 use crate::shim::value::{Path, Step, Value};
 use crate::tfbridge::mapping::Shape;
+use crate::tfbridge::mapping::overrides::ShownAs;
 use crate::tfbridge::pulumi::property::Property;
 
 /// Null attributes are left out, and sensitive ones are secret.
@@ -22,7 +23,7 @@ pub fn to_property(shape: &Shape, value: &Value) -> Property {
         ),
         (Shape::Object(object), Value::Map(_)) => {
             let members = object.visible().filter_map(|field| {
-                match to_property(&field.shape, value.get(&field.tf_name)) {
+                match retype(field.shown_as, to_property(&field.shape, value.get(&field.tf_name))) {
                     Property::Null => None,
                     Property::Unknown => Some((field.name.clone(), Property::Unknown)),
                     known => Some((field.name.clone(), known.secret_if(field.secret))),
@@ -33,6 +34,29 @@ pub fn to_property(shape: &Shape, value: &Value) -> Property {
         (_, Value::Map(entries)) => Property::object(
             entries.iter().map(|(key, entry)| (key.to_string(), to_property(shape.item(0), entry))),
         ),
+    }
+}
+
+/// SDKv2 has no null, so providers keep an optional number or boolean as a string that may be empty.
+fn retype(shown_as: Option<ShownAs>, property: Property) -> Property {
+    let Some(wanted) = shown_as else { return property };
+    match property {
+        Property::String(text) if text.is_empty() => Property::Null,
+        Property::String(text) if wanted == ShownAs::Boolean => {
+            text.parse().map_or(Property::String(text), Property::Bool)
+        }
+        Property::String(text) => text
+            .parse()
+            .ok()
+            .filter(|number: &f64| number.is_finite())
+            .map_or(Property::String(text), Property::Number),
+        Property::Array(items) => {
+            Property::Array(items.into_iter().map(|item| retype(shown_as, item)).collect())
+        }
+        Property::Object(entries) => {
+            Property::object(entries.into_iter().map(|(key, entry)| (key, retype(shown_as, entry))))
+        }
+        other => other,
     }
 }
 

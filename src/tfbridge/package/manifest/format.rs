@@ -12,9 +12,9 @@ use crate::tfbridge::mapping::overrides::{About, EntityRules, FieldRules};
 
 /// A Pulumi package that is made of Terraform providers.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[schemars(title = "tfbridge manifest")]
-pub struct Manifest {
+#[serde(deny_unknown_fields, bound = "Rules: Deserialize<'de>")]
+#[schemars(title = "tfbridge manifest", bound = "Rules: JsonSchema")]
+pub struct Manifest<Rules = EntityRules> {
     /// The package's name, with which its tokens start.
     pub name: String,
     /// The package's version, such as "1.0.0".
@@ -37,6 +37,15 @@ pub struct Manifest {
     /// Has the engine refresh every resource before each plan.
     #[serde(default)]
     pub refresh_before_plan: bool,
+    /// Follows a statically bridged package in its state, its kept defaults and its order of replacement.
+    #[serde(default, rename = "static")]
+    pub is_static: bool,
+    /// Settings, by Pulumi name, that programs may give and that no provider sees.
+    #[serde(default)]
+    pub ignored_settings: Vec<String>,
+    /// By token, why the package lacks something that its SDK has. A program that uses it is told so.
+    #[serde(default)]
+    pub unserved: BTreeMap<String, String>,
     /// Rules for tokens. The first that matches a Terraform name applies.
     #[serde(default, rename = "module")]
     pub modules: Vec<ModuleRule>,
@@ -45,19 +54,19 @@ pub struct Manifest {
     pub settings: BTreeMap<String, FieldRules>,
     /// For resources, by Terraform name.
     #[serde(default)]
-    resource: BTreeMap<String, EntityRules>,
+    resource: BTreeMap<String, Rules>,
     /// For data sources.
     #[serde(default)]
-    data: BTreeMap<String, EntityRules>,
+    data: BTreeMap<String, Rules>,
     /// For ephemeral resources.
     #[serde(default)]
-    ephemeral: BTreeMap<String, EntityRules>,
+    ephemeral: BTreeMap<String, Rules>,
     /// For actions.
     #[serde(default)]
-    action: BTreeMap<String, EntityRules>,
+    action: BTreeMap<String, Rules>,
     /// For the provider's functions.
     #[serde(default)]
-    function: BTreeMap<String, EntityRules>,
+    function: BTreeMap<String, Rules>,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -97,9 +106,9 @@ pub fn section(kind: Kind) -> &'static str {
     }
 }
 
-impl Manifest {
+impl<Rules> Manifest<Rules> {
     /// The rules that are given one by one.
-    pub fn entities(&self) -> impl Iterator<Item = (Kind, &String, &EntityRules)> {
+    pub fn entities(&self) -> impl Iterator<Item = (Kind, &String, &Rules)> {
         let sections = [
             (Kind::Resource, &self.resource),
             (Kind::DataSource, &self.data),

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub use self::error::SourceError;
-pub use self::project::{ProjectInstaller, Request, cache, own_folder};
+pub use self::project::{ProjectInstaller, Request, cache, own_folder, pulumi_home};
 use crate::shim::install::{Address, Environment, InstallError, Locked, Reattach, parse_reattach};
 pub use crate::shim::install::{Progress, Report};
 
@@ -81,6 +81,10 @@ impl Source {
         let project = ProjectInstaller::open(report)?;
         let address = project.qualify(text).await?;
         Ok(Self::pinned(&address, &project.resolve(&address, &request).await?))
+    }
+
+    pub fn is_path(text: &str) -> bool {
+        local::is_path(text)
     }
 
     /// Exactly that version, with those hashes.

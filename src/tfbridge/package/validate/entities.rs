@@ -4,16 +4,17 @@ use super::fields::no_attribute;
 use super::{Validator, hint, is_identifier};
 use crate::shim::schema::Kind;
 use crate::tfbridge::mapping::hooks::Hooks;
-use crate::tfbridge::mapping::overrides::{AutoNameRule, EntityRules};
+use crate::tfbridge::mapping::overrides::EntityRules;
 use crate::tfbridge::mapping::{Entity, Package, RESERVED_BY_RESOURCES, Shape, tokens};
 use crate::tfbridge::package::manifest::section;
 
-/// The digits come from one SHA-256.
-const MOST_DIGITS: usize = 64;
-
 impl Validator {
     pub(super) fn entity(&mut self, package: &Package, kind: Kind, name: &str, rules: &EntityRules) {
-        let Some(entity) = self.find(package, kind, name) else { return };
+        let found = match &rules.terraform_type {
+            Some(tf_name) => self.find_second(package, kind, name, tf_name, rules),
+            None => self.find(package, kind, name),
+        };
+        let Some(entity) = found else { return };
         if let Some(token) = rules.token.as_deref().filter(|token| !is_token_of(&package.name, token)) {
             let given = token.rsplit(':').next().filter(|last| is_identifier(last));
             let usual = tokens::member_name(&package.name, &package.prefix, kind, name);
@@ -28,9 +29,17 @@ impl Validator {
             self.auto_name(&entity);
             self.id(&entity);
         } else {
+            let names = entity.shape.any_field(&|field| field.auto_name.is_some());
+            self.refuse_if(
+                names,
+                "fields",
+                "only a resource's attributes get generated names; remove `auto_name`",
+            );
             let keys = [
                 ("auto_name", rules.auto_name.is_some()),
                 ("id", !rules.id.is_empty()),
+                ("id_separator", rules.id_separator.is_some()),
+                ("unique_by", !rules.unique_by.is_empty()),
                 ("aliases", !rules.aliases.is_empty() && kind != Kind::Action),
                 ("replace", rules.replace.is_some()),
                 ("refresh_before_plan", rules.refresh_before_plan.is_some()),
@@ -42,7 +51,10 @@ impl Validator {
         for alias in &rules.aliases {
             if alias.split(':').filter(|part| !part.is_empty()).count() != 3 {
                 self.refuse(&["aliases"], format!("{alias:?} is no token; write it as PACKAGE:MODULE:NAME"));
-            } else if let Some(owner) = package.by_token(alias) {
+            } else if let Some(owner) = package
+                .by_token(alias)
+                .filter(|owner| owner.tf_name != entity.tf_name || owner.token == entity.token)
+            {
                 self.refuse(
                     &["aliases"],
                     format!("{alias} is still the token of {}; an alias is a former one", owner.tf_name),
@@ -91,32 +103,51 @@ impl Validator {
             .ok()
     }
 
-    fn auto_name(&mut self, entity: &Entity) {
-        let name = match &entity.rules.auto_name {
-            Some(AutoNameRule::Custom(rule)) => rule.field.as_str(),
-            Some(AutoNameRule::Enabled(true)) => "name",
-            Some(AutoNameRule::Enabled(false)) | None => return,
-        };
-        let (key, message) = match entity.auto_name() {
-            None if entity.object().by_terraform_name(name).is_none() => {
-                ("field", format!("{name}: {}", no_attribute(entity.object(), name)))
-            }
-            None => {
-                ("field", format!("{name} must be a string input that has no default and is not omitted"))
-            }
-            Some(rule) if rule.random_length > MOST_DIGITS => {
-                ("random_length", format!("the most is {MOST_DIGITS}"))
-            }
-            Some(rule) if rule.max_length <= rule.random_length + rule.separator.chars().count() => (
-                "max_length",
-                "it leaves no room beside the separator and the digits; lower random_length".to_owned(),
+    fn find_second(
+        &mut self,
+        package: &Package,
+        kind: Kind,
+        name: &str,
+        tf_name: &str,
+        rules: &EntityRules,
+    ) -> Option<Entity> {
+        let is_a_type = package.schema.declares(kind, name);
+        self.refuse_each(&[
+            (
+                is_a_type,
+                "terraform_type",
+                "this table is named after a type of the provider; give it another name",
             ),
-            Some(_) => return,
-        };
-        self.refuse(&["auto_name", key], message);
+            (rules.token.is_none(), "terraform_type", "a second token needs a `token`"),
+        ]);
+        self.under(&["terraform_type"], |validator| drop(validator.find(package, kind, tf_name)));
+        package.entity_once(package.by_token(rules.token.as_ref()?)?).ok()
+    }
+
+    fn auto_name(&mut self, entity: &Entity) {
+        let Some(rule) = entity.rules.auto_name.as_ref().filter(|rule| rule.rule().is_some()) else { return };
+        let (name, object) = (rule.field(), entity.object());
+        match object.by_terraform_name(name) {
+            Some(field) => self.generated_name(field, object),
+            None => self.refuse(&["auto_name", "field"], format!("{name}: {}", no_attribute(object, name))),
+        }
     }
 
     fn id(&mut self, entity: &Entity) {
+        let rules = &entity.rules;
+        self.refuse_if(
+            rules.id_separator.is_some() && rules.id.is_empty(),
+            "id_separator",
+            "it joins the attributes in `id`; give those too",
+        );
+        self.refuse_if(
+            !rules.unique_by.is_empty() && !entity.is_static,
+            "unique_by",
+            "it needs `static = true`; or use `replace`",
+        );
+        for name in rules.unique_by.iter().filter(|name| entity.object().by_terraform_name(name).is_none()) {
+            self.refuse(&["unique_by"], format!("{name}: {}", no_attribute(entity.object(), name)));
+        }
         for name in &entity.rules.id {
             let message = match entity.object().by_terraform_name(name) {
                 None => format!("{name}: {}", no_attribute(entity.object(), name)),

@@ -7,10 +7,13 @@ use crate::shim::schema::Presence;
 use crate::tfbridge::mapping::convert::secrets::mark_sensitive;
 use crate::tfbridge::mapping::convert::{Strictness, to_value};
 use crate::tfbridge::mapping::names::camel_case;
-use crate::tfbridge::mapping::overrides::{DefaultRule, FieldRules};
+use crate::tfbridge::mapping::overrides::{AssetForm, AutoNameRule, DefaultRule, FieldRules};
 use crate::tfbridge::mapping::{Field, Object, Shape, usual_name};
 use crate::tfbridge::pulumi::property::Property;
 use crate::tfbridge::resource::inputs::apply_defaults;
+
+/// The digits come from one SHA-256.
+const MOST_DIGITS: usize = 64;
 
 type Rules = BTreeMap<String, FieldRules>;
 
@@ -28,8 +31,50 @@ impl Validator {
                     validator.refuse(&["name"], message);
                 }
                 validator.field(rules, field);
+                if let Some(rule) = rules.auto_name.as_ref().and_then(AutoNameRule::rule) {
+                    validator.refuse_if(
+                        rule.field.is_some(),
+                        "auto_name",
+                        "here it is about this attribute; remove `field`",
+                    );
+                    validator.generated_name(field, object);
+                }
             });
         }
+    }
+
+    /// For a field that a rule gives a generated name.
+    pub(super) fn generated_name(&mut self, field: &Field, siblings: &Object) {
+        let is_boolean = |name: &String| {
+            siblings.by_terraform_name(name).is_some_and(|it| matches!(it.shape, Shape::Bool))
+        };
+        let (key, message) = match field.auto_name.as_deref() {
+            None => (
+                "field",
+                format!("{} must be a string input that has no default and is not omitted", field.tf_name),
+            ),
+            Some(rule) if rule.random_length > MOST_DIGITS => {
+                ("random_length", format!("the most is {MOST_DIGITS}"))
+            }
+            Some(rule)
+                if rule.max_length
+                    <= rule.random_length
+                        + [&rule.separator, &rule.prefix, &rule.suffix]
+                            .map(|text| text.chars().count())
+                            .iter()
+                            .sum::<usize>() =>
+            {
+                (
+                    "max_length",
+                    "it leaves no room beside the separator and the digits; lower random_length".to_owned(),
+                )
+            }
+            Some(rule) if !rule.suffix_if.as_ref().is_none_or(is_boolean) => {
+                ("suffix_if", "give the Terraform name of a boolean beside this attribute".to_owned())
+            }
+            Some(_) => return,
+        };
+        self.refuse(&["auto_name", key], message);
     }
 
     fn field(&mut self, rules: &FieldRules, field: &Field) {
@@ -51,6 +96,22 @@ impl Validator {
             (rules.as_string && !is_number, "as_string", no_number),
             (rules.integer && rules.as_string, "integer", "`as_string` is set too; keep one of them"),
             (rules.asset.is_some() && !takes_asset, "asset", "only an input of strings can take an asset"),
+            (
+                rules.archive.is_some() && !takes_asset,
+                "archive",
+                "only an input of strings can take an archive",
+            ),
+            (
+                rules.archive.is_some() && rules.asset == Some(AssetForm::Text),
+                "asset",
+                "an archive is no text; use \"path\" or \"base64\"",
+            ),
+            (rules.json && !takes_asset, "json", "only an input of strings can take an object"),
+            (
+                rules.shown_as.is_some() && !matches!(leaf, Shape::String),
+                "shown_as",
+                "this attribute holds no strings",
+            ),
             (!can_flatten, "flatten", "this attribute is neither a list nor a set; remove the rule"),
             (needs_several, "flatten", "the provider demands several elements here; remove the rule"),
             (is_needed, "omit", "the provider requires this attribute; give it a `default`"),

@@ -74,7 +74,7 @@ impl Validator {
                 }
             };
             let is_written = |(kind, name, rules): (Kind, &String, &EntityRules)| {
-                (kind, name) == (first.kind, &first.tf_name) && rules.token.is_some()
+                (kind, name.as_str()) == (first.kind, first.name()) && rules.token.is_some()
             };
             let (blamed, other) =
                 if manifest.entities().any(is_written) { (first, entry) } else { (entry, first) };
@@ -82,7 +82,7 @@ impl Validator {
                 "{} is also the token of {}; give one of them another `token`",
                 blamed.token, other.tf_name
             );
-            self.refuse(&[section(blamed.kind), &blamed.tf_name, "token"], message);
+            self.refuse(&[section(blamed.kind), blamed.name(), "token"], message);
         }
     }
 }

@@ -106,6 +106,14 @@ impl Property {
         self.members().get(key).unwrap_or(&Self::Null)
     }
 
+    pub fn at_mut(&mut self, path: &PropertyPath) -> Option<&mut Property> {
+        path.0.iter().try_fold(self, |property, segment| match (property.plain_mut(), segment) {
+            (Self::Object(members), Segment::Key(key)) => members.get_mut(key),
+            (Self::Array(items), Segment::Index(index)) => items.get_mut(*index),
+            _ => None,
+        })
+    }
+
     /// Whether `test` holds here or anywhere inside.
     pub fn any(&self, test: &impl Fn(&Property) -> bool) -> bool {
         test(self)
@@ -173,6 +181,15 @@ impl Property {
             }
             _ => Json::Null,
         }
+    }
+
+    /// The text that Go's `json.Marshal` writes, which a static package stores and compares as it is.
+    pub fn to_go_json(&self) -> String {
+        let escaped = ['<', '>', '&', '\u{2028}', '\u{2029}'];
+        let text = self.to_plain_json().to_string();
+        escaped
+            .iter()
+            .fold(text, |text, &letter| text.replace(letter, &format!("\\u{:04x}", u32::from(letter))))
     }
 }
 

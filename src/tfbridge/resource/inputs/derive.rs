@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
+use super::additions::LISTED;
 use crate::shim::schema::Presence;
 use crate::shim::value::{Path, Step, Value};
 use crate::tfbridge::mapping::convert::secrets::copy_secret_marks;
 use crate::tfbridge::mapping::convert::{is_rounded, to_property};
 use crate::tfbridge::mapping::{Field, Shape};
-use crate::tfbridge::pulumi::property::Property;
+use crate::tfbridge::pulumi::property::{Properties, Property};
 
 /// The configuration that a person would write for a state: what can be set, less what says nothing.
 pub fn config_of(shape: &Shape, state: &Value) -> Value {
@@ -120,7 +121,13 @@ pub fn refreshed(shape: &Shape, input: &Property, before: &Value, after: &Value)
                     refreshed(&field.shape, given, before.get(&field.tf_name), after.get(&field.tf_name));
                 (!now.is_null()).then(|| (name.clone(), now.secret_if(field.secret)))
             };
-            Property::object(members.iter().filter_map(member))
+            let mut now: Properties = members.iter().filter_map(member).collect();
+            // A value that has drifted is no default to keep, so that the next update takes it back.
+            if let Some(Property::Array(mut listed)) = now.remove(LISTED) {
+                listed.retain(|name| name.as_str().is_some_and(|name| now.get(name) == members.get(name)));
+                now.insert(LISTED.to_owned(), Property::Array(listed));
+            }
+            Property::Object(now)
         }
         (Shape::OneOfList(element) | Shape::OneOfSet(element), Property::Object(_), _) => {
             let [before, after] = [before, after].map(|value| value.items().first().unwrap_or(&Value::Null));

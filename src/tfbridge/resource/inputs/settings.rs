@@ -1,19 +1,22 @@
 //! A provider's settings, which the engine and the SDKs pass as strings: JSON, unless they are strings anyway.
 
 use crate::shim::value::json;
-use crate::tfbridge::mapping::{Entity, Shape};
+use crate::tfbridge::mapping::{Details, Entity, Shape};
 use crate::tfbridge::pulumi::property::Property;
 
-/// The engine's own keys. They come back as they are, and no provider sees them.
-fn is_engines(settings: &Entity, key: &str) -> bool {
-    let reserved =
-        key.starts_with("__") || ["version", "pluginDownloadURL", "name", "parameterization"].contains(&key);
+/// The engine's own keys, and those that the package ignores. They come back as they are, and no provider sees them.
+fn is_passed_over(settings: &Entity, key: &str) -> bool {
+    let is_ignored =
+        matches!(&settings.details, Details::Settings { ignored } if ignored.iter().any(|it| it == key));
+    let reserved = is_ignored
+        || key.starts_with("__")
+        || ["version", "pluginDownloadURL", "name", "parameterization"].contains(&key);
     reserved && settings.object().by_pulumi_name(key).is_none()
 }
 
 /// The settings as the values that they stand for.
 pub fn decode(settings: &Entity, given: &Property) -> Property {
-    let members = given.members().iter().filter(|(key, _)| !is_engines(settings, key));
+    let members = given.members().iter().filter(|(key, _)| !is_passed_over(settings, key));
     let decode = |(key, given): (&String, &Property)| {
         let field = settings.object().by_pulumi_name(key);
         let decoded = field.zip(given.as_str()).map(|(field, text)| from_text(&field.shape, text));
@@ -40,11 +43,15 @@ pub(super) fn from_text(shape: &Shape, text: &str) -> Property {
 }
 
 /// What the stack stores: each setting as a string, which is secret or unknown if any part of `decoded` is.
-pub fn encode(given: &Property, decoded: &Property) -> Property {
+/// A static package spells JSON in its own way, and would show another spelling as a change.
+pub fn encode(given: &Property, decoded: &Property, is_static: bool) -> Property {
     let encode = |(key, given): (&String, &Property)| {
         let Some(decoded) = decoded.members().get(key) else { return (key.clone(), given.clone()) };
         let text = match given.plain() {
             _ if given.has_unknown() => Property::Unknown,
+            _ if is_static && matches!(decoded.plain(), Property::Object(_) | Property::Array(_)) => {
+                Property::String(decoded.to_go_json())
+            }
             as_is @ (Property::String(_) | Property::Null) => as_is.clone(),
             other => Property::String(other.to_plain_json().to_string()),
         };
@@ -69,7 +76,7 @@ mod tests {
         );
         let value = |retry| {
             let given = property(&json!({"pin": "007", "retry": retry, "version": "1.0.0"}));
-            let stored = encode(&given, &decode(&settings, &given));
+            let stored = encode(&given, &decode(&settings, &given), false);
             to_value(&settings.shape, &decode(&settings, &stored), Strictness::Strict).unwrap()
         };
         let native = value(json!({"count": {"secret": 4}, "jitter": true}));
@@ -82,7 +89,7 @@ mod tests {
     fn a_secret_inside_a_setting_covers_its_text() {
         let given = property(&json!({"hosts": [{"secret": "a"}], "retries": 3}));
         assert_eq!(
-            encode(&given, &given),
+            encode(&given, &given, false),
             property(&json!({"hosts": {"secret": r#"["a"]"#}, "retries": "3"}))
         );
     }

@@ -5,8 +5,16 @@ use serde_json::Value as Json;
 
 use crate::shim::value::{Type, Value, json};
 use crate::tfbridge::mapping::names::snake_case;
+use crate::tfbridge::mapping::overrides::ArchiveFormat;
 use crate::tfbridge::mapping::{Entity, Object, Shape};
 use crate::tfbridge::pulumi::property::{Properties, Property};
+
+/// What the fields around a value say about it.
+#[derive(Clone, Copy, Default)]
+struct Context {
+    hidden: bool,
+    archive: Option<ArchiveFormat>,
+}
 
 pub(super) fn of_resource(entity: &Entity, state: &Value, outputs: &Property) -> Property {
     // As in the peer's state, and to the same effect: a missing attribute is null.
@@ -15,15 +23,22 @@ pub(super) fn of_resource(entity: &Entity, state: &Value, outputs: &Property) ->
 }
 
 /// `None` where the output is the value itself.
-fn of(shape: &Shape, ty: &Type, value: &Value, output: &Property, hidden: bool) -> Option<Property> {
-    let hidden = hidden || output.is_secret();
+fn of(shape: &Shape, ty: &Type, value: &Value, output: &Property, context: Context) -> Option<Property> {
+    let hidden = context.hidden || output.is_secret();
+    let context = Context { hidden, ..context };
     let child = |index: usize, output| {
-        of(shape.item(index), ty.child(&index.into()), &value.items()[index], output, hidden)
+        of(shape.item(index), ty.child(&index.into()), &value.items()[index], output, context)
     };
     match (shape, value) {
         _ if matches!(ty, Type::Dynamic | Type::Boxed(_)) => Some(replace(value, ty)),
         (_, Value::Null) => None,
         _ if output.is_null() => Some(replace(value, ty)),
+        (_, Value::String(_)) => match output.plain() {
+            Property::String(_) => None,
+            Property::Asset(_) => Some(asset(None)),
+            Property::Archive(_) => Some(asset(context.archive.or(Some(ArchiveFormat::Zip)))),
+            _ => Some(replace(value, ty)),
+        },
         (Shape::NumberText, Value::Number(_)) if json::encode(value, ty).is_number() => Some(node("num", [])),
         (_, Value::Number(number)) => (!number.survives_f64()).then(|| replace(value, ty)),
         (Shape::OneOfList(_) | Shape::OneOfSet(_), _) if value.items().len() != 1 => Some(replace(value, ty)),
@@ -38,7 +53,7 @@ fn of(shape: &Shape, ty: &Type, value: &Value, output: &Property, hidden: bool) 
         (Shape::Object(object), _) => Some(of_object(object, ty, value, output, hidden, |_| false)),
         (_, Value::Map(entries)) => {
             let deltas = entries.iter().filter_map(|(key, entry)| {
-                let delta = of(shape.item(0), ty.child(&key.into()), entry, output.get(key), hidden)?;
+                let delta = of(shape.item(0), ty.child(&key.into()), entry, output.get(key), context)?;
                 Some((key.to_string(), delta))
             });
             let deltas: Properties = deltas.collect();
@@ -62,7 +77,7 @@ fn of_object(
     for field in object.fields().iter().filter(|field| !is_left_out(&field.tf_name)) {
         let (ty, member) = (ty.child(&(&field.tf_name).into()), value.get(&field.tf_name));
         let delta = match output.members().get(&field.name) {
-            Some(shown) => of(&field.shape, ty, member, shown, hidden),
+            Some(shown) => of(&field.shape, ty, member, shown, Context { hidden, archive: field.archive }),
             None => Some(replace(member, ty)),
         };
         deltas.extend(delta.map(|delta| (field.name.clone(), delta)));
@@ -71,6 +86,17 @@ fn of_object(
         }
     }
     node("obj", [("ps", deltas), ("renamed", renamed)])
+}
+
+/// How a static package makes a file of it, by that bridge's numbers.
+fn asset(archive: Option<ArchiveFormat>) -> Property {
+    let (kind, format) = match archive {
+        None => (0.0, 0.0),
+        Some(ArchiveFormat::Tar) => (2.0, 1.0),
+        Some(ArchiveFormat::Tgz) => (2.0, 2.0),
+        Some(ArchiveFormat::Zip) => (2.0, 3.0),
+    };
+    [("asset", [("kind", Property::Number(kind)), ("archiveFormat", Property::Number(format))].into())].into()
 }
 
 /// Empty parts are left out.

@@ -26,6 +26,7 @@ pub(super) fn guess(shape: &Shape, ty: &Type, output: &Property) -> Json {
         (Shape::Number | Shape::Integer | Shape::NumberText, Property::String(digits)) => {
             digits.parse().map_or_else(|_| output.to_plain_json(), Json::Number)
         }
+        (Shape::String, Property::Bool(_) | Property::Number(_)) => output.to_plain_json().to_string().into(),
         (Shape::Object(object), Property::Object(members)) => {
             // A key that is missing stays so: an upgrader may fill in just those, and leave null ones alone.
             let given = object.fields().iter().filter(|field| members.contains_key(&field.name));

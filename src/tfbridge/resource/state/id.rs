@@ -29,10 +29,15 @@ pub fn id_of(entity: &Entity, state: &Value) -> Option<String> {
     if entity.rules.id.is_empty() {
         return part("id");
     }
-    Some(entity.rules.id.iter().map(|name| part(name)).collect::<Option<Vec<_>>>()?.join(":"))
+    // A static package passes over the parts that are unset.
+    let parts =
+        entity.rules.id.iter().map(|name| part(name)).filter(|part| part.is_some() || !entity.is_static);
+    let id = parts.collect::<Option<Vec<_>>>()?.join(entity.rules.id_separator.as_deref().unwrap_or(":"));
+    Some(id).filter(|id| !id.is_empty())
 }
 
 /// Whether a refresh must leave this ID alone: programs have passed it on, and another would be a change.
-pub fn is_id_stable(id: &str) -> bool {
-    id == MISSING
+/// A static package may have built it by a rule that differs from ours.
+pub fn is_id_stable(entity: &Entity, id: &str, is_stored: bool) -> bool {
+    id == MISSING || (is_stored && entity.is_static && !entity.rules.id.is_empty())
 }

@@ -24,7 +24,7 @@ pub(super) struct Meta {
     pub identity: Option<Versioned>,
 }
 
-pub(super) fn encode(record: &Record, matcher: &SecretMatcher) -> Property {
+pub(super) fn encode(record: &Record, matcher: &SecretMatcher, is_static: bool) -> Property {
     let stored = &record.stored;
     let mut meta = Map::new();
     let mut put = |key: &str, value: Option<Json>| meta.extend(value.map(|value| (key.to_owned(), value)));
@@ -43,6 +43,13 @@ pub(super) fn encode(record: &Record, matcher: &SecretMatcher) -> Property {
     put("needs_read", record.history.needs_read.then_some(Json::Bool(true)));
     put("release", record.history.release.as_deref().map(Json::from));
     put("incarnation", record.history.incarnation.as_deref().map(Json::from));
+    if is_static {
+        // Its SDKv2 resources take `__meta` itself for their private bytes.
+        put(
+            SDK_TIMEOUTS_KEY,
+            json::parse(&stored.private).ok().and_then(|private| private.get(SDK_TIMEOUTS_KEY).cloned()),
+        );
+    }
 
     let is_secret =
         has_secret_identity(stored.identity.as_ref(), matcher) || may_hold_secrets(&stored.private);

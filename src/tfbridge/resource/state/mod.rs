@@ -19,6 +19,7 @@ pub use reduce::without_largest;
 use crate::shim::provider::{Origin, Stored, Versioned};
 use crate::shim::value::{PathError, Value};
 use crate::tfbridge::mapping::Entity;
+use crate::tfbridge::mapping::convert::assets::Originals;
 use crate::tfbridge::mapping::convert::secrets::{copy_secret_marks, without_sensitive_marks};
 use crate::tfbridge::mapping::convert::{SecretMatcher, SecretScope, to_property};
 use crate::tfbridge::pulumi::property::Property;
@@ -58,11 +59,19 @@ pub struct Marks<'a> {
     pub old_outputs: &'a Property,
     /// Whether what was secret in the old outputs stays so. In an update the new inputs decide.
     pub keep_old: bool,
+    /// What the outputs have in the place of paths.
+    pub assets: Arc<Originals>,
 }
 
 impl<'a> Marks<'a> {
     pub fn of_inputs(inputs: &'a Property) -> Self {
-        Self { inputs, shared: Arc::default(), old_outputs: &Property::Null, keep_old: false }
+        Self {
+            inputs,
+            shared: Arc::default(),
+            old_outputs: &Property::Null,
+            keep_old: false,
+            assets: Arc::default(),
+        }
     }
 
     /// What finds copies of a resource's secrets. `outputs` have only the schema's marks, since those that
@@ -95,6 +104,7 @@ pub fn visible(entity: &Entity, state: &Value, marks: &Marks<'_>) -> (Property, 
         copy_secret_marks(&old, &mut outputs);
     }
     matcher.mark(&entity.shape, &mut outputs);
+    marks.assets.restore(&entity.shape, &mut outputs);
     (outputs, matcher)
 }
 
@@ -125,7 +135,7 @@ pub fn encode(
     let delta = delta::of_resource(entity, state, &outputs);
     if let Property::Object(members) = &mut outputs {
         members.insert(DELTA.to_owned(), delta);
-        members.insert(META.to_owned(), meta::encode(record, &matcher));
+        members.insert(META.to_owned(), meta::encode(record, &matcher, entity.is_static));
     }
     (outputs, matcher)
 }

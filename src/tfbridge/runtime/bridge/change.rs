@@ -17,6 +17,7 @@ use crate::tfbridge::resource::replacement::staleness::Staleness;
 use crate::tfbridge::resource::state::{self, History};
 
 /// A resource as the engine has stored it.
+#[derive(Clone)]
 pub struct Existing {
     pub id: String,
     pub outputs: Property,
@@ -119,6 +120,11 @@ impl Prior {
         Ok(read.map(|read| self.instance = read).is_some())
     }
 
+    /// Adopting a package must replace nothing, so an update to such a state stays one even if a read finds no object.
+    fn is_static_plugins(&self) -> bool {
+        self.entity.is_static && self.history.release.is_none()
+    }
+
     /// Whether the plan replaces although no input that forces it has changed.
     fn is_provider_initiated_replacement(&self, plan: &Plan, config: &Value) -> bool {
         let is_asked_for = |path: &Path| {
@@ -139,6 +145,7 @@ pub(super) async fn plan(
     ignore: &[String],
 ) -> Outcome<Option<Plan>> {
     let ignored = patterns(call, ignore)?;
+    let mut as_stored = None;
     if prior.staleness != Staleness::Suspect {
         let mut diags = Diagnostics::default();
         let plan = prior.plan(resource, config, &ignored, &mut diags).await;
@@ -152,9 +159,16 @@ pub(super) async fn plan(
         if stands {
             return call.diags.absorb(diags).and(plan).map(Some);
         }
+        as_stored = plan.ok().filter(|plan| plan.action == Action::Update && prior.is_static_plugins());
     }
     if !prior.read(call, resource).await? {
-        return Ok(None);
+        if as_stored.is_some() {
+            let warning = Diagnostic::warning("the object was not found, so this update would fail");
+            call.diags.warn(warning.detail(
+                "Check the provider's settings. If the object is gone, `pulumi up --refresh` makes it again.",
+            ));
+        }
+        return Ok(as_stored);
     }
     prior.plan(resource, config, &ignored, &mut call.diags).await.map(Some)
 }

@@ -1,11 +1,14 @@
 //! Check: from a program's inputs to those that the engine stores and passes on.
 
+use std::borrow::Cow;
+use std::collections::HashSet;
+
 use bytes::Bytes;
 
 use super::diff::add_parent;
 use super::notes::digest;
 use super::run_state::{OpenCascade, Stage};
-use super::{Bridge, Call, assets};
+use super::{Bridge, Call};
 use crate::shim::diagnostics::Diagnostic;
 use crate::shim::provider::Outcome;
 use crate::shim::schema::Kind;
@@ -13,8 +16,9 @@ use crate::shim::variables;
 use crate::tfbridge::mapping::convert::Strictness;
 use crate::tfbridge::mapping::convert::secrets::mark_sensitive;
 use crate::tfbridge::pulumi::property::{Property, wire};
-use crate::tfbridge::resource::inputs::auto_name::{GeneratedName, NameRequest};
-use crate::tfbridge::resource::inputs::{apply_defaults, auto_name, write_only};
+use crate::tfbridge::resource::inputs::additions::{self, Addition, Origin};
+use crate::tfbridge::resource::inputs::auto_name::NameRequest;
+use crate::tfbridge::resource::inputs::{apply_defaults, write_json_objects, write_only};
 use crate::tfbridge::resource::replacement::PrecedingCall;
 use crate::tfbridge::resource::replacement::dependents::Cascade;
 
@@ -31,15 +35,24 @@ impl Bridge {
         old_outputs: Bytes,
     ) -> Outcome<()> {
         let stage = self.begin_check(&call.urn, naming.exists, old_outputs);
-        prepare(call, inputs)?;
-        let named = match auto_name::choose(&call.entity, inputs, naming) {
-            Some(named) => self.validate_named(call, inputs, &named, naming.exists).await?.then_some(named),
-            None => self.validate(call, inputs).await.map(|()| None)?,
-        };
-        if stage == Stage::Replacing && call.entity.kind == Kind::Resource {
-            self.open_cascade(call, inputs, named.is_some()).await?;
+        let entity = call.entity.clone();
+        // A static package's defaults are additions, which are listed, and which yield to what they conflict with.
+        if !entity.is_static {
+            apply_defaults(&entity.shape, inputs, variables::get);
         }
-        let fresh_name = named.is_some_and(|named| named.replacement_differs);
+        self.prepare(call, inputs, naming.old_inputs).await?;
+        let mut defaulted = Cow::Borrowed(&*inputs);
+        if entity.is_static {
+            apply_defaults(&entity.shape, defaulted.to_mut(), variables::get);
+        }
+        let wanted = additions::additions(&entity, inputs, &defaulted, naming);
+        let added = self.validate_with(call, inputs, wanted, naming.exists).await?;
+        let mut names =
+            added.iter().filter(|added| added.path.0.is_empty() && added.origin != Origin::Default);
+        if stage == Stage::Replacing && call.entity.kind == Kind::Resource {
+            self.open_cascade(call, inputs, names.clone().next().map(|name| &*name.property)).await?;
+        }
+        let fresh_name = names.any(|name| name.origin == Origin::Name { fresh: true });
         let mut run = self.run();
         run.progress(&call.urn).preceding =
             Some(PrecedingCall::Check { fresh_name, had_unknowns: inputs.has_unknown() });
@@ -50,6 +63,7 @@ impl Bridge {
             run.write_only.insert(call.urn.clone(), inputs.clone());
             write_only::withhold(&call.entity.shape, inputs);
         }
+        call.assets.restore(&entity.shape, inputs);
         Ok(())
     }
 
@@ -73,50 +87,67 @@ impl Bridge {
 
     /// Plans the new object, as Terraform does before it deletes the old one. Without a preview, the engine would
     /// delete first and only then learn that the provider refuses the successor.
-    async fn open_cascade(&self, call: &mut Call, inputs: &Property, is_auto_named: bool) -> Outcome<()> {
+    async fn open_cascade(
+        &self,
+        call: &mut Call,
+        inputs: &Property,
+        generated_name: Option<&str>,
+    ) -> Outcome<()> {
         let successor = self.plan_successor(call, inputs).await?;
         let (mut run, mut cascade) = (self.run(), Cascade::default());
         if let Some(Ok(outputs)) = run.old_outputs.remove(&call.urn).map(wire::decode) {
-            add_parent(&mut cascade, call, &Property::Object(outputs), &successor, is_auto_named);
+            add_parent(&mut cascade, call, &Property::Object(outputs), &successor, generated_name);
         }
         run.open_cascade = Some(OpenCascade { urn: call.urn.clone(), cascade });
         Ok(())
     }
 
-    /// Adds the generated name to the inputs and tells so, unless the provider takes them only without it.
-    async fn validate_named(
+    /// Adds to the inputs what is wanted, less what the provider refuses, and tells what that is.
+    async fn validate_with(
         &self,
         call: &mut Call,
         inputs: &mut Property,
-        named: &GeneratedName,
+        mut wanted: Vec<Addition>,
         exists: bool,
-    ) -> Outcome<bool> {
-        let mut with_name = inputs.members().clone();
-        with_name.insert(named.property.clone(), named.name.clone());
-        let with_name = Property::Object(with_name);
-        let trial = || self.call_about(&call.urn, call.entity.clone());
-        let (mut with, mut without) = (trial(), trial());
-        let is_valid = self.validate(&mut with, &with_name).await.is_ok();
-        let keeps_name = match (is_valid, named.dispensable) {
-            (_, false) => true,
-            // The name may be what the provider refuses, beside a `namePrefix`, say. If it then refuses the
-            // rest too, that is the error to show, unless it only misses the name.
-            (false, true) => {
-                self.validate(&mut without, inputs).await.is_err()
-                    && with.diags.errors().count() < without.diags.errors().count()
-            }
-            // Some refuse a name only in the plan, as AWS does one that lacks a FIFO queue's suffix.
-            (true, true) => {
-                exists
-                    || self.plan_successor(&mut trial(), &with_name).await.is_ok()
-                    || self.validate(&mut without, inputs).await.is_err()
-                    || self.plan_successor(&mut trial(), inputs).await.is_err()
-            }
-        };
-        if keeps_name {
-            *inputs = with_name;
+    ) -> Outcome<Vec<Addition>> {
+        let (urn, entity) = (call.urn.clone(), call.entity.clone());
+        if wanted.is_empty() && !entity.is_static {
+            return self.validate(call, inputs).await.map(|()| wanted);
         }
-        call.diags.absorb(if keeps_name { with.diags } else { without.diags }).map(|()| keeps_name)
+        let attempt = async |added: &[Addition]| {
+            let (mut trial, completed) =
+                (self.call_about(&urn, entity.clone()), additions::with(&entity, inputs, added));
+            // The diagnostics tell the outcome.
+            let _ = self.validate(&mut trial, &completed).await;
+            (trial.diags.errors().count(), trial.diags, completed)
+        };
+        let plans = async |completed: &Property| {
+            self.plan_successor(&mut self.call_about(&urn, entity.clone()), completed).await.is_ok()
+        };
+        let mut best = attempt(&wanted).await;
+
+        // No schema says what conflicts, as a name does with a `namePrefix`. So each goes if the errors then get fewer.
+        let (all, mut seen) = (wanted.clone(), HashSet::new());
+        for field in all.iter().filter(|it| it.dispensable).map(Addition::field) {
+            if best.0 > 0 && seen.insert(field.clone()) {
+                let fewer: Vec<_> = wanted.iter().filter(|it| it.field() != field).cloned().collect();
+                let other = attempt(&fewer).await;
+                if other.0 < best.0 {
+                    (wanted, best) = (fewer, other);
+                }
+            }
+        }
+        // Some refuse a name only in the plan, as AWS does one that lacks a FIFO queue's suffix.
+        let unnamed: Vec<_> =
+            wanted.iter().filter(|it| it.origin == Origin::Default || !it.dispensable).cloned().collect();
+        if best.0 == 0 && !exists && unnamed.len() < wanted.len() && !plans(&best.2).await {
+            let other = attempt(&unnamed).await;
+            if other.0 == 0 && plans(&other.2).await {
+                (wanted, best) = (unnamed, other);
+            }
+        }
+        *inputs = best.2;
+        call.diags.absorb(best.1).map(|()| wanted)
     }
 
     async fn validate(&self, call: &mut Call, inputs: &Property) -> Outcome<()> {
@@ -142,20 +173,28 @@ impl Bridge {
             "Set it in the program, and take it out of ignoreChanges: a change to it alone is no change.",
         )))
     }
-}
 
-/// Completes and marks what a program gives to a resource or a function.
-pub(super) fn prepare(call: &mut Call, inputs: &mut Property) -> Outcome<()> {
-    let shape = &call.entity.shape;
-    apply_defaults(shape, inputs, variables::get);
-    let unread = assets::read(shape, inputs);
-    mark_sensitive(shape, inputs);
-    for field in call.entity.object().visible() {
-        if inputs.get(&field.name).any(&|it| matches!(it, Property::Number(n) if n.abs() > LARGEST_EXACT)) {
-            let summary = "has a number too large for a double, which may have been rounded on its way here";
-            let warning = Diagnostic::warning(summary).detail("Give it as a string to keep all its digits.");
-            call.diags.warn(warning.at(vec![(&field.tf_name).into()]));
+    /// Turns what a program gives to a resource or a function into what the provider takes, and marks its secrets.
+    pub(super) async fn prepare(
+        &self,
+        call: &mut Call,
+        inputs: &mut Property,
+        old_inputs: &Property,
+    ) -> Outcome<()> {
+        let entity = call.entity.clone();
+        let unread = self.read_assets(call, inputs, old_inputs).await;
+        write_json_objects(&entity.shape, inputs);
+        mark_sensitive(&entity.shape, inputs);
+        for field in entity.object().visible() {
+            if inputs.get(&field.name).any(&|it| matches!(it, Property::Number(n) if n.abs() > LARGEST_EXACT))
+            {
+                let summary =
+                    "has a number too large for a double, which may have been rounded on its way here";
+                let warning =
+                    Diagnostic::warning(summary).detail("Give it as a string to keep all its digits.");
+                call.diags.warn(warning.at(vec![(&field.tf_name).into()]));
+            }
         }
+        call.diags.absorb(unread)
     }
-    call.diags.absorb(unread)
 }

@@ -24,7 +24,7 @@ impl Bridge {
             let config = self.adjusted(call, config)?;
             self.loaded.mux.validate_config(&config, &mut call.diags).await?;
         }
-        Ok(settings::encode(given, &decoded))
+        Ok(settings::encode(given, &decoded, call.entity.is_static))
     }
 
     async fn checked_settings(&self, call: &mut Call, settings: &Property) -> Outcome<Value> {

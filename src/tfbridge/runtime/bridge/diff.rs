@@ -12,9 +12,10 @@ use crate::tfbridge::mapping::convert::{Strictness, to_property};
 use crate::tfbridge::pulumi::property::{Property, urn, wire};
 use crate::tfbridge::resource::diff::outdated::{inputs_with_changed_secrecy, is_outdated};
 use crate::tfbridge::resource::diff::{Cause, DiffResult, Place, changes, unforeseeable};
+use crate::tfbridge::resource::inputs::additions::would_collide;
 use crate::tfbridge::resource::inputs::{reshape, write_only};
 use crate::tfbridge::resource::replacement::dependents::{Cascade, Narrowed, Parent};
-use crate::tfbridge::resource::replacement::order::Order;
+use crate::tfbridge::resource::replacement::order::{Convention, Order};
 use crate::tfbridge::resource::replacement::staleness::Staleness;
 use crate::tfbridge::resource::replacement::{DiffPurpose, PrecedingCall};
 use crate::tfbridge::resource::state::without_reserved;
@@ -78,7 +79,12 @@ impl Bridge {
         } else {
             self.planned(call, &mut request).await?
         };
-        let order = Order::of(entity.rules.replace, fresh_name, planned.is_none());
+        let convention = if entity.is_static {
+            Convention::Static { would_collide: would_collide(&entity, &old.inputs, &request.inputs) }
+        } else {
+            Convention::Terraform { fresh_name }
+        };
+        let order = Order::of(entity.rules.replace, convention, planned.is_none());
         let mut result = planned.unwrap_or_else(|| DiffResult::replacing(Cause::Gone, Vec::new()));
         result.put_provider_initiated_into_words();
         if let Some(reason) = self.reason_to_store_anew(call, &request, result.has_changes()) {
@@ -141,7 +147,7 @@ impl Bridge {
         if let Ok(successor) = self.plan_successor(&mut trial, &request.inputs).await
             && let Some(open) = self.run().probed_cascade()
         {
-            add_parent(&mut open.cascade, call, &old.outputs, &successor, false);
+            add_parent(&mut open.cascade, call, &old.outputs, &successor, None);
         }
         Ok(result)
     }
@@ -208,14 +214,14 @@ pub(super) fn add_parent(
     call: &Call,
     old_outputs: &Property,
     successor: &Property,
-    is_auto_named: bool,
+    generated_name: Option<&str>,
 ) {
     cascade.add(&Parent {
         name: urn::name(&call.urn),
         old_outputs: &without_reserved(old_outputs),
         successor,
         id: call.entity.object().by_terraform_name("id").map(|field| field.name.as_str()),
-        generated_name: call.entity.auto_named().filter(|_| is_auto_named).map(|field| field.name.as_str()),
+        generated_name,
     });
 }
 

@@ -1,6 +1,5 @@
 //! Invoke: data sources, ephemeral resources and provider functions.
 
-use super::check::prepare;
 use super::write::warn_of_rounding;
 use super::{Bridge, Call};
 use crate::shim::diagnostics::Diagnostic;
@@ -11,6 +10,7 @@ use crate::shim::variables;
 use crate::tfbridge::mapping::convert::{Strictness, is_rounded, to_property};
 use crate::tfbridge::mapping::{Details, Shape, Signature};
 use crate::tfbridge::pulumi::property::Property;
+use crate::tfbridge::resource::inputs::apply_defaults;
 use crate::tfbridge::resource::state;
 
 impl Bridge {
@@ -20,7 +20,8 @@ impl Bridge {
         if matches!(entity.kind, Kind::Resource | Kind::Action) {
             return Err(call.diags.fail(format!("{} is a resource, not a function", entity.token)));
         }
-        prepare(call, arguments)?;
+        apply_defaults(&entity.shape, arguments, variables::get);
+        self.prepare(call, arguments, &Property::Null).await?;
         let config = call.convert(arguments, Strictness::Strict)?;
         let (server, _) = self.server(entity.kind, &entity, &mut call.diags)?;
         server.validate(entity.kind, &entity.tf_name, &config, &mut call.diags).await.map(|()| config)

@@ -38,6 +38,7 @@ use crate::shim::provider::{Origin, Outcome, Provider};
 use crate::shim::redact::Redactor;
 use crate::shim::schema::Kind;
 use crate::shim::value::Value;
+use crate::tfbridge::mapping::convert::assets::Originals;
 use crate::tfbridge::mapping::convert::{SecretMatcher, Strictness, to_value};
 use crate::tfbridge::mapping::names::closest;
 use crate::tfbridge::mapping::{Details, Entity, Shape};
@@ -72,6 +73,7 @@ pub struct Call {
     redactor: Redactor,
     /// The secrets in the provider's settings.
     settings: Arc<SecretMatcher>,
+    assets: Arc<Originals>,
 }
 
 impl Call {
@@ -102,6 +104,9 @@ impl Bridge {
     pub fn call(&self, urn: &str, token: &str) -> Result<Call, String> {
         let package = &self.loaded.package;
         let entry = package.by_token(token).ok_or_else(|| {
+            if let Some(reason) = package.why_unserved(token) {
+                return format!("{token} is not served: {reason}");
+            }
             let near = closest(token, package.entries().iter().map(|entry| entry.token.as_str()));
             let advice = "Check the spelling, the provider's version, and --include and --exclude in the package's parameters.";
             let hint = near.map(|token| format!(" The nearest is {token}.")).unwrap_or_default();
@@ -124,6 +129,7 @@ impl Bridge {
             diags: Diagnostics::default(),
             redactor: self.loaded.redactor.clone(),
             settings,
+            assets: Arc::default(),
         }
     }
 

@@ -36,7 +36,9 @@ impl Operations for Managed<'_> {
     }
 
     async fn diff(&self, call: &mut Call, request: DiffRequest<'_>) -> Outcome<DiffResult> {
-        self.0.diff(call, request).await
+        let (old, mut inputs) = (self.0.as_providers(call, request.old), request.inputs);
+        self.0.inputs_as_providers(call, &mut inputs);
+        self.0.diff(call, DiffRequest { old: &old, inputs, ignore: request.ignore }).await
     }
 
     async fn apply(
@@ -45,18 +47,22 @@ impl Operations for Managed<'_> {
         old: Option<&Existing>,
         request: &mut ApplyRequest,
     ) -> Outcome<ApplyResult> {
+        let old = old.map(|old| self.0.as_providers(call, old));
+        self.0.inputs_as_providers(call, &mut request.inputs);
         if let Some(old) = old {
-            self.0.update(call, old, request).await
+            self.0.update(call, &old, request).await
         } else {
             self.0.create(call, request).await
         }
     }
 
     async fn read(&self, call: &mut Call, old: Existing) -> Outcome<Option<ReadResult>> {
+        let old = if call.entity.is_static { self.0.as_providers(call, &old).into_owned() } else { old };
         self.0.read(call, old).await
     }
 
     async fn delete(&self, call: &mut Call, old: &Existing, timeout: Option<Duration>) -> Outcome<()> {
-        self.0.delete(call, old, timeout).await
+        let old = self.0.as_providers(call, old);
+        self.0.delete(call, &old, timeout).await
     }
 }

@@ -57,8 +57,10 @@ impl Bridge {
                 matcher.mark_member(entity.shape.of_member(key).0, key, read);
             }
         }
-        let id =
-            id_of(&entity, &read.state, &matcher).filter(|_| !state::is_id_stable(&old.id)).unwrap_or(old.id);
+        call.assets.restore(&entity.shape, &mut inputs);
+        let id = id_of(&entity, &read.state, &matcher)
+            .filter(|_| !state::is_id_stable(&entity, &old.id, is_stored))
+            .unwrap_or(old.id);
         Ok(Some(ReadResult { id, outputs, inputs }))
     }
 }

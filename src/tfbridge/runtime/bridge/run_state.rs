@@ -66,6 +66,8 @@ pub(super) struct RunState {
     pub unplanned: HashMap<u64, Property>,
     /// From a first Check or a Diff to a second Check: by URN, the encoded outputs of what may be replaced.
     pub old_outputs: HashMap<String, Bytes>,
+    /// From Check to later calls of a static package: by hash, the text of each asset that is not given as a path.
+    pub asset_texts: HashMap<String, String>,
     /// From a replacement's Check to the probes that follow it.
     pub open_cascade: Option<OpenCascade>,
     /// From probes to Delete: by the parent's URN, the URNs of the dependents that stay.

@@ -26,7 +26,7 @@ impl Call {
 
     /// Where the secret marks of new outputs come from, before any old outputs.
     pub(super) fn marks<'a>(&self, inputs: &'a Property) -> Marks<'a> {
-        Marks { shared: self.settings.clone(), ..Marks::of_inputs(inputs) }
+        Marks { shared: self.settings.clone(), assets: self.assets.clone(), ..Marks::of_inputs(inputs) }
     }
 
     /// Takes the resource's old and new secrets out of the changes that a plan makes.

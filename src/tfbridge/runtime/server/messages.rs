@@ -64,8 +64,10 @@ pub(super) fn timeout(seconds: f64) -> Option<Duration> {
 pub(super) fn naming_policy(options: Option<check_request::AutonamingOptions>) -> Policy {
     match options {
         Some(options) if options.mode() == Mode::Disable => Policy::Disabled,
-        Some(options) if !options.proposed_name.is_empty() => Policy::Proposed(options.proposed_name),
-        _ => Policy::Default,
+        Some(options) if options.proposed_name.is_empty() => Policy::Default,
+        Some(options) if options.mode() == Mode::Enforce => Policy::Enforced(options.proposed_name),
+        Some(options) => Policy::Proposed(options.proposed_name),
+        None => Policy::Default,
     }
 }
 

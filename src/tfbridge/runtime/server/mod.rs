@@ -17,14 +17,7 @@ pub use engine::Engine;
 pub use package::PluginIdentity;
 use service::Service;
 
-#[allow(clippy::all, clippy::pedantic, dead_code, reason = "generated code")]
-mod generated {
-    pub use crate::shim::plugin::protocol::wellknown;
-    pub mod rpc {
-        tonic::include_proto!("pulumirpc");
-    }
-}
-pub use generated::rpc;
+pub use crate::tfbridge::pulumi::rpc;
 
 /// The largest message that the engine takes or sends.
 pub const MAX_MESSAGE: usize = 400 << 20;

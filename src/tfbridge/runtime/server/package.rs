@@ -27,7 +27,7 @@ pub struct PluginIdentity {
 
 impl PluginIdentity {
     pub fn version(&self) -> &str {
-        self.named.as_ref().map_or(VERSION, |named| &named.manifest().version)
+        self.named.as_ref().map_or(VERSION, |named| named.name_and_version().1)
     }
 }
 
@@ -134,7 +134,10 @@ impl PackageSlot {
 
     /// Without a package, the schema of the plugin itself, which has nothing in it.
     pub(super) async fn schema(&self) -> Result<Vec<u8>, Status> {
-        if self.plugin.named.is_some() {
+        if let Some(named) = &self.plugin.named {
+            if let Some(saved) = named.saved_schema() {
+                return write(saved).await;
+            }
             let bridge = self.bridge().await?;
             return write(move |out| bridge.loaded.write_schema_with(None, out)).await;
         }

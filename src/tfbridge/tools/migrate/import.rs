@@ -290,8 +290,12 @@ async fn convert<'a>(
         provider::Origin { provider: object.provider.source.clone(), type_name: entity.tf_name.clone() };
     let history = state::History { tainted: object.tainted, ..Default::default() };
     let record = Record { stored: stored.clone(), origin: Some(origin), history };
-    let marks =
-        Marks { inputs: &derived.inputs, shared: shared.clone(), old_outputs: marked, keep_old: true };
+    let marks = Marks {
+        shared: shared.clone(),
+        old_outputs: marked,
+        keep_old: true,
+        ..Marks::of_inputs(&derived.inputs)
+    };
     let (outputs, matcher) = state::encode(entity, value, &record, &marks);
     let stand_in = || deployment::digest(&format!("{}{:?}", object.address, object.deposed), 16);
     let id = state::id_of(entity, value).unwrap_or_else(stand_in);

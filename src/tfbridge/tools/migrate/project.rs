@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 use serde_json::Value as Json;
 
@@ -10,6 +9,7 @@ use super::{MigrateError, Migrated, refuse};
 use crate::shim::install::temp_file_beside;
 use crate::shim::redact::Redactor;
 use crate::shim::value::json;
+use crate::tfbridge::pulumi::command;
 use crate::tfbridge::pulumi::project_file::ProjectFile;
 
 pub struct Project {
@@ -56,25 +56,12 @@ impl Project {
         })
     }
 
-    /// Secrets go in through `input`, so that they are in no file and on no command line.
     pub(super) fn pulumi(&self, arguments: &[&str], input: &str) -> Migrated<Vec<u8>> {
         let failed = |printed| MigrateError::Pulumi { command: arguments.join(" "), printed };
-        let mut command = Command::new("pulumi");
-        command.args(arguments).args(["--non-interactive", "--color=never"]).current_dir(self.root());
-        command.args(self.stack.iter().map(|stack| format!("--stack={stack}")));
-        let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-        let mut child = started.map_err(|error| failed(format!("{error}; put the Pulumi CLI on PATH")))?;
-        let stdin = child.stdin.take();
-        let ended = std::thread::scope(|scope| {
-            // If it stops reading, its exit status tells why.
-            scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input.as_bytes())));
-            child.wait_with_output()
-        })?;
+        let ended = command::run(&mut command::pulumi(self.root(), self.stack.as_deref(), arguments), input);
+        let ended = ended.map_err(|error| failed(error.to_string()))?;
         if !ended.status.success() {
-            return Err(failed(
-                self.redactor
-                    .redact(String::from_utf8_lossy(&ended.stderr).trim().trim_start_matches("error: ")),
-            ));
+            return Err(failed(self.redactor.redact(&command::complaint(&ended))));
         }
         Ok(ended.stdout)
     }
