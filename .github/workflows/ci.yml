@@ -5,6 +5,9 @@ on:
     branches: [main]
   pull_request:
   workflow_call:
+    inputs:
+      only-linux:
+        type: boolean
 
 permissions:
   contents: read
@@ -17,12 +20,12 @@ jobs:
     env:
       TFBRIDGE_TOOLS: /home/runner/tfbridge-tools
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-go@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-go@v6
         with:
           go-version-file: tools/pulumi/go.mod
           cache-dependency-path: "**/go.sum"
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - name: Install Rust
@@ -31,17 +34,20 @@ jobs:
           rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt
           rustup default 1.95
       - uses: Swatinem/rust-cache@v2
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: ${{ env.TFBRIDGE_TOOLS }}
-          key: tools-${{ hashFiles('scripts/toolset/**', 'tools/**', 'testdata/providers/**') }}
+          key: tools-${{ hashFiles('scripts/toolset/**', 'tools/**', 'testdata/providers/**', 'testdata/static/**') }}
           restore-keys: tools-
+      - name: Let a test make its own network namespace
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: scripts/lint
       - run: scripts/test --no-fail-fast
       - run: scripts/example
 
   # The integration tests' tools exist for Linux only. These systems run the unit tests, then deploy a real provider.
   portable:
+    if: ${{ !inputs.only-linux }}
     name: Test on ${{ matrix.os }}
     runs-on: ${{ matrix.os }}
     timeout-minutes: 45
@@ -55,7 +61,7 @@ jobs:
     steps:
       - name: Keep line endings
         run: git config --global core.autocrlf false
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - uses: Swatinem/rust-cache@v2
       - uses: pulumi/actions@v6
       - run: cargo test --locked --lib

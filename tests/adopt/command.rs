@@ -4,7 +4,7 @@ use std::io::Write;
 
 use serde_json::{Value, json};
 
-use crate::support::{Stack, tools};
+use crate::support::{Plugin, Stack, tools};
 use crate::{adopt, edit, files, read, static_plugin, static_stack};
 
 fn mapping(stack: &Stack) -> Value {
@@ -17,6 +17,22 @@ fn check_names_what_falls_short_and_changes_nothing() {
     let before = files(&stack);
     insta::assert_snapshot!(adopt(&stack, &["--check"]).success().stdout);
     assert!(files(&stack) == before);
+}
+
+#[test]
+fn the_switch_does_not_depend_on_a_reader_of_the_report() {
+    let (stack, (reader, writer)) = (static_stack(), std::io::pipe().unwrap());
+    drop(reader);
+    let mut command = stack.command(env!("CARGO_BIN_EXE_tfbridge"));
+    assert!(
+        command
+            .args(["adopt", "sdk", "--provider", "./bin/terraform-provider-sdk"])
+            .stdout(writer)
+            .status()
+            .unwrap()
+            .success()
+    );
+    assert!(read(&stack, "Pulumi.yaml").contains("path: ./.tfbridge/sdk"));
 }
 
 #[test]
@@ -116,6 +132,30 @@ fn files_may_be_gzipped_and_a_schema_is_generated_if_none_is_given() {
     assert_eq!(resources["sdk:zoo/thing:Thing"]["inputProperties"]["width"]["type"], "integer");
     assert_eq!(resources["sdk:zoo/pen:Pen"]["aliases"], json!([{"type": "sdk:zoo/cage:Cage"}]));
     assert_eq!(read(&stack, "Pulumi.yaml").matches("name: sdk").count(), 1);
+}
+
+#[test]
+fn the_version_is_the_programs_and_a_missing_plugin_is_named() {
+    let stack = static_stack();
+    stack.install(&Plugin::new("sdk", static_plugin()), "1.4.0");
+    stack
+        .program(json!({"resources": {"pen": {"type": "sdk:zoo/pen:Pen", "options": {"version": "1.2.0"}}}}));
+    assert!(adopt(&stack, &[]).success().stdout.starts_with("sdk 1.2.0 on"));
+    edit(&stack, "Pulumi.yaml", "1.2.0", "1.3.0");
+    assert!(adopt(&stack, &["--check"]).success().mentions("Run `pulumi plugin install resource sdk 1.3.0`"));
+}
+
+#[test]
+fn a_packaged_plugin_in_the_project_is_not_taken_for_an_adopted_one() {
+    let stack = static_stack();
+    for file in ["pulumi-resource-sdk", "pulumi-resource-sdk.json", "pulumi-resource-sdk.toml"] {
+        stack.write(format!("plugin/{file}"), "theirs");
+    }
+    stack.program(json!({"plugins": {"providers": [{"name": "sdk", "path": "./plugin"}]}}));
+    let before = files(&stack);
+    stack.tfbridge(&["install"]).failure("lists a provider");
+    stack.tfbridge(&["adopt", "sdk", "--undo"]).failure("did not make");
+    assert!(files(&stack) == before);
 }
 
 #[test]

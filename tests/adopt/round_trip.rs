@@ -152,6 +152,46 @@ fn replacements_go_in_the_static_plugins_order() {
 }
 
 #[test]
+fn a_replacement_takes_over_a_default_that_only_go_could_compute() {
+    let stack = static_stack();
+    stack.up().success();
+    adopt(&stack, &[]).success();
+    edit(&stack, "Pulumi.yaml", "      color: Brown", "      key: stable\n      color: Brown");
+    edit(
+        &stack,
+        "Pulumi.yaml",
+        "  pen:\n",
+        "  hut: {type: sdk:zoo/thing:Thing, properties: {key: hut, site: west}}\n  pen:\n",
+    );
+    let up = stack.up().success();
+    let stable = stack.store().get("thing", "stable").unwrap();
+    assert_eq!([&stable["site"], &stable["width"]], [&json!("north"), &json!(4)]);
+    assert_eq!((up.count("width: is left unset"), up.count("site: is left unset")), (1, 0), "{}", up.text());
+}
+
+#[test]
+fn an_ignored_asset_leaves_no_new_content_under_its_old_hash() {
+    let stack = static_stack();
+    edit(
+        &stack,
+        "Pulumi.yaml",
+        "        fn::fileAsset: notice.txt\n",
+        "        fn::fileAsset: notice.txt\n    options: {ignoreChanges: [source]}\n",
+    );
+    stack.up().success();
+    let (file, old) = (
+        stack.store().get("shared", "notice").unwrap()["label"].as_str().unwrap().to_owned(),
+        read(&stack, "notice.txt"),
+    );
+    stack.write("notice.txt", "edited");
+    adopt(&stack, &[]).success();
+    assert_eq!(fs_err::read_to_string(&file).unwrap(), old);
+    fs_err::remove_file(&file).unwrap();
+    stack.preview().unchanged();
+    assert!(!Path::new(&file).exists());
+}
+
+#[test]
 fn a_default_that_has_drifted_is_taken_back() {
     let stack = static_stack();
     stack.up().success();
@@ -188,4 +228,7 @@ fn a_fresh_clone_elsewhere_needs_only_tfbridge_install() {
     stack.tfbridge(&["install"]).success();
     stack.preview().unchanged();
     assert!(stack.tfbridge(&["adopt", "sdk", "--check"]).success().mentions("Stack test can switch"));
+    stack.refresh().unchanged();
+    stack.write(".tfbridge/sdk/supplement.toml", "delete_first = [\"sdk_thing\"]");
+    stack.tfbridge(&["adopt", "sdk"]).failure("there is no mapping to derive from");
 }

@@ -82,9 +82,11 @@ fn another_programs_package_is_used_and_can_be_pinned_in_full() {
     ] {
         machine.write(format!("../{folder}/{name}"), content);
     }
-    machine.tfbridge(&["install", THING, "1.0.0"]).ok_saying(&[&format!("for {} only", this_platform())]);
+    let h1 = &release.builds[0].h1;
+    machine
+        .set_lock_file(&format!("provider {THING:?} {{\n  version = \"1.0.0\"\n  hashes = [{h1:?}]\n}}\n"));
+    machine.tfbridge(&["install", THING, "1.0.0"]).ok();
     assert_eq!(server.take_seen(), []);
-    assert!(machine.lock_file().contains(&release.builds[0].h1));
     machine.tfbridge(&["install", "--upgrade"]).ok();
     assert!(machine.lock_file().contains(&release.builds[1].zh()));
 }

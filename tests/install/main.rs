@@ -10,6 +10,7 @@ mod support;
 mod agreement;
 mod cache;
 mod catalog;
+mod locked;
 mod messages;
 mod pulumi;
 mod server;

@@ -31,6 +31,10 @@ pub enum StartError {
         "{path} is not a usable Terraform provider: {reason}. Give the path of a terraform-provider-* binary{output}"
     )]
     NotAProvider { path: String, reason: String, output: String },
+    #[error(
+        "cannot make a temporary folder for the provider: {0}. Set TMPDIR to a folder that exists and is writable"
+    )]
+    TempFolder(io::Error),
     #[error("cannot connect to the provider {label}: {source}")]
     Connect { label: String, source: io::Error },
 }
@@ -101,7 +105,7 @@ pub(super) async fn spawn(
 ) -> Result<(Supervised, Handshake), StartError> {
     let shown = || path.display().to_string();
     let cannot_run = |source| StartError::Spawn { path: shown(), source };
-    let sockets = socket_dir().map_err(cannot_run)?;
+    let sockets = socket_dir().map_err(StartError::TempFolder)?;
     let mut command = command(path, name, identity, sockets.path(), output.is_wanted());
     let watchdog = watch_over(&mut command, sockets.path());
     let mut child = command.spawn().map_err(cannot_run)?;
@@ -207,5 +211,38 @@ fn die_with_parent(command: &mut Command) {
     unsafe { command.pre_exec(ask) };
 }
 
-#[cfg(not(target_os = "linux"))]
+/// Puts this process into a job that takes all its members with it. What it starts from now on is one too.
+#[cfg(windows)]
+#[expect(unsafe_code, reason = "the standard library has no job objects")]
+fn die_with_parent(_: &mut Command) {
+    use windows_sys::Win32::System::JobObjects::{
+        AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
+        JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectExtendedLimitInformation, SetInformationJobObject,
+    };
+    use windows_sys::Win32::System::Threading::GetCurrentProcess;
+    static JOINED: std::sync::Once = std::sync::Once::new();
+    JOINED.call_once(|| {
+        let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
+        limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
+        let size = u32::try_from(size_of_val(&limits)).unwrap_or_default();
+        // SAFETY: `limits` outlives the call that reads it, and has that size. The handle is never closed, so the
+        // system closes it when this process ends, however it does.
+        let joined = unsafe {
+            let job = CreateJobObjectW(std::ptr::null(), std::ptr::null());
+            !job.is_null()
+                && SetInformationJobObject(
+                    job,
+                    JobObjectExtendedLimitInformation,
+                    (&raw const limits).cast(),
+                    size,
+                ) != 0
+                && AssignProcessToJobObject(job, GetCurrentProcess()) != 0
+        };
+        if !joined {
+            tracing::warn!("providers may outlive this process: {}", io::Error::last_os_error());
+        }
+    });
+}
+
+#[cfg(not(any(target_os = "linux", windows)))]
 fn die_with_parent(_: &mut Command) {}

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::printer::{note, out};
+use super::printer::{self, note};
 use super::progress::terminal_report;
 use crate::shim::schema::Kind;
 use crate::tfbridge::package::source::Source;
@@ -41,8 +41,8 @@ impl Adopt {
         if self.undo {
             adoption.undo()?;
             out(format_args!(
-                "{name} runs on its static plugin again. Run `pulumi preview` before any update."
-            ))?;
+                "{name} runs on its static plugin again, which `pulumi install` fetches if need be. Run `pulumi preview` before any update."
+            ));
             return Ok(ExitCode::SUCCESS);
         }
         let sources = Sources {
@@ -53,7 +53,7 @@ impl Adopt {
             report: report.clone(),
         };
         let candidate = adoption.prepare(&sources, self.stacks).await?;
-        describe(&candidate)?;
+        describe(&candidate);
 
         let (mut previewed, mut refused) = (0, Vec::new());
         for verdict in adoption.verdicts(&candidate) {
@@ -63,12 +63,10 @@ impl Adopt {
                 (true, false) => "can switch. Nothing would be replaced or deleted, but:",
                 (true, true) => "can switch: its preview shows no change.",
             };
-            out(format_args!("Stack {stack} {outcome}"))?;
-            verdict
-                .obstacles
-                .iter()
-                .chain(&verdict.changes)
-                .try_for_each(|line| out(format_args!("  {line}")))?;
+            out(format_args!("Stack {stack} {outcome}"));
+            for line in verdict.obstacles.iter().chain(&verdict.changes) {
+                out(format_args!("  {line}"));
+            }
             refused.extend((!verdict.obstacles.is_empty()).then_some(stack));
             previewed += 1;
         }
@@ -77,7 +75,7 @@ impl Adopt {
                 "No stack has resources, so there is nothing to preview."
             } else {
                 "Pulumi cannot list this project's stacks, and none has a file here, so nothing was previewed."
-            })?;
+            });
         }
         if !refused.is_empty() {
             note(format_args!(
@@ -92,13 +90,18 @@ impl Adopt {
             out(format_args!(
                 "{name} now runs on tfbridge. Commit {folder}, the project file and any .terraform.lock.hcl; a fresh clone needs \
                  `tfbridge install`. `tfbridge adopt {name} --undo` goes back."
-            ))?;
+            ));
         }
         Ok(ExitCode::SUCCESS)
     }
 }
 
-fn describe(candidate: &Candidate) -> std::io::Result<()> {
+/// A reader such as `head` that has seen enough must not end the command before its verdict.
+fn out(line: impl std::fmt::Display) {
+    let _ = printer::out(line);
+}
+
+fn describe(candidate: &Candidate) {
     let Some((package, (source, findings))) = candidate.package().zip(candidate.derivation()) else {
         return out("The static plugin is not installed, so the package stays as it was adopted.");
     };
@@ -110,5 +113,5 @@ fn describe(candidate: &Candidate) -> std::io::Result<()> {
     let (name, version, functions) = (&package.name, &package.version, package.entries().len() - resources);
     out(format_args!(
         "{name} {version} on {provider}: {resources} resources and {functions} functions are served.\n{findings}"
-    ))
+    ));
 }

@@ -9,36 +9,56 @@ use super::printer::{note, out};
 use super::progress::terminal_report;
 use crate::shim::install::{Address, Constraint, Environment, Platform, ProviderBuild, ProviderName};
 use crate::tfbridge::package::source::{Progress, ProjectInstaller, Request, SourceError, cache};
+use crate::tfbridge::package::{install_base_plugins, requirements};
 use crate::tfbridge::pulumi::project_file::ProjectFile;
 use crate::tfbridge::tools::adopt::install_plugins;
 
 #[derive(Debug, clap::Args)]
 struct Selection {
-    /// [HOST/][NAMESPACE/]TYPE, such as hashicorp/random [default: every provider in the lock file]
+    /// [HOST/][NAMESPACE/]TYPE, such as hashicorp/random [default: every provider of the project and its lock file]
     source: Option<String>,
     /// A version or a constraint, such as '~> 3.6'
     constraint: Option<String>,
 }
 
 impl Selection {
-    /// Each provider with the constraint that was typed for it, if any.
+    /// Each provider with its constraint: the one that was typed, or else the project's.
     async fn providers(&self, project: &ProjectInstaller) -> anyhow::Result<Vec<(Address, Constraint)>> {
         if let Some(source) = &self.source {
             let constraint =
                 self.constraint.as_deref().unwrap_or_default().parse().map_err(SourceError::from)?;
-            return Ok(vec![(project.qualify(source).await?, constraint)]);
+            let address = project.qualify(source).await?;
+            let asked = asked_for(project)
+                .await?
+                .into_iter()
+                .rfind(|(asked, _)| *asked == address && self.constraint.is_none());
+            return Ok(vec![asked.unwrap_or((address, constraint))]);
         }
-        let locked: Vec<_> =
-            project.locks()?.entries().map(|(address, _)| (address.clone(), Constraint::default())).collect();
-        ensure!(
-            !locked.is_empty(),
-            "no .terraform.lock.hcl here lists a provider\nName one, such as hashicorp/random, or run this in a project."
-        );
-        Ok(locked)
+        let mut all = asked_for(project).await?;
+        for (address, _) in project.locks()?.entries() {
+            if all.iter().all(|(asked, _)| asked != address) {
+                all.push((address.clone(), Constraint::default()));
+            }
+        }
+        Ok(all)
     }
 }
 
-/// Download providers into the cache, pin them in the project's lock file, and set up its adopted packages
+/// What the packages in `Pulumi.yaml` ask for. Of two for one provider, that which the lock file meets comes last.
+async fn asked_for(project: &ProjectInstaller) -> anyhow::Result<Vec<(Address, Constraint)>> {
+    let (mut asked, locks) = (Vec::new(), project.locks()?);
+    for requirement in ProjectFile::find().ok().flatten().iter().flat_map(requirements) {
+        asked.push((project.qualify(&requirement.source).await?, requirement.constraint));
+    }
+    asked.sort_by_key(|(address, constraint)| {
+        locks.get(address).is_some_and(|locked| locked.meets(constraint))
+    });
+    Ok(asked)
+}
+
+const NOTHING: &str = "no .terraform.lock.hcl here lists a provider\nName one, such as hashicorp/random, or run this in a project.";
+
+/// Download providers into the cache, pin them in the project's lock file, and set up its plugins
 #[derive(Debug, clap::Args)]
 pub struct Install {
     #[command(flatten)]
@@ -46,6 +66,9 @@ pub struct Install {
     /// Take the newest version that meets the constraint, not the locked or cached one
     #[arg(long)]
     upgrade: bool,
+    /// Fail if the lock file would change, as with `TFBRIDGE_LOCKED=true`
+    #[arg(long, conflicts_with = "upgrade")]
+    locked: bool,
     /// Also pin the build for this platform, such as darwin_arm64 (repeatable)
     #[arg(long = "platform", value_name = "OS_ARCH", value_delimiter = ',')]
     #[expect(clippy::doc_markdown, reason = "this is help text")]
@@ -54,18 +77,15 @@ pub struct Install {
 
 impl Install {
     pub async fn run(self) -> anyhow::Result<()> {
-        let project = ProjectInstaller::open(terminal_report())?;
-        if let Some(file) = ProjectFile::find().ok().flatten().filter(|_| self.selection.source.is_none()) {
-            let adopted = install_plugins(&file)?;
-            for name in &adopted {
-                note(format_args!("Installed the plugin for {name}"));
-            }
-            // Its provider may be a local binary.
-            if !adopted.is_empty() && project.locks()?.entries().next().is_none() {
-                return Ok(());
-            }
-        }
-        for (address, mut constraint) in self.selection.providers(&project).await? {
+        let mut project = ProjectInstaller::open(terminal_report())?;
+        project.is_locked |= self.locked;
+        let file = ProjectFile::find().ok().flatten().filter(|_| self.selection.source.is_none());
+        let has_plugins = file.as_ref().map(set_up_plugins).transpose()? == Some(true);
+        let providers = self.selection.providers(&project).await?;
+        // A project's providers may all be local binaries.
+        ensure!(has_plugins || !providers.is_empty(), NOTHING);
+        let before = project.locks()?;
+        for (address, mut constraint) in providers {
             if self.upgrade
                 && constraint.is_empty()
                 && let Some(locked) = project.locks()?.get(&address)
@@ -77,8 +97,35 @@ impl Install {
             let locked = project.resolve(&address, &request).await?;
             out(format_args!("{address} {}", locked.version))?;
         }
+        let after = project.locks()?;
+        let has_moved = before
+            .entries()
+            .any(|(address, old)| after.get(address).is_some_and(|new| new.version != old.version));
+        if has_moved && file.is_some_and(|file| file.packages().next().is_some()) {
+            note("Next: `pulumi install`, which generates the SDKs again.");
+        }
         Ok(())
     }
+}
+
+/// Whether the project has any.
+fn set_up_plugins(project: &ProjectFile) -> anyhow::Result<bool> {
+    let adopted = install_plugins(project)?;
+    for name in &adopted {
+        note(format_args!("Installed the plugin for {name}"));
+    }
+    // The providers are worth installing all the same, as on a machine that fills a cache and has no Pulumi.
+    match install_base_plugins(project) {
+        Ok(versions) => {
+            for version in versions {
+                note(format_args!(
+                    "Installed this program as the plugin tfbridge {version}, which the project asks for"
+                ));
+            }
+        }
+        Err(error) => note(format_args!("warning: {error:#}")),
+    }
+    Ok(!adopted.is_empty() || project.packages().next().is_some())
 }
 
 /// Copy providers into a folder that serves as a filesystem or network mirror
@@ -99,7 +146,9 @@ impl Mirror {
         let report = terminal_report();
         let project = ProjectInstaller::open(report.clone())?;
         let platforms = if self.platforms.is_empty() { vec![Platform::current()] } else { self.platforms };
-        for (address, constraint) in self.selection.providers(&project).await? {
+        let providers = self.selection.providers(&project).await?;
+        ensure!(!providers.is_empty(), NOTHING);
+        for (address, constraint) in providers {
             let version = project.version_to_mirror(&address, &constraint).await?;
             for platform in &platforms {
                 let package = ProviderBuild {

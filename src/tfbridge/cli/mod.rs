@@ -20,7 +20,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use super::mapping::hooks::Hooks;
-use super::package::NamedPlugin;
+use super::package::{NamedPlugin, OWN_NAME};
 use super::runtime::server::PluginIdentity;
 
 /// Recursion follows the depth of values, which is limited; this holds that limit in a debug build too.
@@ -90,7 +90,10 @@ fn verdict(result: anyhow::Result<ExitCode>) -> ExitCode {
 }
 
 pub fn main() -> ExitCode {
-    if let Some(name) = plugin_name() {
+    // `pulumi plugin run` reaches the commands through the plugin.
+    let is_command =
+        || std::env::args_os().nth(1).is_some_and(|word| word.to_str().is_some_and(Command::has_subcommand));
+    if let Some(name) = plugin_name().filter(|name| name != OWN_NAME || !is_command()) {
         return block_on(|| async {
             plugin::run(PluginIdentity { named: NamedPlugin::installed(&name)?, name }).await
         });

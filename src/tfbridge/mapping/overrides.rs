@@ -137,6 +137,8 @@ pub struct DefaultRule {
     pub env: Vec<String>,
     /// Used if none of the variables is set.
     pub value: Option<serde_json::Value>,
+    /// Stands for a default that cannot be computed here: the resource and its replacement keep the value they had.
+    pub keep: bool,
     #[serde(skip)]
     pub compute: Option<ComputeDefault>,
 }

@@ -64,7 +64,16 @@ pub(super) async fn load(
     let package = Package::new(&naming, mux.schema().clone(), overrides);
     report_issues(&|whole| validate::against_schema(whole, &hooks, &package))?;
     let (addresses, releases) = sources.iter().map(|source| (source.address(), source.release())).unzip();
-    Ok(LoadedPackage { parameter, package, mux, addresses, releases, hooks, redactor: redactor.clone() })
+    Ok(LoadedPackage {
+        parameter,
+        package,
+        mux,
+        sources,
+        addresses,
+        releases,
+        hooks,
+        redactor: redactor.clone(),
+    })
 }
 
 async fn open_all(

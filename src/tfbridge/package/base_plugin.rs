@@ -1,13 +1,53 @@
-//! The plugin that an SDK asks the engine for.
+//! The plugin that an SDK asks the engine for, and how the engine gets it.
 
 use std::path::Path;
 
+use anyhow::ensure;
 use semver::Version;
 
 use super::VERSION;
+use super::source::pulumi_home;
+use crate::shim::install::Environment;
+use crate::tfbridge::pulumi::command::{complaint, pulumi, run};
 use crate::tfbridge::pulumi::project_file::ProjectFile;
 
 pub const OWN_NAME: &str = "tfbridge";
+/// The names under which this program serves packages.
+pub const PLUGIN_NAMES: [&str; 2] = [OWN_NAME, "terraform-provider"];
+
+/// Where this release can be downloaded. scripts/release.py puts that into each archive, beside the programs.
+pub(super) fn download_url() -> Option<String> {
+    let text = fs_err::read_to_string(std::env::current_exe().ok()?.with_file_name("DOWNLOAD_URL")).ok()?;
+    Some(text.trim().to_owned()).filter(|url| !url.is_empty())
+}
+
+/// Installs this program as each version of the plugin that the project asks for and Pulumi cannot download, and gives
+/// those versions. The engine takes no other version, but every release serves all that an earlier one did.
+pub fn install_base_plugins(project: &ProjectFile) -> anyhow::Result<Vec<Version>> {
+    let (own, plugins) =
+        (VERSION.parse()?, pulumi_home(&Environment::of_process()?).unwrap_or_default().join("plugins"));
+    let wanted =
+        project.packages().filter(|listed| listed.source == OWN_NAME && listed.download_url.is_none());
+    let mut versions: Vec<Version> =
+        wanted.filter_map(|listed| listed.plugin_version?.trim_start_matches('v').parse().ok()).collect();
+    versions.sort();
+    versions.dedup();
+    versions.retain(|version| !plugins.join(format!("resource-{OWN_NAME}-v{version}")).is_dir());
+    for version in &versions {
+        ensure!(
+            *version <= own,
+            "the project asks for tfbridge {version}, and this is {own}; install that release"
+        );
+        let mut command = pulumi(
+            &project.folder,
+            None,
+            &["plugin", "install", "resource", OWN_NAME, &version.to_string(), "--exact"],
+        );
+        let ended = run(command.arg("--file").arg(std::env::current_exe()?), "")?;
+        ensure!(ended.status.success(), "cannot install the plugin: {}", complaint(&ended));
+    }
+    Ok(versions)
+}
 
 /// The version under which the engine finds this program as `plugin`, for one package or for all.
 ///

@@ -26,7 +26,7 @@ const SPREAD_LEVELS: usize = 4;
 #[serde(rename_all = "camelCase")]
 struct File {
     format: u32,
-    /// The SHA-256 of the manifest beside it, if it was compiled from one.
+    /// The SHA-256 of the text beside it that went into it: a manifest, or an adopted package's supplement.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     compiled_from: Option<String>,
     parameter: Parameter,
@@ -82,6 +82,10 @@ impl CompiledPackage {
     /// A manifest that has been edited since counts for more.
     pub(super) fn stands_for(&self, manifest_file: &Path) -> bool {
         fs_err::read(manifest_file).map_or(true, |bytes| self.file.compiled_from == Some(digest(&bytes)))
+    }
+
+    pub fn is_compiled_from(&self, text: Option<&str>) -> bool {
+        self.file.compiled_from == text.map(|text| digest(text.as_bytes()))
     }
 
     pub fn source(&self) -> Option<Source> {

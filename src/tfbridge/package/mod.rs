@@ -7,6 +7,7 @@ pub mod manifest;
 mod named;
 mod parameter;
 mod providers;
+mod requirements;
 mod schema_cache;
 pub mod source;
 mod starter;
@@ -15,10 +16,11 @@ mod validate;
 
 use std::io;
 
-pub use base_plugin::{OWN_NAME, plugin_version};
+pub use base_plugin::{OWN_NAME, PLUGIN_NAMES, install_base_plugins, plugin_version};
 pub use compiled::CompiledPackage;
 pub use named::{NamedPlugin, STAGING_VARIABLE};
 pub use parameter::{Arguments, Options, Parameter};
+pub use requirements::{requirements, stale_sdk};
 pub use starter::starter;
 pub use unresolved::{UnresolvedManifest, provider_keys};
 
@@ -39,7 +41,9 @@ pub struct LoadedPackage {
     pub parameter: Parameter,
     pub package: Package,
     pub mux: Mux,
-    /// The registry address of each of the mux's servers.
+    /// Where each of the mux's servers comes from.
+    pub sources: Vec<Source>,
+    /// Likewise, its registry address.
     pub addresses: Vec<String>,
     /// Likewise, what tells its release from another.
     pub releases: Vec<String>,
@@ -95,6 +99,7 @@ impl LoadedPackage {
         let naming = Naming { name, version: source.version(), provider: &provider, filter: &filter };
         let package = Package::new(&naming, mux.schema().clone(), Overrides::default());
         Ok(Self {
+            sources: vec![source.clone()],
             addresses: vec![source.address()],
             releases: vec![source.release()],
             parameter,
@@ -116,7 +121,17 @@ impl LoadedPackage {
     pub fn write_schema(&self, plugin: &str, out: &mut dyn io::Write) -> io::Result<()> {
         let (plugin_version, parameter) =
             (&plugin_version(plugin, Some(&self.package.name)), &self.parameter.to_bytes());
-        self.write_schema_with(Some(Parameterization { plugin, plugin_version, parameter }), out)
+        let download_url =
+            base_plugin::download_url().filter(|_| plugin == OWN_NAME && plugin_version == VERSION);
+        self.write_schema_with(
+            Some(Parameterization {
+                plugin,
+                plugin_version,
+                download_url: download_url.as_deref(),
+                parameter,
+            }),
+            out,
+        )
     }
 
     /// Without a parameterization, the schema is that of a named plugin.

@@ -95,9 +95,16 @@ impl Arguments {
         parsed.map(|parsed| parsed.arguments).map_err(|error| LoadError::Usage(usage(error)))
     }
 
+    /// The manifest, if they name one.
+    pub fn manifest_file(&self) -> Option<PathBuf> {
+        let is_manifest =
+            Path::new(&self.source).extension().is_some_and(|end| end.eq_ignore_ascii_case("toml"));
+        self.options.manifest.clone().or(is_manifest.then(|| self.source.clone().into()))
+    }
+
     /// Chooses a version and installs it. With `lock`, the project's lock file records the choice.
     pub async fn resolve(self, lock: bool, report: Report) -> Result<Parameter, LoadError> {
-        let Self { source, constraint, options } = self;
+        let (manifest, Self { source, constraint, options }) = (self.manifest_file(), self);
         let names = |given: Vec<String>| -> Vec<String> {
             given.iter().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()).collect()
         };
@@ -110,14 +117,12 @@ impl Arguments {
             ..Parameter::default()
         };
         Filter::new(&flags.includes, &flags.excludes)?;
-        let is_manifest = Path::new(&source).extension().is_some_and(|end| end.eq_ignore_ascii_case("toml"));
         let refuse = |what: &str| {
             Err(LoadError::Usage(format!("a manifest names its own package and providers; leave out {what}")))
         };
-        let file = match options.manifest {
-            Some(_) if !source.is_empty() => return refuse(&source),
+        let file = match manifest {
+            Some(_) if options.manifest.is_some() && !source.is_empty() => return refuse(&source),
             Some(file) => file,
-            None if is_manifest => source.into(),
             None => {
                 let source = Source::resolve(&source, constraint.as_deref(), lock, report).await?;
                 return Ok(Parameter { source: Some(source), ..flags });

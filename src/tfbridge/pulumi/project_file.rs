@@ -20,6 +20,7 @@ pub struct Listed<'a> {
     /// The plugin's name, or an address or path that ends in it.
     pub source: &'a str,
     pub plugin_version: Option<&'a str>,
+    pub download_url: Option<&'a str>,
     pub parameters: Vec<String>,
 }
 
@@ -32,6 +33,12 @@ impl ProjectFile {
             }
         }
         Ok(None)
+    }
+
+    /// The same, unless it is in the working directory itself or cannot be read.
+    pub fn find_above() -> Option<Self> {
+        let is_root = NAMES.iter().any(|name| Path::new(name).is_file());
+        (!is_root).then(|| Self::find().ok())??
     }
 
     /// The program's language, such as `yaml`.
@@ -56,6 +63,7 @@ impl ProjectFile {
                 name,
                 source,
                 plugin_version: entry["version"].as_str().or(suffix),
+                download_url: entry["pluginDownloadURL"].as_str(),
                 parameters: entry["parameters"].as_array().into_iter().flatten().map(word).collect(),
             }
         })

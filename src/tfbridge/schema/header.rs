@@ -31,15 +31,18 @@ pub fn write_header(
         ("repository", &about.repository, repository.as_deref()),
         ("homepage", &about.homepage, None),
         ("license", &about.license, None),
-        ("pluginDownloadURL", &about.plugin_download_url, None),
     ] {
         if let Some(text) = given.as_deref().or(default) {
             root.add(key, text)?;
         }
     }
+    let base_url = options.parameterization.as_ref().and_then(|base| base.download_url);
+    if let Some(url) = base_url.or(about.plugin_download_url.as_deref()) {
+        root.add("pluginDownloadURL", url)?;
+    }
     root.add("meta", &json!({ "moduleFormat": "(.*)(?:/[^/]*)" }))?;
     root.add("language", &languages(package))?;
-    if let Some(Parameterization { plugin, plugin_version, parameter }) = &options.parameterization {
+    if let Some(Parameterization { plugin, plugin_version, parameter, .. }) = &options.parameterization {
         let base = json!({ "name": plugin, "version": plugin_version });
         root.add(
             "parameterization",

@@ -34,6 +34,8 @@ pub struct Options<'a> {
 pub struct Parameterization<'a> {
     pub plugin: &'a str,
     pub plugin_version: &'a str,
+    /// Where the engine can get that plugin.
+    pub download_url: Option<&'a str>,
     pub parameter: &'a [u8],
 }
 

@@ -41,13 +41,18 @@ pub fn form_of(field: &Field, siblings: &Object) -> Option<AssetForm> {
     }
 }
 
-/// The assets that a static package keeps in its state, by the path that the provider sees for each.
+/// The assets that a static package keeps in its state, by the name of the file that the provider sees for each.
+/// Its folder differs from machine to machine.
 #[derive(Clone, Default)]
 pub struct Originals(HashMap<String, Property>);
 
+fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
 impl Originals {
-    pub fn add(&mut self, path: String, asset: Property) {
-        self.0.insert(path, asset);
+    pub fn add(&mut self, path: &str, asset: Property) {
+        self.0.insert(file_name(path).to_owned(), asset);
     }
 
     /// Puts each asset in the place of its path.
@@ -58,7 +63,7 @@ impl Originals {
         shape.each_field(property, &mut |field, member| {
             if field.asset == Some(AssetForm::Path) {
                 each_leaf(member, &mut |leaf| {
-                    if let Some(asset) = leaf.as_str().and_then(|path| self.0.get(path)) {
+                    if let Some(asset) = leaf.as_str().and_then(|path| self.0.get(file_name(path))) {
                         *leaf = asset.clone();
                     }
                 });

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use crate::shim::install::{InstallError, ParseError};
+use crate::shim::install::{InstallError, LOCK_FILE, ParseError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum SourceError {
@@ -21,6 +21,11 @@ pub enum SourceError {
     LocalWithVersion { path: String },
     #[error("{path} is a path, and a local binary is used where it is\nGive it to `pulumi package add`.")]
     LocalNeedsNoInstalling { path: String },
+    #[error(
+        "{address}: {LOCK_FILE} {change}, and must not change under --locked or TFBRIDGE_LOCKED\n\
+         Run `tfbridge install` and `pulumi install` without those, and commit the lock file."
+    )]
+    Locked { address: String, change: String },
     #[error("the package's parameter has {0:?} as its version\nRun `pulumi package add` again.")]
     StoredVersion(String),
     #[error(

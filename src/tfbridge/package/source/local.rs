@@ -1,12 +1,13 @@
 //! A provider binary that the user names by its path.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::error::Result;
 use super::{Located, SourceError, running_providers};
 use crate::shim::install::{
     Address, EXECUTABLE_PREFIX, Environment, Host, Platform, find_executable, is_executable, parse_version,
 };
+use crate::tfbridge::pulumi::project_file::ProjectFile;
 
 /// Both separators count on every system, so that a stored path has one name everywhere.
 fn segments_from_end(path: &str) -> impl Iterator<Item = &str> {
@@ -60,22 +61,40 @@ pub(super) fn locate(path: &str) -> Result<Located> {
     if let Some(running) = running.find(|running| running.provider.name().eq_ignore_ascii_case(&name)) {
         return Ok(running.into());
     }
-    let typed = match (path.strip_prefix("~/"), environment.home()) {
-        (Some(rest), Some(home)) => home.join(rest),
-        _ => std::path::absolute(environment.working_dir.join(path))?,
-    };
+    if let (Some(rest), Some(home)) = (path.strip_prefix("~/"), environment.home()) {
+        return binary_at(&home.join(rest), path, &environment);
+    }
+    // The engine starts a plugin in the project's folder to add a package, but in its `main` folder for an update.
+    let here = &environment.working_dir;
+    let mut folders = vec![here.clone()];
+    if Path::new(path).is_relative()
+        && let Some(project) = ProjectFile::find_above()
+    {
+        let is_main =
+            project.settings["main"].as_str().is_some_and(|main| project.folder.join(main).starts_with(here));
+        folders.insert(usize::from(!is_main), project.folder);
+    }
+    let in_folder =
+        |folder: &PathBuf| binary_at(&std::path::absolute(folder.join(path))?, path, &environment);
+    in_folder(&folders[0])
+        .or_else(|error| folders[1..].iter().find_map(|folder| in_folder(folder).ok()).ok_or(error))
+}
+
+fn binary_at(typed: &Path, path: &str, environment: &Environment) -> Result<Located> {
     if typed.is_dir() {
         return Err(SourceError::LocalIsFolder { path: path.into() });
     }
     // `terraform-provider-x` also finds `terraform-provider-x_v1.2.3` and `terraform-provider-x.exe`.
     let binary = match (typed.parent(), file_name(path).strip_prefix(EXECUTABLE_PREFIX)) {
-        _ if typed.is_file() => Some(typed.clone()),
+        _ if typed.is_file() => Some(typed.to_owned()),
         (Some(folder), Some(rest)) => find_executable(folder, rest)?,
         _ => None,
     };
     match binary {
         Some(binary) if is_executable(&binary) => Ok(Located::Binary(binary)),
         Some(binary) => Err(SourceError::LocalNotExecutable { binary }),
-        None => Err(SourceError::LocalMissing { path: path.into(), working_dir: environment.working_dir }),
+        None => {
+            Err(SourceError::LocalMissing { path: path.into(), working_dir: environment.working_dir.clone() })
+        }
     }
 }

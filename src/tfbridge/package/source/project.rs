@@ -5,18 +5,29 @@ use std::path::{Path, PathBuf};
 use super::error::Result;
 use super::{Located, SourceError, running_providers};
 use crate::shim::install::{
-    Address, Cache, Constraint, Environment, Hashes, Host, Installer, LOCK_FILE, LockFile, Locked, Platform,
-    Progress, Provenance, ProviderBuild, ProviderName, Reattach, Report, Reuse, Settings, Version,
-    parse_version,
+    Address, Cache, Constraint, Environment, Hashes, Host, InstallError, Installer, LOCK_FILE, LockFile,
+    Locked, Platform, Progress, Provenance, ProviderBuild, ProviderName, Reattach, Report, Reuse, Settings,
+    Version, parse_version,
 };
 use crate::tfbridge::pulumi::project_file;
 
 /// A component's folder has one of these in place of `Pulumi.yaml`.
 const PLUGIN_FILES: [&str; 2] = ["PulumiPlugin.yaml", "PulumiPlugin.yml"];
 
-/// Where the Pulumi CLI keeps its plugins and settings.
+/// Has every command, and the plugin, refuse to change the lock file.
+const LOCKED_VARIABLE: &str = "TFBRIDGE_LOCKED";
+
+/// Where the Pulumi CLI keeps its plugins and settings. It does not go by `HOME`, which differs in many containers,
+/// so the place where it has installed this program tells more.
 pub fn pulumi_home(environment: &Environment) -> Option<PathBuf> {
-    environment.path("PULUMI_HOME").or_else(|| Some(environment.home()?.join(".pulumi")))
+    let around_program = || {
+        let plugins = std::env::current_exe().ok()?.parent()?.parent()?.to_owned();
+        plugins.ends_with(".pulumi/plugins").then(|| plugins.parent().map(Path::to_owned))?
+    };
+    environment
+        .path("PULUMI_HOME")
+        .or_else(around_program)
+        .or_else(|| Some(environment.home()?.join(".pulumi")))
 }
 
 /// Where this plugin keeps its own files.
@@ -42,6 +53,15 @@ fn find_lock_file(working_dir: &Path) -> Option<PathBuf> {
     }
 }
 
+/// The pins of the project that holds the working directory. They are none outside a project.
+pub fn project_locks() -> Result<LockFile> {
+    read_locks(find_lock_file(&std::env::current_dir()?).as_deref())
+}
+
+fn read_locks(file: Option<&Path>) -> Result<LockFile> {
+    Ok(file.map(LockFile::read).transpose()?.unwrap_or_default())
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Request {
     pub constraint: Constraint,
@@ -56,6 +76,8 @@ pub struct Request {
 pub struct ProjectInstaller {
     installer: Installer,
     lock_file: Option<PathBuf>,
+    /// Whether a change to the lock file is an error.
+    pub is_locked: bool,
     running: Vec<Reattach>,
     report: Report,
 }
@@ -66,13 +88,22 @@ impl ProjectInstaller {
         let environment = Environment::of_process()?;
         let (lock_file, running) =
             (find_lock_file(&environment.working_dir), running_providers(&environment)?);
+        let is_locked = environment
+            .get(LOCKED_VARIABLE)
+            .is_some_and(|value| !["0", "false", "no", "off"].contains(&&*value.to_lowercase()));
         let settings =
             Settings { cache: cache(&environment)?, default_host: Host::opentofu_registry(), environment };
-        Ok(Self { installer: Installer::new(settings, report.clone())?, lock_file, running, report })
+        Ok(Self {
+            installer: Installer::new(settings, report.clone())?,
+            lock_file,
+            is_locked,
+            running,
+            report,
+        })
     }
 
     pub fn locks(&self) -> Result<LockFile> {
-        Ok(self.lock_file.as_deref().map(LockFile::read).transpose()?.unwrap_or_default())
+        read_locks(self.lock_file.as_deref())
     }
 
     /// The full address of a source as the user typed it.
@@ -147,6 +178,16 @@ impl ProjectInstaller {
             let previous = previous.filter(|previous| previous.meets(&constraint));
             return Ok(previous.unwrap_or(Locked { version, constraint, hashes: Hashes::default() }));
         }
+        let refuse = |change: String| SourceError::Locked { address: address.to_string(), change };
+        if self.is_locked && request.lock {
+            match &previous {
+                None => return Err(refuse("has no pin for it".to_owned())),
+                Some(pin) if !pin.meets(&constraint) => {
+                    return Err(refuse(format!("pins {}, which does not meet {constraint}", pin.version)));
+                }
+                Some(_) => {}
+            }
+        }
         let version = self.choose(address, request, previous.as_ref()).await?;
         let mut locked = match previous.clone().filter(|previous| previous.version == version) {
             Some(kept) if constraint.is_empty() || !request.upgrade => kept,
@@ -157,6 +198,14 @@ impl ProjectInstaller {
         if let Some(file) =
             self.lock_file.as_ref().filter(|_| request.lock && previous.as_ref() != Some(&locked))
         {
+            if self.is_locked {
+                let is_moved = previous.as_ref().is_some_and(|previous| previous.version != locked.version);
+                return Err(refuse(if is_moved {
+                    format!("would move to {}", locked.version)
+                } else {
+                    "would gain hashes or another constraint".to_owned()
+                }));
+            }
             let _guard = self.installer.cache().lock_file_guard().await;
             LockFile::record(file, address, &locked)?;
             (self.report)(&Progress::Note(describe_change(address, previous.as_ref(), &locked)));
@@ -174,7 +223,19 @@ impl ProjectInstaller {
         };
         let reuse = if request.upgrade { Reuse::FromSource } else { Reuse::Any };
         let here = Platform::current();
-        let installed = self.installer.install(&package(&here), &locked.hashes, reuse).await?;
+        let mut installed = self.installer.install(&package(&here), &locked.hashes, reuse).await?;
+        if locked.hashes.is_empty() && installed.origin == Provenance::Adopted {
+            // What another program left in the cache vouches for nothing, and knows no other platform.
+            match self.installer.install(&package(&here), &locked.hashes, Reuse::FromSource).await {
+                Ok(verified) => installed = verified,
+                Err(error @ (InstallError::Checksum { .. } | InstallError::Signature { .. })) => {
+                    return Err(error.into());
+                }
+                Err(error) => (self.report)(&Progress::Warning(format!(
+                    "the cached copy of {address} is pinned unverified: {error}"
+                ))),
+            }
+        }
         let mut hashes = locked.hashes.clone();
         if hashes.is_empty() || request.upgrade {
             hashes = hashes.union(&installed.release);

@@ -132,7 +132,11 @@ impl Validator {
         let are_variables = default.env.iter().all(is_variable);
         self.refuse_if(!are_variables, "env", "give bare names of variables, as in [\"REGION\"]");
         let Some(value) = &default.value else {
-            return self.refuse_if(default.env.is_empty(), "value", "a default needs `value`, `env` or both");
+            return self.refuse_if(
+                default.env.is_empty() && !default.keep,
+                "value",
+                "a default needs `value`, `env` or both",
+            );
         };
         let value = Property::from_json(value);
         let mut marked = value.clone().secret_if(field.secret);

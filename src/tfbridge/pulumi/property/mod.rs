@@ -185,8 +185,23 @@ impl Property {
 
     /// The text that Go's `json.Marshal` writes, which a static package stores and compares as it is.
     pub fn to_go_json(&self) -> String {
-        let escaped = ['<', '>', '&', '\u{2028}', '\u{2029}'];
-        let text = self.to_plain_json().to_string();
+        /// From 1e21 up and below 1e-6.
+        fn with_exponents(json: &mut Json) {
+            match json {
+                Json::Array(items) => items.iter_mut().for_each(with_exponents),
+                Json::Object(members) => members.values_mut().for_each(with_exponents),
+                Json::Number(number) => {
+                    let extreme =
+                        number.as_f64().filter(|it| *it != 0.0 && !(1e-6..1e21).contains(&it.abs()));
+                    let text = extreme.map(|it| format!("{it:e}").replace('e', "e+").replace("+-", "-"));
+                    *number = text.and_then(|text| text.parse().ok()).unwrap_or(number.clone());
+                }
+                _ => {}
+            }
+        }
+        let (mut json, escaped) = (self.to_plain_json(), ['<', '>', '&', '\u{2028}', '\u{2029}']);
+        with_exponents(&mut json);
+        let text = json.to_string();
         escaped
             .iter()
             .fold(text, |text, &letter| text.replace(letter, &format!("\\u{:04x}", u32::from(letter))))

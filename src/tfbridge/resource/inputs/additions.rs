@@ -14,6 +14,8 @@ pub const LISTED: &str = "__defaults";
 pub enum Origin {
     /// A default, or what was one in the stored inputs.
     Default,
+    /// The stored value of a default that nothing here can compute.
+    Kept,
     /// `fresh` if a replacement would get another.
     Name { fresh: bool },
 }
@@ -30,6 +32,10 @@ pub struct Addition {
 }
 
 impl Addition {
+    pub fn is_name(&self) -> bool {
+        matches!(self.origin, Origin::Name { .. })
+    }
+
     /// Alike for the same field in each element of a list.
     pub fn field(&self) -> Vec<&str> {
         let keys = self
@@ -54,7 +60,8 @@ pub fn additions(
             let name = auto_name::choose(field, place, naming)
                 .map(|named| (named.name, Origin::Name { fresh: named.replacement_differs }));
             let default = || {
-                default_of(field, place, defaulted, entity.is_static).map(|value| (value, Origin::Default))
+                default_of(field, place, defaulted, entity.is_static)
+                    .map(|value| (value, if is_kept(field) { Origin::Kept } else { Origin::Default }))
             };
             found.extend(name.or_else(default).map(|(value, origin)| Addition {
                 path: place.path.clone(),
@@ -66,7 +73,7 @@ pub fn additions(
         }
     };
     each_place(&entity.shape, &mut PropertyPath::default(), [given, naming.old_inputs, defaulted], &mut add);
-    found.sort_by_key(|addition| addition.origin != Origin::Default);
+    found.sort_by_key(Addition::is_name);
     found
 }
 
@@ -80,8 +87,20 @@ fn default_of(field: &Field, place: Place<'_>, defaulted: &Property, is_static: 
     } else {
         field.default.is_some()
     };
-    let kept = Some(place.old.get(&field.name)).filter(|_| is_static && was_default && !field.write_only);
+    let kept = Some(place.old.get(&field.name))
+        .filter(|_| (is_kept(field) || (is_static && was_default)) && !field.write_only);
     kept.into_iter().chain([defaulted.get(&field.name)]).find(|value| !value.is_null()).cloned()
+}
+
+fn is_kept(field: &Field) -> bool {
+    field.default.as_ref().is_some_and(|rule| rule.keep)
+}
+
+/// The optional top-level inputs that a new object goes without, since only an existing one has a value for them.
+pub fn uncomputed<'a>(entity: &'a Entity, inputs: &'a Property) -> impl Iterator<Item = &'a Field> {
+    entity.object().visible().filter(|field| {
+        is_kept(field) && field.presence != Presence::Required && inputs.get(&field.name).is_null()
+    })
 }
 
 fn is_listed(object: &Property, name: &str) -> bool {
@@ -174,9 +193,10 @@ mod tests {
     use crate::tfbridge::resource::inputs::auto_name::Policy;
 
     fn completed(given: &Json, old: &Json) -> Json {
-        let block = json!({"name": "string", "note": "string", "size": "number", "gate list block": {"side": "string", "width": "number"}});
+        let block = json!({"name": "string", "note": "string", "size": "number", "site": "string", "gate list block": {"side": "string", "width": "number"}});
         let rules = json!({"auto_name": {"random_length": 2}, "fields": {
             "note": {"default": {"value": "managed"}},
+            "site": {"default": {"keep": true}},
             "gate": {"fields": {"side": {"auto_name": {"random_length": 2}}}},
         }});
         let (entity, given, old_inputs) = (ruled(&block, &rules, true), property(given), &property(old));
@@ -209,6 +229,16 @@ mod tests {
             (json!({}), &imported, json!({LISTED: ["note"], "note": "found"})),
         ] {
             assert_eq!(completed(&given, old), expected, "{given} after {old}");
+        }
+    }
+
+    #[test]
+    fn a_default_that_cannot_be_computed_is_kept_whether_listed_or_not() {
+        for old in [json!({"site": "east"}), json!({LISTED: [], "site": "east"})] {
+            assert_eq!(
+                completed(&json!({"note": "x"}), &old),
+                json!({LISTED: ["site"], "note": "x", "site": "east"})
+            );
         }
     }
 

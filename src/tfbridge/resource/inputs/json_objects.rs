@@ -39,6 +39,7 @@ mod tests {
         for (given, expected) in [
             (json!({"b": [1, true], "a": "<&>"}), json!(r#"{"a":"\u003c\u0026\u003e","b":[1,true]}"#)),
             (json!({"a": {"secret": "x"}}), json!({"secret": r#"{"a":"x"}"#})),
+            (json!([1e21, -1.5e-7, 1e20, 0]), json!("[1e+21,-1.5e-7,100000000000000000000,0]")),
             (json!({"a": ["?"]}), json!("?")),
             (json!("{ }"), json!("{ }")),
         ] {

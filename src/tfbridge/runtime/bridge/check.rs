@@ -45,10 +45,29 @@ impl Bridge {
         if entity.is_static {
             apply_defaults(&entity.shape, defaulted.to_mut(), variables::get);
         }
-        let wanted = additions::additions(&entity, inputs, &defaulted, naming);
+        // A replacement's Check comes without the old inputs, but with the same new ones as the Check before it.
+        let mut wanted = self
+            .run()
+            .kept_defaults
+            .remove(&digest(&call.urn))
+            .filter(|_| stage == Stage::Replacing)
+            .unwrap_or_default();
+        let others = additions::additions(&entity, inputs, &defaulted, naming).into_iter();
+        let others: Vec<_> = others
+            .filter(|it| !wanted.iter().any(|kept| kept.path == it.path && kept.property == it.property))
+            .collect();
+        wanted.extend(others);
         let added = self.validate_with(call, inputs, wanted, naming.exists).await?;
-        let mut names =
-            added.iter().filter(|added| added.path.0.is_empty() && added.origin != Origin::Default);
+        let kept: Vec<_> =
+            added.iter().filter(|it| it.origin == Origin::Kept && naming.exists).cloned().collect();
+        self.run().kept_defaults.extend((!kept.is_empty()).then(|| (digest(&call.urn), kept)));
+        for field in additions::uncomputed(&entity, inputs).filter(|_| !naming.exists) {
+            let warning = Diagnostic::warning(
+                "is left unset, since the package's default for it cannot be computed here",
+            );
+            call.diags.warn(warning.detail("Set it in the program.").at(vec![(&field.tf_name).into()]));
+        }
+        let mut names = added.iter().filter(|added| added.path.0.is_empty() && added.is_name());
         if stage == Stage::Replacing && call.entity.kind == Kind::Resource {
             self.open_cascade(call, inputs, names.clone().next().map(|name| &*name.property)).await?;
         }
@@ -138,8 +157,7 @@ impl Bridge {
             }
         }
         // Some refuse a name only in the plan, as AWS does one that lacks a FIFO queue's suffix.
-        let unnamed: Vec<_> =
-            wanted.iter().filter(|it| it.origin == Origin::Default || !it.dispensable).cloned().collect();
+        let unnamed: Vec<_> = wanted.iter().filter(|it| !it.is_name() || !it.dispensable).cloned().collect();
         if best.0 == 0 && !exists && unnamed.len() < wanted.len() && !plans(&best.2).await {
             let other = attempt(&unnamed).await;
             if other.0 == 0 && plans(&other.2).await {

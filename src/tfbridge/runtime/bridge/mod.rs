@@ -152,6 +152,10 @@ impl Bridge {
         self.loaded.mux.stop().await;
         self.leases.close_all().await;
         self.run().run_notes.withdraw();
+        for file in std::mem::take(&mut self.run().transient_files) {
+            // Another process of the run may have had the same one.
+            let _ = fs_err::remove_file(file);
+        }
         self.loaded.mux.shut_down().await;
     }
 

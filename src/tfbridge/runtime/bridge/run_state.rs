@@ -14,6 +14,7 @@ use super::survivors::Survivors;
 use crate::shim::value::Value;
 use crate::tfbridge::mapping::convert::SecretMatcher;
 use crate::tfbridge::pulumi::property::{Property, urn};
+use crate::tfbridge::resource::inputs::additions::Addition;
 use crate::tfbridge::resource::replacement::PrecedingCall;
 use crate::tfbridge::resource::replacement::dependents::Cascade;
 
@@ -68,6 +69,10 @@ pub(super) struct RunState {
     pub old_outputs: HashMap<String, Bytes>,
     /// From Check to later calls of a static package: by hash, the text of each asset that is not given as a path.
     pub asset_texts: HashMap<String, String>,
+    /// From Check to the end of the run: the files of assets whose content may not be that of their hash.
+    pub transient_files: Vec<String>,
+    /// From a first Check to a second: the defaults that only the stored inputs have, for a replacement to take over.
+    pub kept_defaults: HashMap<u64, Vec<Addition>>,
     /// From a replacement's Check to the probes that follow it.
     pub open_cascade: Option<OpenCascade>,
     /// From probes to Delete: by the parent's URN, the URNs of the dependents that stay.

@@ -38,6 +38,7 @@ impl Process {
             parameter: Parameter::default(),
             package: Package::new(&naming, mux.schema().clone(), Overrides::default()),
             mux,
+            sources: Vec::new(),
             addresses: vec!["example.com/acme/zoo".into()],
             releases: vec![release.into()],
             hooks: Hooks::default(),

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 use std::io;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use tokio::sync::{mpsc, oneshot, watch};
@@ -23,6 +23,8 @@ enum Item {
 pub struct Engine {
     /// The one for this process. Every message passes through it.
     pub redactor: Redactor,
+    /// What the engine's handshake says. One that is too old for a handshake cannot either.
+    pub(super) can_refresh_first: AtomicBool,
     address: watch::Sender<Option<String>>,
     queue: mpsc::UnboundedSender<Item>,
     pending: AtomicUsize,
@@ -37,6 +39,7 @@ impl Engine {
         let (queue, items) = mpsc::unbounded_channel();
         let engine = Arc::new(Self {
             redactor: Redactor::default(),
+            can_refresh_first: false.into(),
             address: watch::Sender::new(None),
             queue,
             pending: 0.into(),
@@ -86,6 +89,14 @@ impl Engine {
             };
             // The queue lives as long as the runtime.
             let _ = self.queue.send(Item::Message(message));
+        }
+    }
+
+    pub(super) fn warn_unless_it_refreshes_first(&self) {
+        if !self.can_refresh_first.load(Ordering::Relaxed) && self.address.borrow().is_some() {
+            let warning =
+                "this Pulumi CLI ignores the package's refresh-before-plan; upgrade it, or pass --refresh";
+            self.notify("", Notice::Warning(warning.to_owned()));
         }
     }
 

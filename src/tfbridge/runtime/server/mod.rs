@@ -79,10 +79,18 @@ fn told_to_end() -> io::Result<impl Future<Output = ()>> {
     })
 }
 
+/// A signal, or the end of the input: the engine holds a pipe to it, and writes nothing.
 #[cfg(windows)]
 fn told_to_end() -> io::Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_break()?;
+    let (mut interrupt, (closed, input_ended)) =
+        (tokio::signal::windows::ctrl_break()?, tokio::sync::oneshot::channel());
+    if winapi_util::file::typ(winapi_util::HandleRef::stdin()).is_ok_and(|kind| kind.is_pipe()) {
+        std::thread::spawn(|| closed.send(io::copy(&mut io::stdin(), &mut io::sink())));
+    }
     Ok(async move {
-        interrupt.recv().await;
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            Ok(_) = input_ended => {}
+        }
     })
 }

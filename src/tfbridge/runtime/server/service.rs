@@ -1,6 +1,7 @@
 //! The `ResourceProvider` service: each call is unpacked, handed to the bridge, and its outcome packed.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use tonic::{Request, Response, Status};
 
@@ -60,7 +61,11 @@ impl Service {
             Subject::Resource { urn } => bridge.call(&urn, urn::token(&urn)),
             Subject::Token(token) => bridge.call("", &token),
         };
-        let running = tokio::spawn(operation(bridge, call.map_err(Status::not_found)?));
+        let call = call.map_err(Status::not_found)?;
+        if bridge.refreshes_before_plan(&call.entity) {
+            self.engine.warn_unless_it_refreshes_first();
+        }
+        let running = tokio::spawn(operation(bridge, call));
         let (call, result) = running
             .await
             .map_err(|_| Status::internal("pulumi-tfbridge has panicked; please report this bug"))?;
@@ -102,7 +107,9 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
         &self,
         request: Request<rpc::ProviderHandshakeRequest>,
     ) -> Reply<rpc::ProviderHandshakeResponse> {
-        self.engine.attach(&request.into_inner().engine_address);
+        let request = request.into_inner();
+        self.engine.attach(&request.engine_address);
+        self.engine.can_refresh_first.store(request.supports_refresh_before_update, Ordering::Relaxed);
         Ok(Response::new(rpc::ProviderHandshakeResponse {
             accept_secrets: true,
             supports_autonaming_configuration: true,

@@ -178,6 +178,11 @@ impl<'a> Deriver<'a> {
             self.findings.misfit(place.token, format!("{path} {misfit}"));
         }
 
+        if naming.force_new == Some(true) {
+            self.findings
+                .misfit(place.token, format!("a change of {path} replaces only if the provider says so"));
+        }
+
         let holds_strings = matches!(
             std::iter::successors(Some(&field.shape), |shape| shape.element()).last(),
             Some(Shape::String)
@@ -241,7 +246,7 @@ impl<'a> Deriver<'a> {
         let rule = rules([("env", json!(default.envvars)), ("value", json!(default.value))]);
         if rule.is_empty() {
             self.findings.uncovered_defaults.entry(place.token.to_owned()).or_default().insert(path);
-            return None;
+            return place.is_resource.then(|| ("default".to_owned(), json!({"keep": true})));
         }
         Some(("default".to_owned(), rule.into()))
     }

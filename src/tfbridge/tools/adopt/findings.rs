@@ -56,7 +56,7 @@ impl fmt::Display for Findings {
                 joined(&self.misfits, "; "),
             ),
             (
-                "Computed defaults that nothing covers. An existing resource keeps its value; a new or replaced one needs it from the program:",
+                "Computed defaults that nothing covers. A resource that exists keeps its value; a new one needs it from the program:",
                 joined(&self.uncovered_defaults, ", "),
             ),
             ("Notes:", notes),

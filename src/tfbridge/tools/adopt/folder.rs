@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::shim::install::temp_file_beside;
-use crate::tfbridge::package::CompiledPackage;
+use crate::tfbridge::package::{CompiledPackage, NamedPlugin};
 use crate::tfbridge::pulumi::project_file::ProjectFile;
 
 pub(super) struct Folder<'a> {
@@ -44,8 +44,13 @@ impl Folder<'_> {
         self.path.join(format!("pulumi-resource-{}{}", self.package, std::env::consts::EXE_SUFFIX))
     }
 
+    /// `tfbridge package` also compiles a manifest, but keeps it beside the result.
     pub fn is_ours(&self) -> bool {
-        self.manifest().is_file()
+        self.manifest().is_file() && !self.path.join(NamedPlugin::manifest_file(self.package)).exists()
+    }
+
+    pub fn has_plugin(&self) -> bool {
+        self.binary().is_file()
     }
 
     pub fn write(&self, manifest: &str, gzipped_schema: Option<&[u8]>) -> io::Result<()> {

@@ -59,6 +59,13 @@ pub(super) fn stack_names(project: &ProjectFile) -> anyhow::Result<Option<Vec<St
     }
 }
 
+/// The newest version of the package that the program asks for, as its language host tells it.
+pub(super) fn required_version(project: &ProjectFile, package: &str) -> Option<Version> {
+    let about = answer(&mut pulumi(&project.folder, None, &["about", "--json"])).ok()?;
+    let plugins = about["plugins"].as_array()?.iter().filter(|plugin| plugin["name"] == package);
+    plugins.filter_map(|plugin| text(plugin, "version").trim_start_matches('v').parse().ok()).max()
+}
+
 impl Stack {
     /// `None` for one that has no resources.
     pub fn open(project: &ProjectFile, name: String) -> anyhow::Result<Option<Self>> {
@@ -103,6 +110,7 @@ impl Stack {
                 .filter(|it| it["severity"] == "info#err");
             let printed: String =
                 printed.map(|diagnostic| text(diagnostic, "message")).chain([&*complaint(&ended)]).collect();
+            let printed = anstream::adapter::strip_str(&printed).to_string();
             let lines: Vec<&str> = printed.lines().filter(|line| !line.trim().is_empty()).collect();
             verdict.obstacles.insert(format!("the preview fails: {}", lines.join("\n    ")));
         }

@@ -42,6 +42,7 @@ pub(super) struct Naming {
     pub default: Option<DefaultInfo>,
     pub max_items_one: Option<bool>,
     pub secret: Option<bool>,
+    pub force_new: Option<bool>,
     element: Option<Box<Naming>>,
     fields: Table<Option<Naming>>,
 }

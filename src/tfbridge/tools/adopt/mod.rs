@@ -21,9 +21,9 @@ pub use self::findings::Findings;
 pub use self::folder::install_plugins;
 use self::folder::{Folder, replace_file, usual_path};
 pub use self::gate::Verdict;
-use self::gate::{Stack, stack_names};
-use self::package::Derived;
+use self::gate::{Stack, required_version, stack_names};
 pub use self::package::Sources;
+use self::package::{Derived, without_steps_back};
 use crate::shim::encoding::decode_text;
 use crate::shim::redact::Redactor;
 use crate::tfbridge::mapping::Package;
@@ -81,16 +81,22 @@ impl<'a> Adoption<'a> {
         let opened =
             names.iter().flatten().filter_map(|stack| Stack::open(&self.project, stack.clone()).transpose());
         let stacks = opened.collect::<anyhow::Result<Vec<_>>>()?;
-        let in_use = stacks.iter().filter_map(|stack| stack.version_of(name)).max();
+        let in_use = required_version(&self.project, name)
+            .or_else(|| stacks.iter().filter_map(|stack| stack.version_of(name)).max());
         // One that cannot be read is about to be replaced.
         let earlier = CompiledPackage::read(&self.folder.path, name).ok().flatten();
         let derived = sources.derive(&self.folder.path, in_use.as_ref(), earlier.as_ref()).await?;
 
         let (staged, mut adopted) = (tempfile::tempdir()?, None);
-        match (
-            &derived,
-            earlier.filter(|_| self.is_switched && sources.provider.is_none() && sources.schema.is_none()),
-        ) {
+        let own_supplement = supplement::own_text(&self.folder.path)?;
+        let is_as_adopted = |earlier: &CompiledPackage| {
+            let is_asked_otherwise = sources.provider.is_some() || sources.schema.is_some();
+            self.is_switched
+                && !is_asked_otherwise
+                && earlier.is_compiled_from(own_supplement.as_deref())
+                && in_use.as_ref().is_none_or(|version| version.to_string() == earlier.manifest.version)
+        };
+        match (&derived, earlier.filter(is_as_adopted)) {
             (Some(derived), _) if !stacks.is_empty() => {
                 let folder = Folder { package: name, path: staged.path().to_owned() };
                 folder.write(
@@ -110,7 +116,7 @@ impl<'a> Adoption<'a> {
                 in_use.map_or("VERSION".to_owned(), |version| version.to_string())
             ),
         }
-        if self.is_switched && self.folder.path.is_dir() {
+        if self.is_switched && self.folder.path.is_dir() && !self.folder.has_plugin() {
             self.folder.install_plugin()?;
         }
         Ok(Candidate { derived, adopted, staged, stacks, knows_stacks: names.is_some() })
@@ -145,6 +151,8 @@ impl<'a> Adoption<'a> {
                 }
             };
             self.folder.write(&derived.text(&source)?, derived.gzipped_schema.as_deref())?;
+        } else {
+            self.folder.install_plugin()?;
         }
         if let Some(text) = self.switched_text()? {
             replace_file(&self.project.file, text.as_bytes())?;
@@ -196,7 +204,8 @@ impl Candidate {
 /// A binary in the project is named from the package's folder, so that every checkout finds it.
 fn seen_from(project_and_folder: Option<(&Path, &Path)>, source: &Source) -> anyhow::Result<Source> {
     let Source::Local { path } = source else { return Ok(source.clone()) };
-    let absolute: PathBuf = if path.starts_with('~') { path.into() } else { std::path::absolute(path)? };
+    let absolute: PathBuf =
+        if path.starts_with('~') { path.into() } else { without_steps_back(&std::path::absolute(path)?) };
     let is_movable = |(project, _): &(&Path, &Path)| absolute.starts_with(project);
     let relative =
         project_and_folder.filter(is_movable).and_then(|(_, folder)| pathdiff::diff_paths(&absolute, folder));

@@ -1,6 +1,6 @@
 //! The package that stands in for a static one: where its parts come from, and the files that hold it.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail, ensure};
 use semver::Version;
@@ -37,10 +37,11 @@ pub(super) struct Derived {
     pub gzipped_schema: Option<Vec<u8>>,
     /// All but its `provider`.
     manifest: Json,
+    own_supplement: Option<String>,
 }
 
 impl Sources {
-    /// `None` if there is no mapping to derive from. `in_use` is the newest version in the project's stacks.
+    /// `None` if there is no mapping to derive from. `in_use` is the version of the project's SDK.
     pub(super) async fn derive(
         &self,
         folder: &Path,
@@ -57,6 +58,12 @@ impl Sources {
         let version = installed.or(stated).or(in_use.cloned());
         if version.is_none() {
             findings.caveats.push("Nothing tells the package's version, so Pulumi will warn of an old plugin. A --schema has it.".to_owned());
+        }
+        if let Some((wanted, found)) = in_use.zip(version.as_ref()).filter(|(wanted, found)| wanted != found)
+        {
+            findings.caveats.push(format!(
+                "The project uses {name} {wanted}, but this mapping is of {found}. Run `pulumi plugin install resource {name} {wanted}`, and adopt again."
+            ));
         }
         let version = version.unwrap_or(Version::new(0, 0, 0)).to_string();
 
@@ -103,7 +110,14 @@ impl Sources {
         ));
         (manifest["ignored_settings"], manifest["unserved"]) = (json!(ignored), json!(findings.unserved));
         let gzipped_schema = official.map(|official| official.gzipped(&version)).transpose()?;
-        Ok(Some(Derived { package: map(&manifest)?, source, findings, gzipped_schema, manifest }))
+        Ok(Some(Derived {
+            package: map(&manifest)?,
+            source,
+            findings,
+            gzipped_schema,
+            manifest,
+            own_supplement: supplement::own_text(folder)?,
+        }))
     }
 
     async fn read_mapping(&self, plugin: Option<&StaticPlugin>) -> anyhow::Result<Option<Mapping>> {
@@ -162,6 +176,12 @@ impl Sources {
         let release = supplement.releases.get(version).map(String::as_str).or(stated);
         let kept =
             earlier.filter(|earlier| earlier.manifest.version == version).and_then(CompiledPackage::source);
+        let kept = kept.map(|source| match source {
+            Source::Local { path } => {
+                Source::Local { path: without_steps_back(path.as_ref()).to_string_lossy().into_owned() }
+            }
+            remote @ Source::Remote { .. } => remote,
+        });
         let (address, constraint) = match (&self.provider, &kept, supplement.source.as_deref().zip(release)) {
             (Some(path), ..) if Path::new(path).is_file() => (&**path, None),
             (Some(typed), ..) => {
@@ -191,9 +211,18 @@ impl Derived {
         manifest["provider"] = json!([provider_keys(source)]);
         Ok(CompiledPackage::text(
             Parameter { manifest: Some(to_raw_value(&manifest)?.into()), ..Parameter::default() },
-            None,
+            self.own_supplement.as_deref(),
         ))
     }
+}
+
+pub(super) fn without_steps_back(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut path, part| {
+        if !(part == Component::ParentDir && path.file_name().is_some() && path.pop()) {
+            path.push(part);
+        }
+        path
+    })
 }
 
 /// A slip in the user's own supplement would otherwise do nothing.

@@ -62,18 +62,20 @@ impl TryFrom<toml::Table> for NameRule {
     }
 }
 
+/// The user's own, alike in every checkout.
+pub(super) fn own_text(folder: &Path) -> std::io::Result<Option<String>> {
+    let file = Some(folder.join(FILE)).filter(|file| file.exists());
+    file.map(|file| Ok(decode_text(&fs_err::read(file)?).0.replace("\r\n", "\n"))).transpose()
+}
+
 impl Supplement {
     /// Ours for the package, and over it the user's.
     pub fn read(package: &str, folder: &Path) -> anyhow::Result<(Self, Option<Self>)> {
         let built_in = BUILT_IN.iter().find(|(name, _)| *name == package).map(|(_, text)| Self::parse(text));
-        let (mut all, file) = (built_in.transpose()?.unwrap_or_default(), folder.join(FILE));
-        if !file.exists() {
-            return Ok((all, None));
-        }
-        let bytes = fs_err::read(&file)?;
+        let mut all = built_in.transpose()?.unwrap_or_default();
+        let Some(text) = own_text(folder)? else { return Ok((all, None)) };
         let own = || {
-            Self::parse(&decode_text(&bytes).0)
-                .with_context(|| format!("{} is no supplement", file.display()))
+            Self::parse(&text).with_context(|| format!("{} is no supplement", folder.join(FILE).display()))
         };
         all.extend(own()?);
         Ok((all, Some(own()?)))

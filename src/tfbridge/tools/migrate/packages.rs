@@ -14,12 +14,9 @@ use crate::shim::redact::Redactor;
 use crate::shim::schema::Kind;
 use crate::shim::tfstate::Object;
 use crate::tfbridge::package::source::Report;
-use crate::tfbridge::package::{Arguments, LoadedPackage, OWN_NAME, Parameter, VERSION};
+use crate::tfbridge::package::{Arguments, LoadedPackage, OWN_NAME, PLUGIN_NAMES, Parameter, VERSION};
 use crate::tfbridge::pulumi::deployment;
 use crate::tfbridge::pulumi::project_file::read_yaml;
-
-/// The names under which this program serves.
-const PLUGINS: [&str; 2] = [OWN_NAME, "terraform-provider"];
 
 pub(super) struct ProjectPackage {
     pub declared: Declared,
@@ -108,7 +105,7 @@ impl Packages {
         }
         for listed in sources.project.file.packages() {
             let (name, plugin) =
-                (listed.name, PLUGINS.iter().find(|plugin| listed.source.ends_with(*plugin)));
+                (listed.name, PLUGIN_NAMES.iter().find(|plugin| listed.source.ends_with(*plugin)));
             let Some(plugin) = plugin.filter(|_| !self.has(name)) else { continue };
             let mut arguments = Arguments::parse(&listed.parameters)?;
             if !sdks.join(name).exists() {

@@ -38,7 +38,9 @@ impl Bridge {
             return vec!["the assets could not be read".to_owned()];
         };
         (*inputs, call.assets) = (given, Arc::new(found.originals));
-        self.run().asset_texts.extend(found.texts);
+        let mut run = self.run();
+        run.asset_texts.extend(found.texts);
+        run.transient_files.extend(found.transient);
         found.problems
     }
 
@@ -76,7 +78,7 @@ impl Bridge {
                 let Some(hash) = hash_of(leaf) else { return };
                 if field.asset == Some(AssetForm::Path) {
                     let path = static_path(&hash);
-                    originals.add(path.clone(), std::mem::replace(leaf, Property::String(path)));
+                    originals.add(&path, std::mem::replace(leaf, path.as_str().into()));
                 } else {
                     // If Check has not seen this hash, the content has changed, and any other text says as much.
                     *leaf = Property::String(run.asset_texts.get(&hash).cloned().unwrap_or(hash));

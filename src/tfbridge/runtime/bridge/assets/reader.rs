@@ -21,6 +21,8 @@ pub(super) struct Found {
     pub originals: Originals,
     /// By hash, in a static package.
     pub texts: HashMap<String, String>,
+    /// Files that must not outlast the run.
+    pub transient: Vec<String>,
     pub problems: Vec<String>,
 }
 
@@ -148,29 +150,53 @@ impl<'a> Reader<'a> {
         Ok(path)
     }
 
-    /// A file that is there already is never trusted: its folder is open to all.
+    /// Under `ignoreChanges` the asset is the stored one: its hash is old, and its files are new or gone. Such content
+    /// must not stay under that hash, where other resources and the static plugin look for theirs.
     fn static_file(&mut self, asset: &Property, field: &Field) -> io::Result<String> {
         let (mut file, mut original) = (NamedTempFile::new()?, asset.clone());
         let hash = hash_of(asset).filter(|hash| !hash.is_empty());
-        let path = match (self.packer.write(asset, field.archive, true, file.as_file_mut()), hash) {
-            (Ok(digest), hash) => {
-                if let (None, Property::Asset(source) | Property::Archive(source)) = (&hash, &mut original) {
-                    source.insert("hash".to_owned(), digest.as_str().into());
-                }
-                let path = static_path(&hash.unwrap_or(digest));
-                file.persist(&path).map_err(|failure| {
-                    io::Error::other(format!(
-                        "cannot write {path} ({}); set TMPDIR to a folder of your own",
-                        failure.error
-                    ))
-                })?;
+        let stored = hash.as_deref().filter(|hash| self.stored.contains(*hash)).map(static_path);
+        let is_there = stored.as_ref().is_some_and(|path| has_same_owner(path.as_ref(), file.path()));
+        let written = (!is_there).then(|| self.packer.write(asset, field.archive, true, file.as_file_mut()));
+        let path = match (stored, written) {
+            (Some(path), Some(Ok(digest))) => {
+                persist(file, &path)?;
+                // Only an asset's hash can be checked: an archive's is that of the engine's own tar file.
+                self.found.transient.extend((Some(digest) != hash).then(|| path.clone()));
                 path
             }
-            // Under `ignoreChanges` it is the stored asset, whose files may be long gone.
-            (Err(_), Some(hash)) if self.stored.contains(&hash) => static_path(&hash),
-            (Err(error), _) => return Err(error),
+            (Some(path), _) => path,
+            (None, written) => {
+                let digest = written.transpose()?.unwrap_or_default();
+                let hash = hash.filter(|_| matches!(asset, Property::Archive(_))).unwrap_or(digest);
+                if let Property::Asset(source) | Property::Archive(source) = &mut original {
+                    source.insert("hash".to_owned(), hash.as_str().into());
+                }
+                persist(file, &static_path(&hash))?;
+                static_path(&hash)
+            }
         };
-        self.found.originals.add(path.clone(), original);
+        self.found.originals.add(&path, original);
         Ok(path)
     }
+}
+
+fn persist(file: NamedTempFile, path: &str) -> io::Result<()> {
+    file.persist(path).map(drop).map_err(|failure| {
+        io::Error::other(format!(
+            "cannot write {path} ({}); set TMPDIR to a folder of your own",
+            failure.error
+        ))
+    })
+}
+
+/// The temporary folder is open to all, and another user's file is not to be trusted.
+fn has_same_owner(file: &Path, own: &Path) -> bool {
+    #[cfg(unix)]
+    let owner = |file: std::fs::Metadata| std::os::unix::fs::MetadataExt::uid(&file);
+    #[cfg(not(unix))]
+    let owner = drop;
+    let [theirs, ours] =
+        [file, own].map(|path| path.symlink_metadata().ok().filter(std::fs::Metadata::is_file).map(owner));
+    theirs.is_some() && theirs == ours
 }
