@@ -93,6 +93,24 @@ fn a_fresh_clone_gets_the_same_bytes_or_a_refusal() {
 }
 
 #[test]
+fn a_source_without_a_host_is_stored_so_for_the_hcl_runtime_and_runs_so_from_the_converter() {
+    let stack = Stack::new();
+    stack.program(json!({"runtime": "hcl"}));
+    let mut schema = stack.tfbridge(&["schema", "hashicorp/random"]).json();
+    assert_eq!(stored_source(&schema)["url"], "hashicorp/random");
+    stack.program(json!({ "resources": { "pet": { "type": PET } } }));
+    stack.declare_package(&schema);
+    stack.up().success();
+    assert!(stack.state_text().contains("registry.terraform.io/hashicorp/random"));
+
+    let converted = json!({"remote": {"url": "hashicorp/random", "version": "3.9.0"}}).to_string();
+    schema["parameterization"]["parameter"] =
+        base64::engine::general_purpose::STANDARD.encode(converted).into();
+    stack.declare_package(&schema);
+    stack.preview().unchanged();
+}
+
+#[test]
 fn eight_processes_install_one_provider_at_once_and_all_start_it() {
     let server = Server::start();
     publish(&server, &[Release::random()]);

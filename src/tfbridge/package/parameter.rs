@@ -10,7 +10,9 @@ use serde_json::value::RawValue;
 use super::manifest::{Manifest, ManifestFile};
 use super::source::{Report, Source};
 use super::{LoadError, UnresolvedManifest};
+use crate::shim::install::ProviderName;
 use crate::tfbridge::mapping::Filter;
+use crate::tfbridge::pulumi::project_file::ProjectFile;
 
 /// The peer's keys come first and in its order, so that the same arguments give the same bytes.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -19,6 +21,10 @@ pub struct Parameter {
     /// There is either this or a manifest.
     #[serde(flatten)]
     pub source: Option<Source>,
+    /// The host of the source, if that is stored without it. Pulumi's HCL runtime takes a stored source for the one
+    /// in its `.tf` files only if both have a host or neither has.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
     /// With each provider's exact version and hashes, or its path from the project's folder.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub manifest: Option<Arc<RawValue>>,
@@ -124,8 +130,17 @@ impl Arguments {
             Some(_) if options.manifest.is_some() && !source.is_empty() => return refuse(&source),
             Some(file) => file,
             None => {
+                let is_hostless = source.parse::<ProviderName>().is_ok_and(|name| name.host().is_none());
                 let source = Source::resolve(&source, constraint.as_deref(), lock, report).await?;
-                return Ok(Parameter { source: Some(source), ..flags });
+                let is_hcl =
+                    || matches!(ProjectFile::find(), Ok(Some(project)) if project.runtime() == Some("hcl"));
+                let host = match &source {
+                    Source::Remote { url, .. } if is_hostless && is_hcl() => {
+                        url.split('/').next().map(str::to_owned)
+                    }
+                    _ => None,
+                };
+                return Ok(Parameter { source: Some(source), host, ..flags });
             }
         };
         if let Some(surplus) =
@@ -159,11 +174,20 @@ impl Parameter {
     }
 
     pub fn from_bytes(stored: &[u8]) -> Result<Self, LoadError> {
-        serde_json::from_slice(stored).map_err(|error| LoadError::Parameter(error.to_string()))
+        let mut parameter: Self =
+            serde_json::from_slice(stored).map_err(|error| LoadError::Parameter(error.to_string()))?;
+        if let (Some(host), Some(Source::Remote { url, .. })) = (&parameter.host, &mut parameter.source) {
+            *url = format!("{host}/{url}");
+        }
+        Ok(parameter)
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        serde_json::to_vec(self).unwrap_or_default()
+        let mut stored = self.clone();
+        if let (Some(host), Some(Source::Remote { url, .. })) = (&self.host, &mut stored.source) {
+            *url = url.replacen(&format!("{host}/"), "", 1);
+        }
+        serde_json::to_vec(&stored).unwrap_or_default()
     }
 }
 

@@ -125,9 +125,11 @@ fn layout(shape: &Shape) -> Layout<'_> {
         Shape::Number | Shape::Integer | Shape::NumberText => (3, None),
         Shape::String => (4, None),
         Shape::List(item) | Shape::Set(item) | Shape::OneOfList(item) | Shape::OneOfSet(item) => {
+            // Pulumi's HCL runtime goes by this in `for_each` and in comparisons.
+            let code = if matches!(shape, Shape::Set(_) | Shape::OneOfSet(_)) { 7 } else { 5 };
             match &**item {
-                Shape::Object(object) => (5, Some(Element::Resource(layouts(object)))),
-                other => (5, of_schema(other)),
+                Shape::Object(object) => (code, Some(Element::Resource(layouts(object)))),
+                other => (code, of_schema(other)),
             }
         }
         Shape::Map(value) => (6, of_schema(value)),

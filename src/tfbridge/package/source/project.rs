@@ -126,7 +126,9 @@ impl ProjectInstaller {
     }
 
     pub(super) async fn locate(&self, url: &str, version: &str, mut pins: Hashes) -> Result<Located> {
-        let address = url.parse::<ProviderName>()?.or_on(&Host::opentofu_registry());
+        let name: ProviderName = url.parse()?;
+        // `pulumi convert` writes a parameter of its own, with the source as the configuration has it.
+        let address = if let Some(host) = name.host() { name.or_on(host) } else { self.qualify(url).await? };
         if let Some(stand_in) = self.stand_in(&address)? {
             if let Located::Binary(binary) = &stand_in {
                 let warning =

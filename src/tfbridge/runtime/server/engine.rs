@@ -94,8 +94,7 @@ impl Engine {
 
     pub(super) fn warn_unless_it_refreshes_first(&self) {
         if !self.can_refresh_first.load(Ordering::Relaxed) && self.address.borrow().is_some() {
-            let warning =
-                "this Pulumi CLI ignores the package's refresh-before-plan; upgrade it, or pass --refresh";
+            let warning = "this Pulumi CLI ignores the package's refresh-before-plan; before 3.172, only `--refresh` has that effect";
             self.notify("", Notice::Warning(warning.to_owned()));
         }
     }
