@@ -216,13 +216,31 @@ impl Pattern {
         }
     }
 
-    pub(super) fn matches(&self, address: &Address) -> bool {
+    /// The host, the namespace and the type, where they are not `*`.
+    pub(super) fn fixed_parts(&self) -> [Option<String>; 3] {
         let host = match &self.hosts {
-            Hosts::Any => true,
-            Hosts::Public => address.host.is_public(),
-            Hosts::One(host) => *host == address.host,
+            Hosts::Any => None,
+            Hosts::Public => Some(Host::opentofu_registry().0),
+            Hosts::One(host) => Some(host.0.clone()),
         };
-        host && self.namespace.as_ref().is_none_or(|namespace| *namespace == address.namespace)
+        [host, self.namespace.clone(), self.name.clone()]
+    }
+
+    pub(super) fn matches_some_of(&self, host: &Host) -> bool {
+        match &self.hosts {
+            Hosts::Any => true,
+            Hosts::Public => host.is_public(),
+            Hosts::One(own) => own == host,
+        }
+    }
+
+    pub(super) fn matches_all_of(&self, host: &Host) -> bool {
+        self.matches_some_of(host) && self.namespace.is_none() && self.name.is_none()
+    }
+
+    pub(super) fn matches(&self, address: &Address) -> bool {
+        self.matches_some_of(&address.host)
+            && self.namespace.as_ref().is_none_or(|namespace| *namespace == address.namespace)
             && self.name.as_ref().is_none_or(|name| *name == address.name)
     }
 }

@@ -28,14 +28,22 @@ impl From<zip::result::ZipError> for ArchiveError {
     }
 }
 
-/// Unpacks `archive` into the new folder `into`, and returns its `h1:` hash.
+/// The two `h1:` hashes of an archive. They differ if it has entries for folders, or names such as `./a`.
+#[derive(Debug)]
+pub(super) struct Unpacked {
+    pub of_files: String,
+    /// What Terraform computes from an archive that it has not unpacked.
+    pub of_entries: String,
+}
+
+/// Unpacks `archive` into the new folder `into`, and returns its hashes.
 ///
 /// A symbolic link becomes a regular file that holds the link's target, so nothing is written through one.
-pub(super) fn unpack(archive: &Path, into: &Path) -> Result<String, ArchiveError> {
+pub(super) fn unpack(archive: &Path, into: &Path) -> Result<Unpacked, ArchiveError> {
     unpack_within(archive, into, MAX_UNPACKED_BYTES)
 }
 
-fn unpack_within(archive: &Path, into: &Path, limit: u64) -> Result<String, ArchiveError> {
+fn unpack_within(archive: &Path, into: &Path, limit: u64) -> Result<Unpacked, ArchiveError> {
     let too_large =
         || ArchiveError::Refused(format!("it unpacks to more than {}", indicatif::HumanBytes(limit)));
     let mut zip = ZipArchive::new(BufReader::with_capacity(256 * 1024, fs_err::File::open(archive)?))?;
@@ -46,12 +54,14 @@ fn unpack_within(archive: &Path, into: &Path, limit: u64) -> Result<String, Arch
         return Err(too_large());
     }
     fs_err::create_dir(into)?;
-    let mut sums = BTreeMap::new();
+    let (mut sums, mut entries) = (BTreeMap::new(), BTreeMap::new());
     let mut room = limit;
     for index in 0..zip.len() {
         let mut entry = zip.by_index(index)?;
-        let name = relative_path(&entry.name()?)?;
+        let listed = entry.name()?.to_string();
+        let name = relative_path(&listed)?;
         if entry.is_dir() {
+            entries.insert(listed, copy_and_sum(&mut io::empty(), &mut io::sink())?.0);
             continue;
         }
         let path = into.join(&name);
@@ -71,8 +81,9 @@ fn unpack_within(archive: &Path, into: &Path, limit: u64) -> Result<String, Arch
             make_executable(&path)?;
         }
         sums.insert(name, sum);
+        entries.insert(listed, sum);
     }
-    Ok(h1(&sums))
+    Ok(Unpacked { of_files: h1(&sums), of_entries: h1(&entries) })
 }
 
 /// The same rule on every system, so that an archive is not safe on one and unsafe on another.
@@ -120,7 +131,7 @@ mod tests {
             }
         });
         let out = dir.path().join("out");
-        assert_eq!(unpack(&zip, &out).unwrap(), h1_of_folder(&out).unwrap());
+        assert_eq!(unpack(&zip, &out).unwrap().of_files, h1_of_folder(&out).unwrap());
         assert_eq!(fs_err::read(out.join("docs/a")).unwrap(), b"docs/a");
     }
 

@@ -14,7 +14,7 @@ use super::address::{Address, Platform, ProviderBuild};
 use super::candidate::Provenance;
 use super::files::{Guard, create_parent, draft, files_below, if_present, write_atomically};
 use super::hash::{Hashes, h1_of_folder};
-use super::layout::{Stored, find_executable, scan, unpacked_folder};
+use super::layout::{Stored, find_executable, is_executable, make_executable, scan, unpacked_folder};
 
 /// Holds locks, receipts and unfinished downloads in the cache's own layout. No host has such a name.
 const BOOKKEEPING: &str = ".install-v1";
@@ -42,6 +42,15 @@ fn stamps(folder: &Path) -> io::Result<Vec<Stamp>> {
     };
     files_below(folder)?.into_iter().map(stamp).collect()
 }
+
+/// Why the cache cannot supply a package.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Miss {
+    Absent,
+    Damaged(&'static str),
+}
+
+const UNREADABLE: Miss = Miss::Damaged("its files cannot be read");
 
 /// A package that is ready to run.
 #[derive(Clone, Debug)]
@@ -79,8 +88,14 @@ impl Cache {
         unpacked_folder(&self.root.join(BOOKKEEPING), package).join(name)
     }
 
-    fn receipt(&self, package: &ProviderBuild) -> Option<Receipt> {
-        serde_json::from_slice(&fs_err::read(self.bookkeeping(package, "receipt.json")).ok()?).ok()
+    /// `Ok(None)` if there is none, as for a package that another program put here.
+    fn receipt(&self, package: &ProviderBuild) -> Result<Option<Receipt>, Miss> {
+        let damaged = Miss::Damaged("the record of its hashes is unreadable");
+        let bytes =
+            if_present(fs_err::read(self.bookkeeping(package, "receipt.json"))).map_err(|_| damaged)?;
+        let parse =
+            |bytes: Vec<u8>| serde_json::from_slice(&bytes).ok().filter(|it: &Receipt| !it.own.is_empty());
+        bytes.map(|bytes| parse(bytes).ok_or(damaged)).transpose()
     }
 
     /// The versions of a provider that are here for this machine.
@@ -92,17 +107,23 @@ impl Cache {
             .collect())
     }
 
-    /// `None` if the package is absent, or has changed since it was installed.
-    pub(super) fn find(&self, package: &ProviderBuild) -> Option<Installed> {
+    /// The package as it was installed. Where its receipt is damaged, only `pins` can show that it still is.
+    pub(super) fn find(&self, package: &ProviderBuild, pins: &Hashes) -> Result<Installed, Miss> {
         // A reader takes no lock, so files can vanish under it. That, too, is a miss.
         let folder = unpacked_folder(&self.root, package);
-        let executable = find_executable(&folder, package.address.name()).ok()??;
-        let files = stamps(&folder).ok()?;
+        let missing = if folder.exists() { Miss::Damaged("its binary is missing") } else { Miss::Absent };
+        let executable = find_executable(&folder, package.address.name()).ok().flatten().ok_or(missing)?;
+        let files = stamps(&folder).map_err(|_| UNREADABLE)?;
         let receipt = match self.receipt(package) {
-            Some(receipt) if receipt.files == files => receipt,
-            stale => self.rehash(package, stale, files)?,
+            Ok(Some(receipt)) if receipt.files == files => receipt,
+            Err(miss) if pins.is_empty() => return Err(miss),
+            stale => self.rehash(package, stale, files, pins)?,
         };
-        Some(Installed {
+        // Some CI systems restore files without their permissions.
+        if !is_executable(&executable) {
+            make_executable(&executable).map_err(|_| Miss::Damaged("its binary may not be run"))?;
+        }
+        Ok(Installed {
             executable,
             release: receipt.release.union(&receipt.own),
             own: receipt.own,
@@ -110,21 +131,33 @@ impl Cache {
         })
     }
 
-    /// For a package without a receipt, or one whose times changed, as when a CI system restores the cache.
-    fn rehash(&self, package: &ProviderBuild, stale: Option<Receipt>, files: Vec<Stamp>) -> Option<Receipt> {
-        let own = Hashes::from_iter([h1_of_folder(&unpacked_folder(&self.root, package)).ok()?]);
-        let replaces = stale.is_some();
+    /// For a package without a sound receipt, or one whose times changed, as when a CI system restores the cache.
+    fn rehash(
+        &self,
+        package: &ProviderBuild,
+        stale: Result<Option<Receipt>, Miss>,
+        files: Vec<Stamp>,
+        pins: &Hashes,
+    ) -> Result<Receipt, Miss> {
+        let own =
+            Hashes::from_iter([h1_of_folder(&unpacked_folder(&self.root, package)).map_err(|_| UNREADABLE)?]);
+        let replaces = !matches!(stale, Ok(None));
         let receipt = match stale {
-            Some(stale) if stale.own.accept(&own) => Receipt { files, ..stale },
-            Some(_) => return None,
-            None => Receipt { own, release: Hashes::default(), origin: Provenance::Adopted, files },
+            Ok(Some(stale)) if stale.own.accept(&own) => Receipt { files, ..stale },
+            Ok(Some(_)) => return Err(Miss::Damaged("its files have changed since it was installed")),
+            Err(miss) if !pins.accept(&own) => return Err(miss),
+            Ok(None) | Err(_) => {
+                Receipt { own, release: Hashes::default(), origin: Provenance::Adopted, files }
+            }
         };
         // A read-only cache still works; it is hashed at each start.
         let path = self.bookkeeping(package, "receipt.json");
-        if let Ok(draft) = draft(&path, &serde_json::to_vec(&receipt).ok()?) {
+        if let Ok(draft) =
+            serde_json::to_vec(&receipt).map_err(io::Error::from).and_then(|it| draft(&path, &it))
+        {
             drop(if replaces { draft.persist(path) } else { draft.persist_noclobber(path) });
         }
-        Some(receipt)
+        Ok(receipt)
     }
 
     /// Waits for the sole right to change `package`.
@@ -144,7 +177,8 @@ impl Cache {
     pub fn list(&self) -> io::Result<Vec<CacheEntry>> {
         let entry = |package: ProviderBuild| {
             let bytes = stamps(&unpacked_folder(&self.root, &package))?.iter().map(|stamp| stamp.size).sum();
-            let origin = self.receipt(&package).map_or(Provenance::Adopted, |receipt| receipt.origin);
+            let origin =
+                self.receipt(&package).ok().flatten().map_or(Provenance::Adopted, |receipt| receipt.origin);
             Ok(CacheEntry { package, bytes, origin })
         };
         unpacked(&self.root, |_| true)?.into_iter().map(entry).collect()

@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::address::{Platform, ProviderBuild};
-use super::archive::{ArchiveError, unpack};
+use super::archive::{ArchiveError, Unpacked, unpack};
 use super::error::InstallError;
 use super::hash::{Hashes, h1_of_folder, sum_of_file, zh};
 use super::layout::{Stored, copy_folder, find_executable, make_executable};
+use super::oci::Repository;
 
 /// Who vouched for a package when it entered the cache.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,6 +41,7 @@ impl fmt::Display for Provenance {
 
 pub(super) enum Location {
     Remote(Url),
+    Oci(Repository, Url),
     Local(Stored),
 }
 
@@ -77,13 +79,16 @@ impl Candidate {
                 if self.expected == self.expected.of_archives() {
                     self.check_expected(package, &Hashes::from_iter([&of_archive]))?;
                 }
-                let of_files = unpack(archive, into).map_err(|error| match error {
-                    ArchiveError::Refused(reason) => {
-                        InstallError::Archive { package: package.clone().into(), reason }
-                    }
-                    ArchiveError::Io(error) => error.into(),
-                })?;
-                [of_archive, of_files].into_iter().collect()
+                let Unpacked { of_files, of_entries } =
+                    unpack(archive, into).map_err(|error| match error {
+                        ArchiveError::Refused(reason) => {
+                            InstallError::Archive { package: package.clone().into(), reason }
+                        }
+                        ArchiveError::Io(error) => error.into(),
+                    })?;
+                // The folder can never be checked against this one, so it is kept only where it is known.
+                let known = self.expected.iter().chain(pins.iter()).any(|hash| hash == of_entries);
+                [of_archive, of_files].into_iter().chain(known.then_some(of_entries)).collect()
             }
             Stored::Folder(folder) => {
                 copy_folder(folder, into)?;

@@ -1,7 +1,7 @@
 //! The parts of the user's Terraform or OpenTofu CLI configuration that bear on installing providers.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use url::Url;
 
@@ -10,23 +10,25 @@ use super::credentials::Helper;
 use super::environment::Environment;
 use super::error::InstallError;
 use super::files::children;
-use super::hcl::{HclFile, Item};
+use super::hcl::{HclFile, Item, find};
+use super::oci::{Logins, Template};
 use super::progress::{Progress, Report};
 use super::token::Token;
+use super::transport::Patience;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum InstallMethod {
     Direct,
     Folder(PathBuf),
     Network(Url),
-    Oci,
+    Oci(Template),
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct MethodBlock {
     pub method: InstallMethod,
     pub include: Vec<Pattern>,
-    exclude: Vec<Pattern>,
+    pub exclude: Vec<Pattern>,
 }
 
 impl MethodBlock {
@@ -34,12 +36,23 @@ impl MethodBlock {
         let any = |patterns: &[Pattern]| patterns.iter().any(|pattern| pattern.matches(address));
         (self.include.is_empty() || any(&self.include)) && !any(&self.exclude)
     }
+
+    pub(super) fn covers_some_of(&self, host: &Host) -> bool {
+        (self.include.is_empty() || self.include.iter().any(|pattern| pattern.matches_some_of(host)))
+            && !self.exclude.iter().any(|pattern| pattern.matches_all_of(host))
+    }
 }
 
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct CliConfig {
     /// `None` without a `provider_installation` block.
     pub methods: Option<Vec<MethodBlock>>,
+    /// Those of Terraform's file, where OpenTofu's hides it.
+    terraform_methods: Option<Vec<MethodBlock>>,
+    /// Whether Terraform would not read, or not understand, the installation methods.
+    pub only_for_opentofu: bool,
+    pub oci_logins: Logins,
+    pub patience: Patience,
     pub dev_overrides: Vec<(ProviderName, PathBuf)>,
     pub tokens: BTreeMap<Host, Token>,
     pub helper: Option<Helper>,
@@ -53,7 +66,16 @@ pub(super) struct CliConfig {
 impl CliConfig {
     pub(super) fn load(environment: &Environment, report: &Report) -> Result<Self, InstallError> {
         let mut config = Self::default();
-        for file in config_files(environment)? {
+        let named = environment.path("TF_CLI_CONFIG_FILE").or_else(|| environment.path("TERRAFORM_CONFIG"));
+        let (files, hidden) = if let Some(file) = named {
+            (vec![file], None)
+        } else {
+            let (opentofu, mut terraform) = environment.main_configs();
+            config.only_for_opentofu = opentofu.is_some();
+            let main = opentofu.or_else(|| terraform.take());
+            (main.into_iter().chain(further_files(environment)?).collect(), terraform)
+        };
+        for file in files {
             match HclFile::read(&file)? {
                 Some(document) => config.merge(&document, environment)?,
                 None => report(&Progress::Warning(format!(
@@ -62,6 +84,13 @@ impl CliConfig {
                 ))),
             }
         }
+        if let Some(Err(error)) = hidden.map(|file| config.fill_from(&file, environment)) {
+            report(&Progress::Warning(error.to_string()));
+        }
+        let number = |name| environment.get(name).and_then(|value| value.parse().ok()).unwrap_or(0);
+        let retries = number("TF_REGISTRY_DISCOVERY_RETRY").max(number("TF_PROVIDER_DOWNLOAD_RETRY"));
+        config.patience.retries = config.patience.retries.max(retries);
+        config.patience.seconds = config.patience.seconds.max(number("TF_REGISTRY_CLIENT_TIMEOUT"));
         config.plugin_cache = environment.path("TF_PLUGIN_CACHE_DIR").or(config.plugin_cache);
         config.trust_plugin_cache |= environment
             .get("TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE")
@@ -71,6 +100,44 @@ impl CliConfig {
             Some((Host::parse(&host)?, Token::new(value)?))
         }));
         Ok(config)
+    }
+
+    #[cfg(test)]
+    pub(super) fn of_text(text: &str) -> Self {
+        let mut config = Self::default();
+        config
+            .merge(&HclFile::parse(Path::new("rc"), text.into()).unwrap(), &Environment::default())
+            .unwrap();
+        config
+    }
+
+    /// The methods that cover `address`, in order. `None` if no `provider_installation` block applies to it.
+    pub(super) fn methods_for(&self, address: &Address) -> Option<Vec<InstallMethod>> {
+        let terraforms =
+            self.terraform_methods.as_ref().filter(|_| *address.host() == Host::terraform_registry());
+        let covering = self.methods.as_ref().or(terraforms)?.iter().filter(|block| block.covers(address));
+        Some(covering.map(|block| block.method.clone()).collect())
+    }
+
+    /// Takes from Terraform's file what OpenTofu's leaves open, so that what works under either works here.
+    fn fill_from(&mut self, file: &Path, environment: &Environment) -> Result<(), InstallError> {
+        let mut other = Self::default();
+        if let Some(document) = HclFile::read(file)? {
+            other.merge(&document, environment)?;
+        }
+        other.tokens.append(&mut self.tokens);
+        other.services.append(&mut self.services);
+        (self.tokens, self.services, self.terraform_methods) = (other.tokens, other.services, other.methods);
+        self.helper = self.helper.take().or(other.helper);
+        Ok(())
+    }
+
+    fn raise_patience(&mut self, document: &HclFile, body: &[&Item]) {
+        let number =
+            |key| find(body, key).and_then(|item| document.string(item).ok()?.parse().ok()).unwrap_or(0);
+        let Patience { retries, seconds } = &mut self.patience;
+        *retries = number("retry_count").max(number("download_retry_count")).max(*retries);
+        *seconds = number("request_timeout_seconds").max(*seconds);
     }
 
     fn merge(&mut self, document: &HclFile, environment: &Environment) -> Result<(), InstallError> {
@@ -102,6 +169,13 @@ impl CliConfig {
                         self.services.insert(host_label(document, block)?, url.map(String::from));
                     }
                 }
+                "oci_credentials" => {
+                    for block in document.body(item)? {
+                        self.oci_logins.read_block(document, block)?;
+                    }
+                }
+                "oci_default_credentials" => self.oci_logins.read_defaults(document, item)?,
+                "registry_protocols" => self.raise_patience(document, &document.body(item)?),
                 "plugin_cache_dir" => {
                     let folder = environment.expand(document.string(item)?);
                     if self.plugin_cache.is_none() && !folder.is_empty() {
@@ -136,7 +210,10 @@ impl CliConfig {
                 }
             } else {
                 for body in document.bodies(item)? {
-                    methods.push(read_method(document, item, &body.iter().collect::<Vec<_>>(), environment)?);
+                    let body: Vec<&Item> = body.iter().collect();
+                    self.raise_patience(document, &body);
+                    self.only_for_opentofu |= item.is("oci_mirror");
+                    methods.push(read_method(document, item, &body, environment)?);
                 }
             }
         }
@@ -145,23 +222,10 @@ impl CliConfig {
     }
 }
 
-fn config_files(environment: &Environment) -> Result<Vec<PathBuf>, InstallError> {
-    if let Some(file) =
-        environment.path("TF_CLI_CONFIG_FILE").or_else(|| environment.path("TERRAFORM_CONFIG"))
-    {
-        return Ok(vec![file]);
-    }
-    let mut files = Vec::from_iter(environment.config_candidates().into_iter().find(|file| file.exists()));
-    if let Some(folder) = environment.terraform_dir() {
-        let is_config = |name: &str| [".tfrc", ".tfrc.json"].iter().any(|suffix| name.ends_with(suffix));
-        files
-            .extend(children(&folder)?.into_iter().filter(|(name, _)| is_config(name)).map(|(_, path)| path));
-    }
-    Ok(files)
-}
-
-fn find<'a>(items: &[&'a Item], key: &str) -> Option<&'a Item> {
-    items.iter().rfind(|item| item.is(key)).copied()
+fn further_files(environment: &Environment) -> Result<Vec<PathBuf>, InstallError> {
+    let Some(folder) = environment.config_dir() else { return Ok(Vec::new()) };
+    let is_config = |name: &str| [".tfrc", ".tfrc.json"].iter().any(|suffix| name.ends_with(suffix));
+    Ok(children(&folder)?.into_iter().filter(|(name, _)| is_config(name)).map(|(_, path)| path).collect())
 }
 
 fn host_label(document: &HclFile, block: &Item) -> Result<Host, InstallError> {
@@ -189,7 +253,10 @@ fn read_method(
     };
     let method = match block.key.to_ascii_lowercase().as_str() {
         "direct" => InstallMethod::Direct,
-        "oci_mirror" => InstallMethod::Oci,
+        "oci_mirror" => {
+            let template = Template::parse(required("repository_template")?, &patterns("include")?);
+            InstallMethod::Oci(template.map_err(|reason| document.error(block, reason))?)
+        }
         "filesystem_mirror" => InstallMethod::Folder(environment.working_dir.join(required("path")?)),
         "network_mirror" => {
             let url = Url::parse(required("url")?).ok().filter(|url| url.scheme() == "https");
@@ -198,7 +265,7 @@ fn read_method(
             )
         }
         other => {
-            let known = "direct, filesystem_mirror, network_mirror or dev_overrides";
+            let known = "direct, filesystem_mirror, network_mirror, oci_mirror or dev_overrides";
             return Err(
                 document.error(block, format!("{other:?} is not an installation method; use {known}"))
             );
@@ -209,7 +276,6 @@ fn read_method(
 
 #[cfg(test)]
 mod tests {
-    use std::path::Path;
     use std::sync::Arc;
 
     use super::*;

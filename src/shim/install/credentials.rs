@@ -2,19 +2,20 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::{Output, Stdio};
 use std::time::Duration;
 
 use serde::Deserialize;
+use tokio::io::AsyncWriteExt;
 use tokio::sync::Mutex;
 
 use super::address::{Host, Platform};
 use super::environment::Environment;
 use super::error::{InstallError, printable};
 use super::files::children;
-use super::netrc::{Login, login_for};
+use super::netrc::login_for;
 use super::progress::{Progress, Report};
-use super::token::Token;
+use super::token::{Login, Token};
 use crate::shim::encoding::decode_text;
 
 /// Long enough for a helper that waits for a fingerprint or a browser.
@@ -29,8 +30,9 @@ pub(super) struct Helper {
 pub(super) struct Credentials {
     known: Mutex<BTreeMap<Host, Option<Token>>>,
     helper: Option<Helper>,
-    plugins: Option<PathBuf>,
+    plugins: Vec<PathBuf>,
     netrc: Option<PathBuf>,
+    report: Report,
 }
 
 impl Credentials {
@@ -38,19 +40,22 @@ impl Credentials {
         tokens: BTreeMap<Host, Token>,
         helper: Option<Helper>,
         environment: &Environment,
+        report: Report,
     ) -> Self {
         let known = tokens.into_iter().map(|(host, token)| (host, Some(token))).collect();
-        let plugins = environment.terraform_dir().map(|folder| folder.join("plugins"));
-        Self { known: Mutex::new(known), helper, plugins, netrc: environment.netrc() }
+        let plugins = environment.plugin_dirs();
+        Self { known: Mutex::new(known), helper, plugins, netrc: environment.netrc(), report }
     }
 
-    pub(super) fn login(&self, host: &Host) -> Result<Option<Login>, InstallError> {
-        let Some(file) = self.netrc.as_ref().filter(|file| file.is_file()) else { return Ok(None) };
-        Ok(login_for(&decode_text(&fs_err::read(file)?).0, host))
+    /// The host's own login, and the default one.
+    pub(super) fn logins(&self, host: &Host) -> Result<(Option<Login>, Option<Login>), InstallError> {
+        let Some(file) = self.netrc.as_ref().filter(|file| file.is_file()) else { return Ok((None, None)) };
+        let text = decode_text(&fs_err::read(file)?).0.into_owned();
+        Ok((login_for(&text, Some(host)), login_for(&text, None)))
     }
 
     /// The helper runs at most once for a host.
-    pub(super) async fn token(&self, host: &Host, report: &Report) -> Result<Option<Token>, InstallError> {
+    pub(super) async fn token(&self, host: &Host) -> Result<Option<Token>, InstallError> {
         let mut known = self.known.lock().await;
         if let Some(token) = known.get(host) {
             return Ok(token.clone());
@@ -61,7 +66,7 @@ impl Credentials {
             let asked = ask(&program, &helper.args, host).await;
             asked.map_err(|reason| InstallError::CredentialsHelper { program, host: host.clone(), reason })?
         } else {
-            report(&Progress::Warning(format!(
+            (self.report)(&Progress::Warning(format!(
                 "the credentials helper {name} is not in .terraform.d/plugins"
             )));
             None
@@ -71,14 +76,26 @@ impl Credentials {
     }
 
     fn find_program(&self, name: &str) -> Option<PathBuf> {
-        let plugins = self.plugins.as_ref()?;
         let named = |file: &str| {
             file.strip_prefix(name).is_some_and(|rest| ["", ".exe"].contains(&rest) || rest.starts_with("_v"))
         };
-        let folders = [plugins.clone(), plugins.join(Platform::current().to_string())];
-        let files = folders.iter().flat_map(|folder| children(folder).unwrap_or_default());
+        let folders =
+            self.plugins.iter().flat_map(|it| [it.clone(), it.join(Platform::current().to_string())]);
+        let files = folders.flat_map(|folder| children(&folder).unwrap_or_default());
         files.filter(|(file, _)| named(file)).max().map(|(_, path)| path)
     }
+}
+
+pub(super) async fn run_helper(program: &Path, args: &[&str], input: &str) -> Result<Output, String> {
+    let mut command = tokio::process::Command::new(program);
+    command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+    let mut child = command.spawn().map_err(|error| error.to_string())?;
+    if let Some(mut stdin) = child.stdin.take() {
+        // A helper may answer without reading.
+        drop(stdin.write_all(input.as_bytes()).await);
+    }
+    let output = tokio::time::timeout(HELPER_TIMEOUT, child.wait_with_output()).await;
+    output.map_err(|_| "it did not answer in time")?.map_err(|error| error.to_string())
 }
 
 async fn ask(program: &Path, args: &[String], host: &Host) -> Result<Option<Token>, String> {
@@ -87,10 +104,9 @@ async fn ask(program: &Path, args: &[String], host: &Host) -> Result<Option<Toke
         token: Option<String>,
     }
 
-    let mut command = tokio::process::Command::new(program);
-    command.args(args).arg("get").arg(host.to_string()).stdin(Stdio::null()).kill_on_drop(true);
-    let output = tokio::time::timeout(HELPER_TIMEOUT, command.output()).await;
-    let output = output.map_err(|_| "it did not answer in time")?.map_err(|error| error.to_string())?;
+    let host = host.to_string();
+    let args: Vec<&str> = args.iter().map(String::as_str).chain(["get", &host]).collect();
+    let output = run_helper(program, &args, "").await?;
     if !output.status.success() {
         return Err(format!("{}: {}", output.status, printable(&String::from_utf8_lossy(&output.stderr))));
     }

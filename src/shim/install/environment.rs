@@ -36,8 +36,7 @@ impl Environment {
         self.path(if cfg!(windows) { "USERPROFILE" } else { "HOME" })
     }
 
-    /// Where `credentials.tfrc.json` and credentials helpers live.
-    pub(super) fn terraform_dir(&self) -> Option<PathBuf> {
+    fn terraform_dir(&self) -> Option<PathBuf> {
         if cfg!(windows) {
             Some(self.path("APPDATA")?.join("terraform.d"))
         } else {
@@ -45,26 +44,49 @@ impl Environment {
         }
     }
 
+    /// Where `credentials.tfrc.json` lives. OpenTofu has a folder of its own for those who lack Terraform's.
+    pub(super) fn config_dir(&self) -> Option<PathBuf> {
+        self.terraform_dir().filter(|folder| folder.exists()).or_else(|| self.opentofu_dir("XDG_CONFIG_HOME"))
+    }
+
+    fn opentofu_dir(&self, variable: &str) -> Option<PathBuf> {
+        Some(self.path(variable).filter(|_| !cfg!(windows))?.join("opentofu"))
+    }
+
+    /// The user's own folders of providers and credentials helpers.
+    pub(super) fn plugin_dirs(&self) -> Vec<PathBuf> {
+        let parents = [self.terraform_dir(), self.opentofu_dir("XDG_DATA_HOME")];
+        parents.into_iter().flatten().map(|parent| parent.join("plugins")).collect()
+    }
+
+    /// Where Podman and Docker keep their logins, best first.
+    pub(super) fn docker_files(&self) -> Vec<PathBuf> {
+        let config = self.home().map(|home| home.join(".config"));
+        let first = if cfg!(target_os = "linux") { self.path("XDG_RUNTIME_DIR") } else { config.clone() };
+        let podman = [first, self.path("XDG_CONFIG_HOME").or(config)].into_iter().flatten();
+        let docker = self.home().map(|home| home.join(".docker/config.json"));
+        podman.map(|folder| folder.join("containers/auth.json")).chain(docker).collect()
+    }
+
     pub(super) fn netrc(&self) -> Option<PathBuf> {
         self.path("NETRC")
             .or_else(|| Some(self.home()?.join(if cfg!(windows) { "_netrc" } else { ".netrc" })))
     }
 
-    /// The places of the main configuration file, best first.
-    pub(super) fn config_candidates(&self) -> Vec<PathBuf> {
-        let under = |folder: Option<PathBuf>, name| folder.map(|folder| folder.join(name));
-        let candidates = if cfg!(windows) {
-            vec![under(self.path("APPDATA"), "tofu.rc"), under(self.path("APPDATA"), "terraform.rc")]
-        } else {
-            let xdg = under(self.path("XDG_CONFIG_HOME"), "opentofu/tofurc");
-            vec![under(self.home(), ".tofurc"), under(self.home(), ".terraformrc"), xdg]
-        };
-        candidates.into_iter().flatten().collect()
+    /// The main configuration files that exist: the one that only OpenTofu reads, and Terraform's.
+    pub(super) fn main_configs(&self) -> (Option<PathBuf>, Option<PathBuf>) {
+        let found = |folder: Option<PathBuf>, name| Some(folder?.join(name)).filter(|file| file.exists());
+        if cfg!(windows) {
+            return (found(self.path("APPDATA"), "tofu.rc"), found(self.path("APPDATA"), "terraform.rc"));
+        }
+        let terraform = found(self.home(), ".terraformrc");
+        let xdg = found(self.opentofu_dir("XDG_CONFIG_HOME"), "tofurc").filter(|_| terraform.is_none());
+        (found(self.home(), ".tofurc").or(xdg), terraform)
     }
 
     /// The folders that act as mirrors when the configuration lists no installation methods.
     pub(super) fn implied_mirrors(&self) -> Vec<PathBuf> {
-        let mut parents = vec![Some(self.working_dir.join("terraform.d")), self.terraform_dir()];
+        let mut parents = Vec::new();
         if cfg!(windows) {
             parents.push(self.path("APPDATA").map(|data| data.join("HashiCorp").join("Terraform")));
         } else if cfg!(target_os = "macos") {
@@ -76,7 +98,9 @@ impl Environment {
             let data = own.into_iter().chain(std::env::split_paths(shared));
             parents.extend(data.map(|data| Some(data.join("terraform"))));
         }
-        let folders = parents.into_iter().flatten().map(|parent| parent.join("plugins"));
+        let system = parents.into_iter().flatten().map(|parent| parent.join("plugins"));
+        let project = self.working_dir.join("terraform.d").join("plugins");
+        let folders = [project].into_iter().chain(self.plugin_dirs()).chain(system);
         folders.filter(|folder| folder.is_dir()).collect()
     }
 

@@ -21,11 +21,11 @@ pub enum InstallError {
     AmbiguousHost(Vec<Address>),
     #[error("no method in the CLI configuration's provider_installation block covers {0}")]
     NoMethod(Address),
-    #[error("the CLI configuration sends {0} to an oci_mirror, which is not supported")]
-    OciMirror(Address),
+    #[error(transparent)]
+    Network(#[from] NetworkError),
     #[error("{0} is not a provider registry: it announces no providers.v1 service")]
     NotARegistry(Host),
-    #[error("provider {address} was not found in {}", joined(searched))]
+    #[error("provider {address} was not found in {}{}", joined(searched), elsewhere(address))]
     NotFound { address: Address, searched: Vec<String> },
     #[error("no version of {address} matches {}; {}", wanted(constraint), newest_of(available))]
     NoMatchingVersion { address: Address, constraint: Constraint, available: Vec<Version> },
@@ -61,6 +61,84 @@ pub enum InstallError {
     NoExecutable { place: String, name: String },
     #[error(transparent)]
     Io(#[from] io::Error),
+}
+
+impl InstallError {
+    /// Whether any other request to the same host would fail alike.
+    pub(super) fn is_about_the_connection(&self) -> bool {
+        matches!(
+            self,
+            Self::Unreachable { .. } | Self::Certificate { .. } | Self::Network(NetworkError::Proxy { .. })
+        )
+    }
+}
+
+/// A fault in the settings of a proxy or an OCI mirror.
+#[derive(Debug, thiserror::Error)]
+pub enum NetworkError {
+    #[error("{0} is not a URL")]
+    ProxyVariable(&'static str),
+    #[error("could not reach {url} through the proxy {proxy}: {reason}")]
+    Proxy { url: String, proxy: String, variable: &'static str, reason: String },
+    #[error("the oci_mirror's repository_template fails for {address}: {reason}")]
+    OciTemplate { address: Address, reason: String },
+    #[error("{url} answered {status} to a request {} credentials", if *had_login { "with" } else { "without" })]
+    OciDenied { url: String, domain: String, status: u16, had_login: bool },
+    #[error("the credentials helper {program} failed for {domain}: {reason}")]
+    DockerHelper { program: String, domain: String, reason: String },
+}
+
+impl NetworkError {
+    pub fn next_step(&self) -> String {
+        match self {
+            Self::ProxyVariable(_) => {
+                "Write it as http://[USER:PASSWORD@]HOST:PORT, with any sign in the login percent-encoded."
+                    .into()
+            }
+            Self::Proxy { variable, url, .. } => {
+                let other = if url.starts_with(&format!("https://{}/", Host::opentofu_registry())) {
+                    format!(
+                        " If only Terraform's registry is allowed, begin the source with {}/.",
+                        Host::terraform_registry()
+                    )
+                } else {
+                    String::new()
+                };
+                format!(
+                    "Check {variable} and its login, have the proxy allow that host, or list it in NO_PROXY.{other}"
+                )
+            }
+            Self::OciTemplate { .. } => {
+                "Correct the template, or leave the provider out with `exclude`.".into()
+            }
+            Self::OciDenied { domain, had_login: true, .. } => {
+                format!(
+                    "The credentials for {domain} have expired or lack access, or the repository does not exist."
+                )
+            }
+            Self::OciDenied { domain, .. } => {
+                format!(
+                    "Run `docker login {domain}`, or add an `oci_credentials \"{domain}\"` block to the CLI configuration."
+                )
+            }
+            Self::DockerHelper { domain, .. } => {
+                format!("Repair the helper, or put a login in an `oci_credentials \"{domain}\"` block.")
+            }
+        }
+    }
+}
+
+/// The two public registries list different providers.
+fn elsewhere(address: &Address) -> String {
+    if *address.host() != Host::opentofu_registry() {
+        return String::new();
+    }
+    format!(
+        "; Terraform would look for {}/{}/{}",
+        Host::terraform_registry(),
+        address.namespace(),
+        address.name()
+    )
 }
 
 pub(super) fn joined(items: impl IntoIterator<Item = impl Display>) -> String {

@@ -33,8 +33,13 @@ impl Item {
     }
 }
 
+/// The last item with this key.
+pub(super) fn find<'a>(items: &[&'a Item], key: &str) -> Option<&'a Item> {
+    items.iter().rfind(|item| item.is(key)).copied()
+}
+
 pub(super) struct HclFile {
-    file: PathBuf,
+    pub file: PathBuf,
     pub text: String,
     pub items: Vec<Item>,
 }
@@ -55,7 +60,7 @@ impl HclFile {
     }
 
     pub(super) fn parse(file: &Path, text: String) -> Result<Self, InstallError> {
-        let mut parser = Parser { text: &text, at: 0 };
+        let mut parser = Parser { text: &text, at: 0, json: false };
         let (parsed, at) = (parser.document(), parser.at);
         let mut document = Self { file: file.into(), text, items: Vec::new() };
         document.items = parsed.map_err(|reason| document.error_at(at, reason))?;
@@ -108,6 +113,7 @@ impl HclFile {
 struct Parser<'a> {
     text: &'a str,
     at: usize,
+    json: bool,
 }
 
 type Parsed<T> = Result<T, &'static str>;
@@ -140,7 +146,8 @@ impl<'a> Parser<'a> {
     }
 
     fn document(&mut self) -> Parsed<Vec<Item>> {
-        let items = if self.eat('{')? { self.items(Some('}'), 0)? } else { self.items(None, 0)? };
+        self.json = self.eat('{')?;
+        let items = if self.json { self.items(Some('}'), 0)? } else { self.items(None, 0)? };
         if self.peek()?.is_some() { Err("there is text after the closing `}`") } else { Ok(items) }
     }
 
@@ -197,8 +204,12 @@ impl<'a> Parser<'a> {
             Ok(Node::List(nodes))
         } else if self.peek()? == Some('"') {
             self.quoted().map(Node::Text)
+        } else if self.rest().starts_with("<<") {
+            self.heredoc().map(Node::Text)
         } else {
-            let literal = |word: &&str| ["true", "false"].contains(word) || word.parse::<f64>().is_ok();
+            let literal = |word: &&str| {
+                ["true", "false"].contains(word) || word.starts_with("0x") || word.parse::<f64>().is_ok()
+            };
             match self.word() {
                 Some("null") => Ok(Node::List(Vec::new())),
                 word => Ok(Node::Text(
@@ -216,7 +227,26 @@ impl<'a> Parser<'a> {
         (!word.is_empty()).then_some(word)
     }
 
+    /// `<<END`, or `<<-END`, which takes the closing line's indentation off the others.
+    fn heredoc(&mut self) -> Parsed<String> {
+        let mut lines = self.rest().split_inclusive('\n');
+        let opening = lines.next().unwrap_or_default();
+        let (marker, indented) =
+            (opening.trim_start_matches(['<', '-']).trim_end(), opening.starts_with("<<-"));
+        let body: Vec<&str> = lines.clone().take_while(|line| line.trim() != marker).collect();
+        let closing =
+            lines.nth(body.len()).filter(|_| !marker.is_empty()).ok_or("this heredoc is never closed")?;
+        self.at +=
+            opening.len() + body.iter().map(|line| line.len()).sum::<usize>() + closing.trim_end().len();
+        let indent = if indented { &closing[..closing.len() - closing.trim_start().len()] } else { "" };
+        Ok(body.iter().map(|line| line.strip_prefix(indent).unwrap_or(line)).collect())
+    }
+
     fn quoted(&mut self) -> Parsed<String> {
+        if let Some((text, length)) = if self.json { None } else { hcl1_string(self.rest()) } {
+            self.at += length;
+            return Ok(text);
+        }
         let mut strings = serde_json::Deserializer::from_str(self.rest()).into_iter::<String>();
         let text = strings.next().and_then(Result::ok);
         let text = text
@@ -224,6 +254,41 @@ impl<'a> Parser<'a> {
         self.at += strings.byte_offset();
         Ok(text)
     }
+}
+
+/// The string that `source` begins with, and its length there. Unlike JSON's, it may have raw tabs, Go's escapes and
+/// `${ }`, within which quotes and line breaks stand for themselves.
+fn hcl1_string(source: &str) -> Option<(String, usize)> {
+    let (mut text, mut rest, mut depth) = (String::new(), source.strip_prefix('"')?.chars(), 0_usize);
+    loop {
+        let letter = match rest.next()? {
+            '"' if depth == 0 => return Some((text, source.len() - rest.as_str().len())),
+            '\n' if depth == 0 => return None,
+            '\\' if depth == 0 => unescape(&mut rest)?,
+            '{' if depth > 0 || text.ends_with('$') => {
+                depth += 1;
+                '{'
+            }
+            other => {
+                depth = depth.saturating_sub(usize::from(other == '}'));
+                other
+            }
+        };
+        text.push(letter);
+    }
+}
+
+fn unescape(rest: &mut std::str::Chars<'_>) -> Option<char> {
+    let (skipped, digits, radix) = match rest.clone().next()? {
+        'x' => (1, 2, 16),
+        'u' => (1, 4, 16),
+        'U' => (1, 8, 16),
+        '0'..='7' => (0, 3, 8),
+        _ => return "\x07\x08\x0c\n\r\t\x0b\\\"".chars().nth("abfnrtv\\\"".find(rest.next()?)?),
+    };
+    let (number, after) = rest.as_str()[skipped..].split_at_checked(digits)?;
+    *rest = after.chars();
+    char::from_u32(u32::from_str_radix(number, radix).ok()?)
 }
 
 #[cfg(test)]
@@ -246,10 +311,25 @@ mod tests {
             ("a = \"C:\\Users\\hunter2\"", "rc, line 1: this string is not closed, or has a stray backslash"),
             ("token \"hunter2\"\nb = 1", "rc, line 1: expected `=` or `{`"),
             ("a = [\"hunter2\"\n\"b\"]", "rc, line 2: expected `,` or `]`"),
+            ("\na = <<END\nhunter2\n", "rc, line 2: this heredoc is never closed"),
             ("a = 1\n}", "rc, line 2: expected a name"),
         ] {
             let message = parse(text).err().unwrap().to_string();
             assert!(message.starts_with(expected) && !message.contains("hunter2"), "{text}: {message}");
+        }
+    }
+
+    #[test]
+    fn strings_read_as_in_hcl_1() {
+        for (source, expected) in [
+            ("<<END\n  one \"\n END two\nEND", "  one \"\n END two\n"),
+            ("<<-END\r\n    one\r\n  END\r", "  one\r\n"),
+            (r#""${ {"k": "v"}[x] }/\"""#, r#"${ {"k": "v"}[x] }/""#),
+            ("\"\t\\x41\\101\\u00e9\\U0001F600\\v\"", "\tAAé😀\x0b"),
+            (r#""\/ ${""#, "/ ${"),
+        ] {
+            let document = parse(&format!("a = {source}\nb = 0x1F")).unwrap();
+            assert_eq!((document.string(&document.items[0]).unwrap(), document.items.len()), (expected, 2));
         }
     }
 
@@ -265,7 +345,7 @@ mod tests {
         #![proptest_config(seeded())]
 
         #[test]
-        fn any_text_parses_or_names_one_of_its_lines(text in r#"[a1é"\\{}\[\]=:,#/* \n]{0,24}"#) {
+        fn any_text_parses_or_names_one_of_its_lines(text in r#"[a1é"\\{}\[\]=:,#/* \n<$x-]{0,24}"#) {
             if let Err(InstallError::Syntax { line, .. }) = parse(&text) {
                 prop_assert!(line <= text.split('\n').count());
             }

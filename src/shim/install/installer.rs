@@ -8,7 +8,7 @@ use tokio::sync::Mutex;
 use url::Url;
 
 use super::address::{Address, Host, ProviderBuild, ProviderName};
-use super::cache::{Cache, Installed};
+use super::cache::{Cache, Installed, Miss};
 use super::candidate::{Candidate, Location, Lookup, Provenance};
 use super::config::{CliConfig, InstallMethod};
 use super::credentials::Credentials;
@@ -16,11 +16,14 @@ use super::environment::Environment;
 use super::error::{InstallError, Result};
 use super::files::blocking;
 use super::hash::{Hashes, h1_of_folder};
+use super::hosts::Hosts;
 use super::http::Http;
 use super::layout::{Stored, find_executable, scan, unpacked_folder};
 use super::mirror;
+use super::oci::{self, Session};
 use super::progress::{Progress, Report};
 use super::registry::{Registry, discover};
+use super::transport::Transport;
 use super::version::Constraint;
 
 pub struct Settings {
@@ -42,6 +45,7 @@ pub struct Installer {
     settings: Settings,
     config: CliConfig,
     http: Http,
+    oci: Session,
     registries: Mutex<BTreeMap<Host, Url>>,
     report: Report,
 }
@@ -50,10 +54,13 @@ impl Installer {
     /// Reads the CLI configuration. Makes no request.
     pub fn new(settings: Settings, report: Report) -> Result<Self> {
         let mut config = CliConfig::load(&settings.environment, &report)?;
-        let credentials =
-            Credentials::new(std::mem::take(&mut config.tokens), config.helper.take(), &settings.environment);
-        let http = Http::new(credentials, report.clone());
-        Ok(Self { settings, config, http, registries: Mutex::default(), report })
+        let (environment, tokens) = (&settings.environment, std::mem::take(&mut config.tokens));
+        let http = Http {
+            transport: Transport::new(environment, config.patience, report.clone()),
+            credentials: Credentials::new(tokens, config.helper.take(), environment, report.clone()),
+        };
+        let oci = Session::new(std::mem::take(&mut config.oci_logins), environment, report.clone());
+        Ok(Self { settings, config, http, oci, registries: Mutex::default(), report })
     }
 
     pub fn cache(&self) -> &Cache {
@@ -74,60 +81,60 @@ impl Installer {
 
     /// Gives a name its host: the one under which `known`, an override or a mirror has it, else the default.
     pub async fn qualify(&self, name: &ProviderName, known: &[Address]) -> Result<Address> {
-        let default = name.or_on(&self.settings.default_host);
+        let hosts = Hosts::new(&self.config, &self.settings.default_host);
+        let default = name.or_on(hosts.default());
         if name.host().is_some() {
             return Ok(default);
         }
         let overridden =
             self.config.dev_overrides.iter().map(|(name, _)| name.or_on(default.host())).collect();
-        for addresses in [known.to_vec(), overridden, self.in_folders(name)?] {
-            if let Some(address) = self.choose(name, addresses)? {
+        let mut in_folders = self.in_folders(name)?;
+        in_folders.retain(|address| hosts.may_guess(address));
+        for addresses in [known.to_vec(), overridden, in_folders] {
+            if let Some(address) = hosts.choose(name, addresses)? {
                 return Ok(address);
             }
         }
-        // A network mirror cannot list its hosts, so the likely ones are tried.
-        let methods = self.config.methods.iter().flatten();
-        let named = methods.flat_map(|method| &method.include).filter_map(|pattern| pattern.host().cloned());
-        let mut mirrored = Vec::new();
-        let mut covered = None;
-        for address in self.usual_hosts().into_iter().chain(named).map(|host| name.or_on(&host)) {
-            for method in self.methods(&address)? {
-                covered.get_or_insert_with(|| address.clone());
-                if let InstallMethod::Network(url) = method {
-                    mirrored.push((address.clone(), url));
+        Ok(self.guess(name, &hosts).await?.unwrap_or(default))
+    }
+
+    /// A mirror on the network cannot list its hosts, so the likely ones are tried. Mirrors answer in many ways
+    /// for a host that they do not serve, so an error counts only when no guess is left.
+    async fn guess(&self, name: &ProviderName, hosts: &Hosts<'_>) -> Result<Option<Address>> {
+        let is_remote = |it: &&InstallMethod| matches!(it, InstallMethod::Network(_) | InstallMethod::Oci(_));
+        let mut guesses = Vec::new();
+        for address in hosts.guesses(name) {
+            let methods = self.methods(&address)?;
+            if methods.iter().any(|it| is_remote(&it)) && !self.cache().versions(&address)?.is_empty() {
+                return Ok(Some(address));
+            } else if !methods.is_empty() {
+                guesses.push((address, methods));
+            }
+        }
+        let (mut failure, mut published, mut out_of_reach) = (None, None, Vec::new());
+        'guesses: for (address, methods) in &guesses {
+            for method in methods.iter().filter(is_remote) {
+                if out_of_reach.contains(&method) {
+                    continue 'guesses;
+                }
+                match self.versions(method, address).await {
+                    Ok((_, Some(versions))) if !versions.is_empty() => return Ok(Some(address.clone())),
+                    Ok(_) => {}
+                    Err(error) => {
+                        out_of_reach.extend(error.is_about_the_connection().then_some(method));
+                        failure.get_or_insert(error);
+                        continue 'guesses;
+                    }
                 }
             }
-        }
-        for (address, _) in &mirrored {
-            if !self.cache().versions(address)?.is_empty() {
-                return Ok(address.clone());
+            if hosts.is_usual(address) && methods.contains(&InstallMethod::Direct) {
+                published.get_or_insert(address);
             }
         }
-        let mut denied = None;
-        for (address, url) in mirrored {
-            match mirror::network_versions(&self.http, &url, &address).await {
-                Ok(Some(versions)) if !versions.is_empty() => return Ok(address),
-                Ok(_) => {}
-                // Object stores answer 403 for a path that they do not have.
-                Err(error @ InstallError::Unauthorized { status: 403, .. }) => denied = Some(error),
-                Err(error) => return Err(error),
-            }
+        match failure {
+            Some(error) => published.map(|address| Some(address.clone())).ok_or(error),
+            None => Ok(guesses.into_iter().next().map(|(address, _)| address)),
         }
-        denied.map_or(Ok(covered.unwrap_or(default)), Err)
-    }
-
-    fn usual_hosts(&self) -> [Host; 2] {
-        [self.settings.default_host.clone(), Host::terraform_registry()]
-    }
-
-    fn choose(&self, name: &ProviderName, addresses: Vec<Address>) -> Result<Option<Address>> {
-        let mut found: BTreeSet<Address> =
-            addresses.into_iter().filter(|address| name.fits(address)).collect();
-        let usual = self.usual_hosts().map(|host| name.or_on(&host));
-        if found.len() > 1 && !found.iter().all(|address| usual.contains(address)) {
-            return Err(InstallError::AmbiguousHost(found.into_iter().collect()));
-        }
-        Ok(usual.into_iter().find(|address| found.contains(address)).or_else(|| found.pop_first()))
     }
 
     /// The addresses under which filesystem mirrors may supply `name`.
@@ -149,9 +156,8 @@ impl Installer {
 
     /// Where `address` may come from, in order.
     fn methods(&self, address: &Address) -> Result<Vec<InstallMethod>> {
-        if let Some(methods) = &self.config.methods {
-            let covering = methods.iter().filter(|method| method.covers(address));
-            return Ok(covering.map(|block| block.method.clone()).collect());
+        if let Some(methods) = self.config.methods_for(address) {
+            return Ok(methods);
         }
         let mut places = Vec::new();
         for root in self.settings.environment.implied_mirrors() {
@@ -163,7 +169,7 @@ impl Installer {
         Ok(if places.is_empty() { vec![InstallMethod::Direct] } else { places })
     }
 
-    async fn registry(&self, host: &Host) -> Result<Registry<'_>> {
+    async fn registry<'a>(&'a self, host: &'a Host) -> Result<Registry<'a>> {
         let mut known = self.registries.lock().await;
         let base = match known.get(host) {
             Some(base) => base.clone(),
@@ -172,10 +178,44 @@ impl Installer {
         known.insert(host.clone(), base.clone());
         // OpenTofu's registry has no key for many providers, and OpenTofu makes this same exception.
         let enforced = self.settings.environment.get("OPENTOFU_ENFORCE_GPG_VALIDATION") == Some("true");
+        // A token travels in the clear only to a URL that the user wrote.
+        let safe = base.scheme() == "https" || self.config.services.contains_key(host);
         Ok(Registry {
             http: &self.http,
+            owner: safe.then_some(host),
             base,
             allow_unsigned: *host == Host::opentofu_registry() && !enforced,
+        })
+    }
+
+    /// The method's name for messages, and its versions of the provider if it has the provider.
+    async fn versions(
+        &self,
+        method: &InstallMethod,
+        address: &Address,
+    ) -> Result<(String, Option<Vec<Version>>)> {
+        Ok(match method {
+            InstallMethod::Folder(root) => {
+                (mirror::folder_name(root), mirror::folder_versions(root, address)?)
+            }
+            InstallMethod::Network(url) => {
+                (mirror::network_name(url), mirror::network_versions(&self.http, url, address).await?)
+            }
+            InstallMethod::Oci(template) => {
+                let repository = template.repository(address)?;
+                (
+                    mirror::oci_name(&repository),
+                    oci::versions(&self.oci, &self.http.transport, &repository).await?,
+                )
+            }
+            InstallMethod::Direct => {
+                let listing = self.registry(address.host()).await?.list(address).await?;
+                for warning in listing.iter().flat_map(|listing| &listing.warnings) {
+                    (self.report)(&Progress::Warning(format!("{address}: {warning}")));
+                }
+                let versions = listing.map(|listing| listing.releases.into_keys().collect());
+                (format!("the registry {}", address.host()), versions)
+            }
         })
     }
 
@@ -184,23 +224,7 @@ impl Installer {
         let mut available: Option<BTreeSet<Version>> = None;
         let mut searched = Vec::new();
         for method in self.methods(address)? {
-            let (name, versions) = match &method {
-                InstallMethod::Oci => return Err(InstallError::OciMirror(address.clone())),
-                InstallMethod::Folder(root) => {
-                    (mirror::folder_name(root), mirror::folder_versions(root, address)?)
-                }
-                InstallMethod::Network(url) => {
-                    (mirror::network_name(url), mirror::network_versions(&self.http, url, address).await?)
-                }
-                InstallMethod::Direct => {
-                    let listing = self.registry(address.host()).await?.list(address).await?;
-                    for warning in listing.iter().flat_map(|listing| &listing.warnings) {
-                        (self.report)(&Progress::Warning(format!("{address}: {warning}")));
-                    }
-                    let versions = listing.map(|listing| listing.releases.into_keys().collect());
-                    (format!("the registry {}", address.host()), versions)
-                }
-            };
+            let (name, versions) = self.versions(&method, address).await?;
             searched.push(name);
             if let Some(versions) = versions {
                 available.get_or_insert_default().extend(versions);
@@ -223,7 +247,15 @@ impl Installer {
         let mut platforms = BTreeSet::new();
         for method in self.methods(&package.address)? {
             let lookup = match method {
-                InstallMethod::Oci => return Err(InstallError::OciMirror(package.address.clone())),
+                InstallMethod::Oci(template) => {
+                    mirror::oci_look_up(
+                        &self.http,
+                        &self.oci,
+                        template.repository(&package.address)?,
+                        package,
+                    )
+                    .await?
+                }
                 InstallMethod::Direct => {
                     self.registry(package.address.host()).await?.look_up(package).await?
                 }
@@ -270,14 +302,17 @@ impl Installer {
     }
 
     async fn fetch(&self, package: &ProviderBuild, candidate: &Candidate, scratch: &Path) -> Result<Stored> {
+        let archive = scratch.join("package.zip");
         match &candidate.location {
-            Location::Local(stored) => Ok(stored.clone()),
+            Location::Local(stored) => return Ok(stored.clone()),
             Location::Remote(url) => {
-                let archive = scratch.join("package.zip");
-                self.http.download(url, &archive, package).await?;
-                Ok(Stored::Archive(archive))
+                self.http.download(url, !candidate.expected.is_empty(), &archive, package).await?;
+            }
+            Location::Oci(repository, url) => {
+                self.oci.download(&self.http.transport, (repository, url), &archive, package).await?;
             }
         }
+        Ok(Stored::Archive(archive))
     }
 
     async fn cached(
@@ -285,24 +320,29 @@ impl Installer {
         package: &ProviderBuild,
         pins: &Hashes,
         reuse: Reuse,
-    ) -> Result<Option<Installed>> {
-        let (cache, package) = (self.cache().clone(), package.clone());
-        let found = blocking(move || Ok::<_, InstallError>(cache.find(&package))).await?;
-        Ok(found.filter(|found| {
+    ) -> Result<Result<Installed, Miss>> {
+        let (cache, package, wanted) = (self.cache().clone(), package.clone(), pins.clone());
+        let found = blocking(move || Ok::<_, InstallError>(cache.find(&package, &wanted))).await?;
+        Ok(found.and_then(|found| {
             let from_source = !matches!(found.origin, Provenance::Adopted | Provenance::PluginCache);
-            pins.accept(&found.own) && (reuse == Reuse::Any || from_source)
+            let suits = pins.accept(&found.own) && (reuse == Reuse::Any || from_source);
+            suits.then_some(found).ok_or(Miss::Absent)
         }))
     }
 
     /// Finds `package` in the cache or installs it there. Unless `pins` is empty, it matches one of them.
     pub async fn install(&self, package: &ProviderBuild, pins: &Hashes, reuse: Reuse) -> Result<Installed> {
-        if let Some(installed) = self.cached(package, pins, reuse).await? {
+        if let Ok(installed) = self.cached(package, pins, reuse).await? {
             return Ok(installed);
         }
         let claim =
             self.cache().claim(package, || (self.report)(&Progress::Waiting(package.clone()))).await?;
-        if let Some(installed) = self.cached(package, pins, reuse).await? {
-            return Ok(installed);
+        match self.cached(package, pins, reuse).await? {
+            Ok(installed) => return Ok(installed),
+            Err(Miss::Absent) => {}
+            Err(Miss::Damaged(reason)) => (self.report)(&Progress::Warning(format!(
+                "the cached copy of {package} is damaged, and must be installed afresh: {reason}"
+            ))),
         }
         let nearby = if reuse == Reuse::Any { self.plugin_cache_offer(package, pins).await? } else { None };
         let candidate = match nearby {
@@ -317,8 +357,9 @@ impl Installer {
             let files = claim.scratch.join("files");
             let own = candidate.verify(&wanted, &stored, &pins, &files)?;
             claim.commit(&files, own, candidate.release, candidate.origin)?;
-            let vanished = || std::io::Error::other(format!("{wanted} changed while it was being installed"));
-            Ok::<_, InstallError>(cache.find(&wanted).ok_or_else(vanished)?)
+            let vanished =
+                |_| std::io::Error::other(format!("{wanted} changed while it was being installed"));
+            Ok::<_, InstallError>(cache.find(&wanted, &pins).map_err(vanished)?)
         })
         .await?;
         if installed.origin == Provenance::Unsigned {

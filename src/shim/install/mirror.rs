@@ -14,8 +14,10 @@ use super::candidate::{Candidate, Location, Lookup, Provenance};
 use super::error::Result;
 use super::files::{create_parent, if_present, write_atomically};
 use super::hash::{Hashes, h1_of_folder, sum_of_file, zh};
-use super::http::{Http, below, link, shown};
+use super::http::Http;
 use super::layout::{Stored, archive_name, provider_folder, scan, unpacked_folder};
+use super::links::{below, link, shown};
+use super::oci::{self, Repository, Session};
 use super::version::parse_version;
 use crate::shim::encoding::decode_text;
 
@@ -57,14 +59,14 @@ pub(super) async fn network_versions(
     base: &Url,
     address: &Address,
 ) -> Result<Option<Vec<Version>>> {
-    let index = http.json::<Index>(&below(base, &format!("{address}/index.json"))).await?;
+    let index = http.json::<Index>(&below(base, &format!("{address}/index.json")), None).await?;
     let names = index.map(|(index, _)| index.versions.unwrap_or_default().into_keys());
     Ok(names.map(|names| names.filter_map(|name| parse_version(&name)).collect()))
 }
 
 pub(super) async fn network_look_up(http: &Http, base: &Url, package: &ProviderBuild) -> Result<Lookup> {
     let url = below(base, &format!("{}/{}.json", package.address, package.version));
-    let Some((release, found_at)) = http.json::<Release>(&url).await? else {
+    let Some((release, found_at)) = http.json::<Release>(&url, None).await? else {
         return Ok(Lookup::Missing(Vec::new()));
     };
     let Some(archive) = release.archives.get(&package.platform.to_string()) else {
@@ -78,6 +80,27 @@ pub(super) async fn network_look_up(http: &Http, base: &Url, package: &ProviderB
             .archives
             .values()
             .fold(Hashes::default(), |all, archive| all.union(&archive.hashes())),
+        origin: Provenance::Mirror,
+    })))
+}
+
+pub(super) fn oci_name(repository: &Repository) -> String {
+    format!("the OCI mirror {repository}")
+}
+
+pub(super) async fn oci_look_up(
+    http: &Http,
+    session: &Session,
+    repository: Repository,
+    package: &ProviderBuild,
+) -> Result<Lookup> {
+    let listing = oci::look_up(session, &http.transport, &repository, package).await?;
+    let Some((url, hash)) = listing.archive else { return Ok(Lookup::Missing(listing.platforms)) };
+    Ok(Lookup::Offered(Box::new(Candidate {
+        source_name: oci_name(&repository),
+        location: Location::Oci(repository, url),
+        expected: Hashes::from_iter([hash]),
+        release: listing.release,
         origin: Provenance::Mirror,
     })))
 }

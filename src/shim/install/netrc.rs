@@ -1,16 +1,10 @@
 //! Logins in `.netrc`, which Terraform sends when it downloads an archive.
 
 use super::address::Host;
-use super::token::Token;
+use super::token::Login;
 
-#[derive(Debug, PartialEq, Eq)]
-pub(super) struct Login {
-    pub user: String,
-    pub password: Token,
-}
-
-/// The first entry for `host`. The `default` entry is passed over: it would go to any host that a registry names.
-pub(super) fn login_for(netrc: &str, host: &Host) -> Option<Login> {
+/// The first entry for `host`, or without one the `default` entry.
+pub(super) fn login_for(netrc: &str, host: Option<&Host>) -> Option<Login> {
     let mut in_macro = false;
     let lines = netrc.lines().map(str::trim).filter(|line| {
         in_macro = !line.is_empty() && (in_macro || line.starts_with("macdef "));
@@ -21,7 +15,8 @@ pub(super) fn login_for(netrc: &str, host: &Host) -> Option<Login> {
     while let Some(keyword) = words.next() {
         match keyword {
             "machine" | "default" if found => break,
-            "machine" => found = words.next().and_then(Host::parse).as_ref() == Some(host),
+            "machine" => found = words.next().and_then(Host::parse).is_some_and(|named| Some(&named) == host),
+            "default" => found = host.is_none(),
             "login" | "password" | "account" => match (keyword, words.next()?) {
                 ("login", value) if found => user = value,
                 ("password", value) if found => password = value,
@@ -30,7 +25,7 @@ pub(super) fn login_for(netrc: &str, host: &Host) -> Option<Login> {
             _ => {}
         }
     }
-    Some(Login { user: user.into(), password: Token::new(password)? })
+    Login::new(user, password)
 }
 
 #[cfg(test)]
@@ -45,8 +40,9 @@ mod tests {
             machine b.test:8443 password p#1 login bob\n\
             machine c.test login cy\n\
             default login any password any\n";
-        let login = |host| login_for(netrc, &Host::parse(host).unwrap());
-        let entry = |user: &str, password| Some(Login { user: user.into(), password: Token::new(password)? });
+        let login = |host| login_for(netrc, Host::parse(host).as_ref());
+        let entry = Login::new;
+        assert_eq!(login_for(netrc, None), entry("any", "any"));
         assert_eq!(login("a.test"), entry("ann", "machine"));
         assert_eq!(login("b.test:8443"), entry("bob", "p#1"));
         assert_eq!([login("b.test"), login("c.test"), login("d.test")], [None, None, None]);

@@ -10,7 +10,8 @@ use super::address::{Address, Host, Platform, ProviderBuild};
 use super::candidate::{Candidate, Location, Lookup, Provenance};
 use super::error::{InstallError, Result, printable};
 use super::hash::{Hashes, Sum, zh};
-use super::http::{Http, below, link, unusable};
+use super::http::Http;
+use super::links::{below, link, unusable};
 use super::signature::signer;
 use super::version::parse_version;
 
@@ -95,7 +96,7 @@ pub(super) async fn discover(http: &Http, host: &Host, configured: Option<&Optio
     let (service, found_at) = if let Some(service) = configured {
         (service.clone(), url)
     } else {
-        let (services, found_at) = http.json::<Services>(&url).await?.ok_or_else(not_a_registry)?;
+        let (services, found_at) = http.json::<Services>(&url, None).await?.ok_or_else(not_a_registry)?;
         (services.providers, found_at)
     };
     link(&found_at, &service.ok_or_else(not_a_registry)?)
@@ -104,6 +105,8 @@ pub(super) async fn discover(http: &Http, host: &Host, configured: Option<&Optio
 pub(super) struct Registry<'a> {
     pub http: &'a Http,
     pub base: Url,
+    /// The host in the provider's address, if its token may go to `base`.
+    pub owner: Option<&'a Host>,
     /// Whether a release for which the registry lists no key is acceptable.
     pub allow_unsigned: bool,
 }
@@ -115,7 +118,9 @@ impl Registry<'_> {
 
     /// `None` if the registry has no such provider. Entries that are not versions are left out.
     pub(super) async fn list(&self, address: &Address) -> Result<Option<Listing>> {
-        let Some((list, _)) = self.http.json::<VersionList>(&self.url(address, "versions")).await? else {
+        let Some((list, _)) =
+            self.http.json::<VersionList>(&self.url(address, "versions"), self.owner).await?
+        else {
             return Ok(None);
         };
         let releases = list.versions.into_iter().flatten().filter_map(|release| {
@@ -130,7 +135,7 @@ impl Registry<'_> {
     pub(super) async fn look_up(&self, package: &ProviderBuild) -> Result<Lookup> {
         let url = self
             .url(&package.address, &format!("{}/download/{}", package.version, package.platform.url_path()));
-        let Some((download, found_at)) = self.http.json::<Download>(&url).await? else {
+        let Some((download, found_at)) = self.http.json::<Download>(&url, self.owner).await? else {
             let listing = self.list(&package.address).await?;
             let platforms = listing.and_then(|mut listing| listing.releases.remove(&package.version));
             return Ok(Lookup::Missing(platforms.unwrap_or_default()));

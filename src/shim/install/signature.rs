@@ -15,8 +15,10 @@ pub(super) fn signer(document: &[u8], signature: &[u8], armored_keys: &[&str]) -
     if signatures.is_empty() {
         return Err("the signature file is not an OpenPGP signature".into());
     }
-    let rings =
-        armored_keys.iter().filter_map(|armored| SignedPublicKey::from_string_many(armored.trim()).ok());
+    // Keys that were pasted through a web page have stray spaces, no-break ones among them.
+    let tidy = |armored: &&str| armored.trim().lines().map(str::trim).collect::<Vec<_>>().join("\n");
+    let armored_keys: Vec<String> = armored_keys.iter().map(tidy).collect();
+    let rings = armored_keys.iter().filter_map(|armored| SignedPublicKey::from_string_many(armored).ok());
     let keys: Vec<SignedPublicKey> = rings.flat_map(|(keys, _)| keys.map_while(Result::ok)).collect();
     if keys.is_empty() {
         return Err("none of the keys that the registry lists is a readable OpenPGP key".into());

@@ -63,9 +63,7 @@ fn next_step(error: &InstallError) -> Option<String> {
         }
         InstallError::AmbiguousHost(_) => "Give the full address of the one you mean.",
         InstallError::NoMethod(_) => "Add it to a method's `include`, or add `direct {}` to the block.",
-        InstallError::OciMirror(_) => {
-            "Exclude it there, and fill a filesystem mirror with `tofu providers mirror`."
-        }
+        InstallError::Network(error) => return Some(error.next_step()),
         InstallError::NotARegistry(_) => {
             "Check the host name, or name a mirror for it in the CLI configuration."
         }
