@@ -1,13 +1,21 @@
 //! The cache under concurrency, interruption and damage.
 
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::catalog::{Release, publish, this_platform};
 use crate::server::{Reply, Server};
+use crate::support::Sandbox;
 use crate::world::{self, THING, files_below};
 
 fn downloads(server: &Server) -> usize {
     server.take_seen().iter().filter(|seen| seen.url.starts_with("cdn.test/")).count()
+}
+
+fn receipt(machine: &Sandbox) -> PathBuf {
+    let files = files_below(&machine.cache());
+    machine.cache().join(files.iter().find(|file| file.ends_with("receipt.json")).unwrap())
 }
 
 #[test]
@@ -66,6 +74,73 @@ fn a_warm_cache_makes_no_request_and_a_damaged_one_is_mended() {
     fs_err::write(&binary, "thing 6.6.6").unwrap();
     machine.tfbridge(&["install"]).ok();
     assert_eq!((downloads(&server), fs_err::read(&binary).unwrap()), (1, b"thing 1.0.0".into()));
+}
+
+#[test]
+fn a_damaged_entry_is_installed_afresh_and_never_pinned() {
+    type Damage = fn(&Path, &Path);
+    fn cut(binary: &Path) {
+        fs_err::write(binary, "thi").unwrap();
+    }
+    let unreadable = "the record of its hashes is unreadable";
+    let cases: [(Damage, &str); 5] = [
+        (|binary, _| cut(binary), "its files have changed"),
+        (|binary, _| fs_err::remove_file(binary).unwrap(), "its binary is missing"),
+        (|_, receipt| fs_err::write(receipt, "{").unwrap(), unreadable),
+        (
+            |binary, receipt| {
+                cut(binary);
+                fs_err::write(receipt, "").unwrap();
+            },
+            unreadable,
+        ),
+        (
+            |binary, receipt| {
+                cut(binary);
+                fs_err::write(receipt, r#"{"own":[],"release":[],"origin":"mirror","files":[]}"#).unwrap();
+            },
+            unreadable,
+        ),
+    ];
+    let (server, release) = (Server::start(), Release::small("thing", "1.0.0"));
+    publish(&server, std::slice::from_ref(&release));
+    let machine = world::machine(&server);
+    machine.tfbridge(&["install", THING]).ok();
+    let (pinned, binary) = (machine.lock_file(), machine.cached_binary("thing", "1.0.0"));
+    for (damage, cause) in cases {
+        damage(&binary, &receipt(&machine));
+        machine.set_lock_file("");
+        server.set(&release.archive_url(), Reply::Status(404));
+        machine.tfbridge(&["install", THING]).fails_saying(&["is damaged", cause, "404"]);
+        assert_eq!(machine.lock_file(), "");
+
+        server.set(&release.archive_url(), Reply::Body(release.builds[0].archive.clone()));
+        machine.tfbridge(&["install", THING]).ok_saying(&[cause, "signed with key"]);
+        assert_eq!(machine.lock_file(), pinned);
+        assert_eq!(fs_err::read(&binary).unwrap(), b"thing 1.0.0");
+    }
+}
+
+#[test]
+fn what_a_pin_vouches_for_is_mended_without_the_network() {
+    let server = Server::start();
+    publish(&server, &[Release::small("thing", "1.0.0")]);
+    let machine = world::machine(&server);
+    machine.tfbridge(&["install", THING]).ok();
+    let binary = machine.cached_binary("thing", "1.0.0");
+    fs_err::write(receipt(&machine), "").unwrap();
+    fs_err::set_permissions(&binary, PermissionsExt::from_mode(0o644)).unwrap();
+    server.take_seen();
+
+    machine.tfbridge(&["install"]).ok();
+    assert_eq!(server.take_seen(), []);
+    assert_eq!(binary.metadata().unwrap().permissions().mode() & 0o777, 0o755);
+    assert_ne!(fs_err::read(receipt(&machine)).unwrap(), b"");
+
+    fs_err::write(receipt(&machine), "").unwrap();
+    fs_err::write(&binary, "thi").unwrap();
+    machine.tfbridge(&["install"]).ok_saying(&["is damaged"]);
+    assert_eq!(fs_err::read(&binary).unwrap(), b"thing 1.0.0");
 }
 
 #[test]

@@ -30,7 +30,7 @@ pub fn this_platform() -> String {
     Platform::current().to_string()
 }
 
-fn sha256(content: &[u8]) -> String {
+pub fn sha256(content: &[u8]) -> String {
     hex::encode(digest(&SHA256, content))
 }
 
@@ -83,8 +83,13 @@ impl Build {
         for (name, content) in files {
             let large = content.len() > 1 << 20;
             let method = if large { CompressionMethod::Stored } else { CompressionMethod::Deflated };
-            zip.start_file(*name, SimpleFileOptions::default().compression_method(method)).unwrap();
-            zip.write_all(content).unwrap();
+            let options = SimpleFileOptions::default().compression_method(method);
+            if name.ends_with('/') {
+                zip.add_directory(*name, options).unwrap();
+            } else {
+                zip.start_file(*name, options).unwrap();
+                zip.write_all(content).unwrap();
+            }
             writeln!(listing, "{}  {name}", sha256(content)).unwrap();
         }
         let h1 =

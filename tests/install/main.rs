@@ -11,6 +11,8 @@ mod agreement;
 mod cache;
 mod catalog;
 mod messages;
+mod network;
+mod oci;
 mod pulumi;
 mod server;
 mod sources;

@@ -1,23 +1,38 @@
 //! An HTTPS server on loopback with its own CA, which can misbehave on request.
 //!
-//! It is also the tests' HTTPS proxy. In that role it plays every host under `.test` and forwards nothing,
+//! It is also the tests' HTTP, HTTPS and SOCKS proxy. In that role it plays every host itself and forwards nothing,
 //! so no test can reach a real registry.
 
-use std::collections::{HashMap, VecDeque};
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::io::{self, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use base64::Engine;
+use rcgen::{BasicConstraints, Certificate, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use rustls::pki_types::PrivatePkcs8KeyDer;
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 
-const HOSTS: [&str; 6] =
-    ["registry.test", "mirror.test", "releases.test", "cdn.test", "other.test", "localhost"];
+pub const HOSTS: [&str; 12] = [
+    "registry.test",
+    "mirror.test",
+    "eu.mirror.test",
+    "releases.test",
+    "cdn.test",
+    "other.test",
+    "oci.test",
+    "auth.test",
+    "proxy.test",
+    "localhost",
+    "registry.terraform.io",
+    "registry.opentofu.org",
+];
 
 #[derive(Clone)]
 pub enum Reply {
     Body(Arc<[u8]>),
+    /// A status, header lines and a body.
+    Raw(u16, String, Arc<[u8]>),
     Status(u16),
     /// 429 with `Retry-After: 0`.
     Throttled,
@@ -52,12 +67,37 @@ struct State {
     tokens: HashMap<String, String>,
     seen: Vec<Seen>,
     refused_hosts: Vec<String>,
+    /// The start of a URL, the `Authorization` that it needs, and the challenge for a request without that.
+    guards: Vec<(String, String, String)>,
+    proxy_login: Option<String>,
+    blocked: Vec<String>,
+    plays_public_hosts: bool,
+    contacts: BTreeSet<String>,
+    tls: Option<Arc<ServerConfig>>,
 }
 
 pub struct Server {
     pub port: u16,
     pub ca_pem: String,
+    usual_tls: Arc<ServerConfig>,
     state: Arc<Mutex<State>>,
+}
+
+fn tls_config(certificate: &Certificate, key: &KeyPair) -> Arc<ServerConfig> {
+    let tls = ServerConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into())
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_no_client_auth()
+        .with_single_cert(
+            vec![certificate.der().clone()],
+            PrivatePkcs8KeyDer::from(key.serialize_der()).into(),
+        );
+    Arc::new(tls.unwrap())
+}
+
+/// The `Authorization` header for `USER:PASSWORD`.
+pub fn basic(login: &str) -> String {
+    format!("Basic {}", base64::engine::general_purpose::STANDARD.encode(login))
 }
 
 impl Server {
@@ -68,23 +108,51 @@ impl Server {
         let ca = CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap();
         let key = KeyPair::generate().unwrap();
         let leaf = CertificateParams::new(HOSTS.map(String::from)).unwrap().signed_by(&key, &ca).unwrap();
-        let tls = ServerConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into())
-            .with_safe_default_protocol_versions()
-            .unwrap()
-            .with_no_client_auth()
-            .with_single_cert(vec![leaf.der().clone()], PrivatePkcs8KeyDer::from(key.serialize_der()).into());
-        let tls = Arc::new(tls.unwrap());
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let server =
-            Self { port: listener.local_addr().unwrap().port(), ca_pem: ca.pem(), state: Arc::default() };
-        let state = server.state.clone();
+        let mut server =
+            Self { port: 0, ca_pem: ca.pem(), usual_tls: tls_config(&leaf, &key), state: Arc::default() };
+        server.port = server.listen(0);
+        server
+    }
+
+    pub fn listen(&self, port: u16) -> u16 {
+        let listener = TcpListener::bind(("127.0.0.1", port)).unwrap();
+        let port = listener.local_addr().unwrap().port();
+        let (usual, state) = (self.usual_tls.clone(), self.state.clone());
         std::thread::spawn(move || {
             for socket in listener.incoming().flatten() {
-                let (tls, state) = (tls.clone(), state.clone());
-                std::thread::spawn(move || serve(socket, tls, &state));
+                let tls = state.lock().unwrap().tls.clone().unwrap_or_else(|| usual.clone());
+                let state = state.clone();
+                std::thread::spawn(move || Connection { tls, state: &state, via: "" }.accept(socket));
             }
         });
-        server
+        port
+    }
+
+    /// Forgets everything, and from now on answers for the public registries too.
+    pub fn start_over(&self) {
+        *self.state() = State { plays_public_hosts: true, ..State::default() };
+    }
+
+    pub fn present(&self, certificate: &Certificate, key: &KeyPair) {
+        self.state().tls = Some(tls_config(certificate, key));
+    }
+
+    /// Answers 401 below `prefix` to a request without `authorization`.
+    pub fn guard(&self, prefix: &str, authorization: &str, challenge: &str) {
+        self.state().guards.push((prefix.into(), authorization.into(), challenge.into()));
+    }
+
+    pub fn require_proxy_login(&self, login: &str) {
+        self.state().proxy_login = Some(basic(login));
+    }
+
+    pub fn block_at_proxy(&self, host: &str) {
+        self.state().blocked.push(format!("{host}:443"));
+    }
+
+    /// Each host that was asked for, as `HOST` or `HOST@PROXY_SCHEME`, even if no request followed.
+    pub fn contacts(&self) -> BTreeSet<String> {
+        self.state().contacts.clone()
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -135,68 +203,195 @@ fn is_document(url: &str) -> bool {
     url.contains("/v1/") || url.rsplit('.').next() == Some("json")
 }
 
-/// Returns the request's target and its headers, with lower-case names.
-fn read_head(stream: impl Read) -> io::Result<(String, HashMap<String, String>)> {
-    let mut lines = BufReader::new(stream).lines();
-    let first = lines.next().ok_or(io::ErrorKind::UnexpectedEof)??;
-    let headers = lines.map_while(|line| {
-        let line = line.ok()?;
-        line.split_once(':').map(|(name, value)| (name.to_lowercase(), value.trim().to_owned()))
-    });
-    Ok((first.split(' ').nth(1).unwrap_or_default().into(), headers.collect()))
+struct Head {
+    method: String,
+    target: String,
+    /// With lower-case names. The values of a repeated header are joined.
+    headers: HashMap<String, String>,
 }
 
-fn serve(mut socket: TcpStream, tls: Arc<ServerConfig>, state: &Mutex<State>) -> io::Result<()> {
-    socket.set_nodelay(true)?;
-    let mut first = [0];
-    socket.peek(&mut first)?;
-    if first == *b"C" {
-        let (host, _) = read_head(&socket)?;
-        if !host.ends_with(".test:443") {
-            state.lock().unwrap().refused_hosts.push(host);
-            return socket.write_all(b"HTTP/1.1 403 Forbidden\r\n\r\n");
-        }
-        socket.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
+/// Reads no further than the head, since a tunnel may follow.
+fn read_head(stream: &mut dyn Read) -> io::Result<Head> {
+    let mut bytes = Vec::new();
+    while !bytes.ends_with(b"\r\n\r\n") {
+        bytes.extend(read_bytes(stream, 1)?);
     }
-    let mut stream = StreamOwned::new(ServerConnection::new(tls).unwrap(), socket);
-    let (target, headers) = read_head(&mut stream)?;
-    let url = format!("{}{}", headers["host"], target.split('?').next().unwrap());
-    let token = headers.get("authorization").map(|value| value.trim_start_matches("Bearer ").to_owned());
-    let reply = {
-        let mut state = state.lock().unwrap();
-        let required = state.tokens.get(&headers["host"]).filter(|_| is_document(&url));
+    let text = String::from_utf8_lossy(&bytes);
+    let mut headers = HashMap::<String, String>::new();
+    for (name, value) in text.lines().skip(1).filter_map(|line| line.split_once(':')) {
+        headers.entry(name.to_lowercase()).or_default().push_str(value.trim());
+    }
+    let mut words = text.split(' ').map(String::from);
+    Ok(Head { method: words.next().unwrap(), target: words.next().unwrap_or_default(), headers })
+}
+
+fn read_bytes(stream: &mut dyn Read, count: u8) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; count.into()];
+    stream.read_exact(&mut bytes).map(|()| bytes)
+}
+
+/// A length, and that many bytes.
+fn read_field(stream: &mut dyn Read) -> io::Result<String> {
+    let length = read_bytes(stream, 1)?[0];
+    Ok(String::from_utf8_lossy(&read_bytes(stream, length)?).into())
+}
+
+trait Stream: Read + Write {}
+impl<T: Read + Write> Stream for T {}
+
+struct Connection<'a> {
+    tls: Arc<ServerConfig>,
+    state: &'a Mutex<State>,
+    via: &'static str,
+}
+
+impl Connection<'_> {
+    fn accept(&mut self, mut socket: TcpStream) -> io::Result<()> {
+        socket.set_nodelay(true)?;
+        let mut first = [0];
+        socket.peek(&mut first)?;
+        match first {
+            [0x05] => self.socks(&mut socket),
+            [0x16] => self.secure(&mut socket),
+            _ => {
+                let head = read_head(&mut socket)?;
+                if head.method == "CONNECT" || head.target.starts_with("http://") {
+                    self.via = "@http";
+                }
+                self.dispatch(&mut socket, &head)
+            }
+        }
+    }
+
+    fn note(&self, host: &str) {
+        self.state.lock().unwrap().contacts.insert(format!(
+            "{}{}",
+            host.split(':').next().unwrap(),
+            self.via
+        ));
+    }
+
+    fn socks(&mut self, socket: &mut TcpStream) -> io::Result<()> {
+        self.via = "@socks";
+        read_bytes(socket, 1)?;
+        read_field(socket)?;
+        let required = self.state.lock().unwrap().proxy_login.clone();
+        socket.write_all(&[5, if required.is_some() { 2 } else { 0 }])?;
+        if let Some(required) = required {
+            read_bytes(socket, 1)?;
+            if basic(&format!("{}:{}", read_field(socket)?, read_field(socket)?)) != required {
+                return socket.write_all(&[1, 1]);
+            }
+            socket.write_all(&[1, 0])?;
+        }
+        // Only by name: behind a proxy, a client often cannot resolve one.
+        if read_bytes(socket, 4)? != [5, 1, 0, 3] {
+            return Ok(());
+        }
+        self.note(&read_field(socket)?);
+        read_bytes(socket, 2)?;
+        socket.write_all(&[5, 0, 0, 1, 0, 0, 0, 0, 0, 0])?;
+        self.secure(socket)
+    }
+
+    fn secure(&mut self, socket: &mut dyn Stream) -> io::Result<()> {
+        let mut connection = ServerConnection::new(self.tls.clone()).unwrap();
+        // Noted before the answer, after which a client that distrusts it may be gone at once.
+        while !connection.wants_write() && connection.read_tls(socket)? > 0 {
+            connection.process_new_packets().map_err(io::Error::other)?;
+        }
+        match connection.server_name() {
+            Some("proxy.test") => self.via = "@https",
+            Some(name) => self.note(name),
+            None => {}
+        }
+        let mut stream = StreamOwned::new(connection, socket);
+        let head = read_head(&mut stream)?;
+        self.dispatch(&mut stream, &head)?;
+        stream.conn.send_close_notify();
+        stream.flush()
+    }
+
+    fn dispatch(&mut self, stream: &mut dyn Stream, head: &Head) -> io::Result<()> {
+        if head.method != "CONNECT" {
+            self.note(&head.headers["host"]);
+            let reply = self.state.lock().unwrap().reply_to(head);
+            return send(stream, head, &reply);
+        }
+        self.note(&head.target);
+        let status = self.state.lock().unwrap().tunnel_status(head);
+        stream.write_all(format!("HTTP/1.1 {status} Proxy\r\n\r\n").as_bytes())?;
+        stream.flush()?;
+        if status == 200 { self.secure(stream) } else { Ok(()) }
+    }
+}
+
+impl State {
+    fn tunnel_status(&mut self, head: &Head) -> u16 {
+        if self.proxy_login.is_some() && self.proxy_login.as_ref() != head.headers.get("proxy-authorization")
+        {
+            407
+        } else if self.blocked.contains(&head.target) {
+            403
+        } else if self.plays_public_hosts || head.target.ends_with(".test:443") {
+            200
+        } else {
+            self.refused_hosts.push(head.target.clone());
+            403
+        }
+    }
+
+    fn reply_to(&mut self, head: &Head) -> Reply {
+        let host = &head.headers["host"];
+        let whole = head
+            .target
+            .strip_prefix("http://")
+            .map_or_else(|| format!("{host}{}", head.target), String::from);
+        let url = whole.split('?').next().unwrap();
+        let authorization = head.headers.get("authorization");
+        let token = authorization.map(|value| value.trim_start_matches("Bearer ").to_owned());
+        let required = self.tokens.get(host).filter(|_| is_document(url));
         let denied = required.is_some_and(|required| Some(required) != token.as_ref());
-        state.seen.push(Seen { url: url.clone(), token });
-        if denied {
+        self.seen.push(Seen { url: url.into(), token });
+        let unmet = self.guards.iter().find(|(prefix, needed, _)| {
+            url.starts_with(prefix) && needed != authorization.map_or("", String::as_str)
+        });
+        if let Some((_, _, challenge)) = unmet {
+            Reply::Raw(401, format!("WWW-Authenticate: {challenge}"), [].into())
+        } else if denied {
             Reply::Status(401)
         } else {
-            let queued = state.queued.get_mut(&url).and_then(VecDeque::pop_front);
-            queued.or_else(|| state.routes.get(&url).cloned()).unwrap_or(Reply::Status(404))
+            let queued = self.queued.get_mut(url).and_then(VecDeque::pop_front);
+            let routed = || self.routes.get(&whole).or(self.routes.get(url)).cloned();
+            queued.or_else(routed).unwrap_or(Reply::Status(404))
         }
-    };
-    let kind = if is_document(&url) { "application/json" } else { "application/octet-stream" };
-    let (status, header, body): (u16, String, &[u8]) = match &reply {
+    }
+}
+
+fn send(stream: &mut dyn Stream, request: &Head, reply: &Reply) -> io::Result<()> {
+    let path = request.target.split('?').next().unwrap();
+    let kind = if is_document(path) { "application/json" } else { "application/octet-stream" };
+    let (status, header, body): (u16, String, &[u8]) = match reply {
         Reply::Body(body) | Reply::Cut(body) | Reply::Stalled(body) => {
             (200, format!("Content-Type: {kind}"), body)
         }
+        Reply::Raw(status, headers, body) => (*status, headers.clone(), body),
         Reply::Status(status) => (*status, "Content-Type: text/plain".into(), &[]),
         Reply::Throttled => (429, "Retry-After: 0".into(), &[]),
         Reply::Redirect(to) => (302, format!("Location: {to}"), &[]),
     };
     let length = body.len();
-    write!(
-        stream,
-        "HTTP/1.1 {status} \r\n{header}\r\nContent-Length: {length}\r\nConnection: close\r\n\r\n"
-    )?;
-    stream.write_all(if matches!(reply, Reply::Cut(_) | Reply::Stalled(_)) {
-        &body[..length / 2]
-    } else {
-        body
+    let head =
+        format!("HTTP/1.1 {status} \r\n{header}\r\nContent-Length: {length}\r\nConnection: close\r\n\r\n");
+    stream.write_all(head.as_bytes())?;
+    stream.write_all(match reply {
+        _ if request.method == "HEAD" => &[],
+        Reply::Cut(_) | Reply::Stalled(_) => &body[..length / 2],
+        _ => body,
     })?;
     stream.flush()?;
     if matches!(reply, Reply::Stalled(_)) {
-        io::copy(&mut stream, &mut io::sink())?;
+        io::copy(stream, &mut io::sink())?;
     }
-    stream.conn.send_close_notify();
-    stream.flush()
+    Ok(())
 }

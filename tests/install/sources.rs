@@ -118,5 +118,9 @@ fn a_registry_on_a_port_is_reached_without_the_proxy() {
     let credentials = json!({ "credentials": { &host: { "token": "stored" } } });
     machine.write("../home/.terraform.d/credentials.tfrc.json", credentials.to_string());
     machine.tfbridge(&["install", &format!("{host}/hashicorp/thing")]).ok();
-    assert_eq!(server.take_seen().iter().filter(|seen| seen.token.is_some()).count(), 1);
+    assert_eq!(
+        server.take_seen().iter().filter(|seen| seen.token.is_some()).count(),
+        3,
+        "the three documents"
+    );
 }

@@ -20,7 +20,7 @@ pub fn machine(server: &Server) -> Sandbox {
 }
 
 impl Sandbox {
-    /// Trusts the server's CA alone, and sends all other HTTPS through it.
+    /// Trusts the server's CA, and sends all other HTTPS through it.
     pub fn connect(&mut self, server: &Server) {
         self.env("SSL_CERT_FILE", self.write("../home/ca.pem", &server.ca_pem));
         self.env("HTTPS_PROXY", format!("http://127.0.0.1:{}", server.port));
@@ -61,6 +61,10 @@ impl Sandbox {
 
     /// Runs `terraform init` in the folder `terraform`, for these sources and constraints.
     pub fn terraform_init(&self, providers: &[(impl AsRef<str>, &str)], args: &[&str]) -> Run {
+        self.init_with("terraform", providers, args)
+    }
+
+    pub fn init_with(&self, tool: &str, providers: &[(impl AsRef<str>, &str)], args: &[&str]) -> Run {
         let entry = |(index, (source, constraint)): (usize, &(_, &str))| {
             let source: &str = AsRef::as_ref(source);
             let version =
@@ -72,7 +76,7 @@ impl Sandbox {
             "../terraform/main.tf",
             format!("terraform {{\nrequired_providers {{\n{entries}\n}}\n}}\n"),
         );
-        self.run(tools::program("terraform"), &[&["-chdir=../terraform", "init", "-no-color"], args].concat())
+        self.run(tools::program(tool), &[&["-chdir=../terraform", "init", "-no-color"], args].concat())
     }
 
     pub fn terraform_lock_file(&self) -> String {

@@ -68,18 +68,22 @@ impl InstallError {
     pub(super) fn is_about_the_connection(&self) -> bool {
         matches!(
             self,
-            Self::Unreachable { .. } | Self::Certificate { .. } | Self::Network(NetworkError::Proxy { .. })
+            Self::Unreachable { .. }
+                | Self::Certificate { .. }
+                | Self::Network(NetworkError::Proxy { .. } | NetworkError::InvalidCertificate { .. })
         )
     }
 }
 
-/// A fault in the settings of a proxy or an OCI mirror.
+/// A fault in the settings of a proxy, a server or an OCI mirror.
 #[derive(Debug, thiserror::Error)]
 pub enum NetworkError {
     #[error("{0} is not a URL")]
     ProxyVariable(&'static str),
     #[error("could not reach {url} through the proxy {proxy}: {reason}")]
     Proxy { url: String, proxy: String, variable: &'static str, reason: String },
+    #[error("the TLS certificate of {url} is not valid: {reason}")]
+    InvalidCertificate { url: String, reason: String },
     #[error("the oci_mirror's repository_template fails for {address}: {reason}")]
     OciTemplate { address: Address, reason: String },
     #[error("{url} answered {status} to a request {} credentials", if *had_login { "with" } else { "without" })]
@@ -107,6 +111,9 @@ impl NetworkError {
                 format!(
                     "Check {variable} and its login, have the proxy allow that host, or list it in NO_PROXY.{other}"
                 )
+            }
+            Self::InvalidCertificate { .. } => {
+                "Check the host's name and this machine's clock, or tell those who run the server.".into()
             }
             Self::OciTemplate { .. } => {
                 "Correct the template, or leave the provider out with `exclude`.".into()

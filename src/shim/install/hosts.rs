@@ -45,14 +45,10 @@ impl<'a> Hosts<'a> {
         hosts.map(|host| name.or_on(host)).filter(|address| self.may_guess(address)).collect()
     }
 
-    pub(super) fn is_usual(&self, address: &Address) -> bool {
-        self.usual.contains(address.host())
-    }
-
     /// The one of `addresses` that `name` means, if any.
     pub(super) fn choose(&self, name: &ProviderName, addresses: Vec<Address>) -> Result<Option<Address>> {
         let mut found: BTreeSet<Address> = addresses.into_iter().filter(|it| name.fits(it)).collect();
-        if found.len() > 1 && !found.iter().all(|address| self.is_usual(address)) {
+        if found.len() > 1 && !found.iter().all(|address| self.usual.contains(address.host())) {
             return Err(InstallError::AmbiguousHost(found.into_iter().collect()));
         }
         Ok(found.take(&name.or_on(self.default())).or_else(|| found.pop_first()))

@@ -44,28 +44,55 @@ impl Http {
         owner: Option<&Host>,
     ) -> Result<Option<(T, Url)>> {
         let own = secure_host(url);
-        let (mut outcome, mut body) = (None, Vec::new());
-        let mut asked = owner.or(own.as_ref());
-        for host in owner.into_iter().chain(own.as_ref().filter(|own| owner != Some(own))) {
-            let Some(token) = self.credentials.token(host).await?.map(Secret::Token) else { continue };
-            let request = Request { secret: Some(&token), ..Request::new(url) };
-            asked = Some(host);
-            let answer = outcome.insert(self.transport.get(request, &mut Sink::Memory(&mut body)).await?);
-            if !matches!(answer, Outcome::Denied(_)) {
-                break;
+        let mut denial = None;
+        if let Some(owner) = owner.filter(|owner| own.as_ref() != Some(owner))
+            && self.credentials.token(owner).await?.is_some()
+        {
+            match self.json_as(url, Some(owner), owner.to_string()).await {
+                Err(error @ InstallError::Unauthorized { .. }) => denial = Some(error),
+                outcome => return outcome,
             }
         }
-        let outcome = match outcome {
-            Some(outcome) => outcome,
-            None => self.transport.get(Request::new(url), &mut Sink::Memory(&mut body)).await?,
+        let blamed = owner.map_or_else(|| host_name(url), Host::to_string);
+        match self.json_as(url, own.as_ref(), blamed).await {
+            Err(InstallError::Unauthorized { status, .. }) if own.is_none() && owner.is_none() => {
+                Err(unusable(url, format!("it was denied ({status}), and a token is sent only over HTTPS")))
+            }
+            Err(error @ InstallError::Unauthorized { .. }) => Err(denial.unwrap_or(error)),
+            outcome => outcome,
+        }
+    }
+
+    /// With the token of `host`, if it has one. A denial asks for a token for `blamed`.
+    async fn json_as<T: DeserializeOwned>(
+        &self,
+        url: &Url,
+        host: Option<&Host>,
+        blamed: String,
+    ) -> Result<Option<(T, Url)>> {
+        let token = match host {
+            Some(host) => self.credentials.token(host).await?.map(Secret::Token),
+            None => None,
         };
-        match outcome {
+        let (request, mut body) = (Request { secret: token.as_ref(), ..Request::new(url) }, Vec::new());
+        match self.transport.get(request, &mut Sink::Memory(&mut body)).await? {
             Outcome::Found(head) => Ok(Some((parse_json(url, &body)?, head.url))),
             Outcome::Absent => Ok(None),
-            Outcome::Denied(Head { url, status, sent_secret, .. }) => {
-                let host = asked.map_or_else(|| host_name(&url), Host::to_string);
-                Err(InstallError::Unauthorized { url: shown(&url), host, status, sent_token: sent_secret })
+            Outcome::Denied(head) if token.is_some() && !head.sent_secret => {
+                let (host, status) = (host_name(&head.url), head.status);
+                Err(unusable(
+                    url,
+                    format!(
+                        "it redirects to {host}, which denies it ({status}), and a token does not follow to another host"
+                    ),
+                ))
             }
+            Outcome::Denied(Head { url, status, sent_secret, .. }) => Err(InstallError::Unauthorized {
+                url: shown(&url),
+                host: blamed,
+                status,
+                sent_token: sent_secret,
+            }),
         }
     }
 

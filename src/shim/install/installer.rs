@@ -111,11 +111,11 @@ impl Installer {
                 guesses.push((address, methods));
             }
         }
-        let (mut failure, mut published, mut out_of_reach) = (None, None, Vec::new());
-        'guesses: for (address, methods) in &guesses {
+        let (mut failure, mut out_of_reach) = (None, Vec::new());
+        for (address, methods) in &guesses {
             for method in methods.iter().filter(is_remote) {
                 if out_of_reach.contains(&method) {
-                    continue 'guesses;
+                    break;
                 }
                 match self.versions(method, address).await {
                     Ok((_, Some(versions))) if !versions.is_empty() => return Ok(Some(address.clone())),
@@ -123,18 +123,12 @@ impl Installer {
                     Err(error) => {
                         out_of_reach.extend(error.is_about_the_connection().then_some(method));
                         failure.get_or_insert(error);
-                        continue 'guesses;
+                        break;
                     }
                 }
             }
-            if hosts.is_usual(address) && methods.contains(&InstallMethod::Direct) {
-                published.get_or_insert(address);
-            }
         }
-        match failure {
-            Some(error) => published.map(|address| Some(address.clone())).ok_or(error),
-            None => Ok(guesses.into_iter().next().map(|(address, _)| address)),
-        }
+        failure.map_or(Ok(guesses.into_iter().next().map(|(address, _)| address)), Err)
     }
 
     /// The addresses under which filesystem mirrors may supply `name`.

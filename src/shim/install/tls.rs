@@ -79,6 +79,22 @@ fn is_about_the_issuer(error: &Error) -> bool {
     }
 }
 
+/// The faults that trusting another CA would not cure.
+pub(super) fn is_beyond_trust(error: &Error) -> bool {
+    use CertificateError as Fault;
+    matches!(
+        error,
+        Error::InvalidCertificate(
+            Fault::Expired
+                | Fault::ExpiredContext { .. }
+                | Fault::NotValidYet
+                | Fault::NotValidYetContext { .. }
+                | Fault::NotValidForName
+                | Fault::NotValidForNameContext { .. }
+        )
+    )
+}
+
 /// `openssl req -x509` marks its certificates as CAs.
 pub(super) fn is_self_made_ca(error: &Error) -> bool {
     matches!(error, Error::InvalidCertificate(CertificateError::Other(other))

@@ -98,7 +98,9 @@ impl Failure {
         });
         let cause = causes.last().unwrap_or(&error);
         let reason = printable(&cause.to_string());
-        if let Some(fault @ rustls::Error::InvalidCertificate(_)) = cause.downcast_ref() {
+        if cause.downcast_ref().is_some_and(tls::is_beyond_trust) {
+            Self::Final(NetworkError::InvalidCertificate { url: shown(url), reason }.into())
+        } else if let Some(fault @ rustls::Error::InvalidCertificate(_)) = cause.downcast_ref() {
             let reason = if tls::is_self_made_ca(fault) { "it is its own CA".into() } else { reason };
             Self::Final(InstallError::Certificate { url: shown(url), reason })
         } else if error.is_builder() {
