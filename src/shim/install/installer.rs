@@ -44,8 +44,9 @@ pub enum Reuse {
 pub struct Installer {
     settings: Settings,
     config: CliConfig,
-    http: Http,
-    oci: Session,
+    // These, and the futures of requests, are boxed: every call that may install a provider would carry their size.
+    http: Box<Http>,
+    oci: Box<Session>,
     registries: Mutex<BTreeMap<Host, Url>>,
     report: Report,
 }
@@ -60,7 +61,14 @@ impl Installer {
             credentials: Credentials::new(tokens, config.helper.take(), environment, report.clone()),
         };
         let oci = Session::new(std::mem::take(&mut config.oci_logins), environment, report.clone());
-        Ok(Self { settings, config, http, oci, registries: Mutex::default(), report })
+        Ok(Self {
+            settings,
+            config,
+            http: http.into(),
+            oci: oci.into(),
+            registries: Mutex::default(),
+            report,
+        })
     }
 
     pub fn cache(&self) -> &Cache {
@@ -95,7 +103,7 @@ impl Installer {
                 return Ok(address);
             }
         }
-        Ok(self.guess(name, &hosts).await?.unwrap_or(default))
+        Ok(Box::pin(self.guess(name, &hosts)).await?.unwrap_or(default))
     }
 
     /// A mirror on the network cannot list its hosts, so the likely ones are tried. Mirrors answer in many ways
@@ -218,7 +226,7 @@ impl Installer {
         let mut available: Option<BTreeSet<Version>> = None;
         let mut searched = Vec::new();
         for method in self.methods(address)? {
-            let (name, versions) = self.versions(&method, address).await?;
+            let (name, versions) = Box::pin(self.versions(&method, address)).await?;
             searched.push(name);
             if let Some(versions) = versions {
                 available.get_or_insert_default().extend(versions);
@@ -341,9 +349,9 @@ impl Installer {
         let nearby = if reuse == Reuse::Any { self.plugin_cache_offer(package, pins).await? } else { None };
         let candidate = match nearby {
             Some(candidate) => candidate,
-            None => self.candidate(package).await?,
+            None => Box::pin(self.candidate(package)).await?,
         };
-        let stored = self.fetch(package, &candidate, &claim.scratch).await?;
+        let stored = Box::pin(self.fetch(package, &candidate, &claim.scratch)).await?;
         (self.report)(&Progress::Unpacking(package.clone()));
         let (cache, wanted, pins) = (self.cache().clone(), package.clone(), pins.clone());
         // The claim moves along, so that it is held for as long as the files are being written.
@@ -369,7 +377,7 @@ impl Installer {
 
     /// Puts `package`, verified as for an installation, into the mirror at `root`. Returns its path there.
     pub async fn mirror(&self, package: &ProviderBuild, pins: &Hashes, root: &Path) -> Result<PathBuf> {
-        let candidate = self.candidate(package).await?;
+        let candidate = Box::pin(self.candidate(package)).await?;
         fs_err::create_dir_all(root)?;
         let scratch = tempfile::Builder::new().prefix(".unfinished").tempdir_in(root)?;
         let stored = self.fetch(package, &candidate, scratch.path()).await?;

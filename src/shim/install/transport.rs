@@ -135,8 +135,7 @@ impl Transport {
         loop {
             attempts += 1;
             let spent = |retries: u32| attempts > retries.max(self.patience.retries);
-            // Boxed, or every call that may install a provider would carry its size.
-            let (reason, delay) = match Box::pin(self.attempt(request, sink)).await {
+            let (reason, delay) = match self.attempt(request, sink).await {
                 Ok(outcome) => return Ok(outcome),
                 Err(Failure::Final(error)) => return Err(error),
                 Err(Failure::Connect { url, reason }) if spent(CONNECT_RETRIES) => {

@@ -359,7 +359,7 @@ fn tokens() -> Vec<Row> {
             .config(&block("registry.test"))
             .server(move |server| {
                 server.edit_json("registry.test/.well-known/terraform.json", |it| {
-                    it["providers.v1"] = json!(plain)
+                    it["providers.v1"] = json!(plain);
                 });
             })
             .installs(REGISTRY)
@@ -497,7 +497,7 @@ fn oci_layout() -> Vec<Row> {
             .fails("oci.test", "only for plan9_arm"),
         oci("oci: another platform's manifest is missing", "")
             .server(edit_index(|_, index| {
-                index["manifests"][1]["digest"] = json!(format!("sha256:{:064}", 0))
+                index["manifests"][1]["digest"] = json!(format!("sha256:{:064}", 0));
             }))
             .installs(OCI),
         oci("oci: a container image", "")
@@ -511,18 +511,19 @@ fn oci_layout() -> Vec<Row> {
             .fails("oci.test", "does not match its digest"),
         oci("oci: a changed archive", "")
             .server(|server| {
-                server.set(&release().archive_url(), Reply::Body(release().builds[1].archive.clone()))
+                server.set(&release().archive_url(), Reply::Body(release().builds[1].archive.clone()));
             })
             .fails(OCI, "the checksum of"),
     ]
 }
 
+/// The store of blobs refuses a request that carries credentials.
+fn basic_auth(server: &Server) {
+    server.guard("oci.test", &basic(LOGIN), "Basic realm=\"oci\"");
+    server.guard("cdn.test", "", "None");
+}
+
 fn oci_logins() -> Vec<Row> {
-    // The store of blobs refuses a request that carries credentials.
-    let basic_auth = |server: &Server| {
-        server.guard("oci.test", &basic(LOGIN), "Basic realm=\"oci\"");
-        server.guard("cdn.test", "", "None");
-    };
     let bearer = |login: &'static str| {
         move |server: &Server| {
             let challenge = r#"Bearer realm="https://auth.test/token",service="oci""#;
