@@ -12,6 +12,8 @@ mod cache;
 mod catalog;
 mod locked;
 mod messages;
+mod network;
+mod oci;
 mod pulumi;
 mod server;
 mod sources;
