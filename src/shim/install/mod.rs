@@ -45,6 +45,7 @@ pub use lock_file::{LOCK_FILE, LockFile, Locked};
 pub use progress::{Progress, Report};
 pub use reattach::{Reattach, parse_reattach};
 pub use semver::Version;
+pub use transport::client_builder;
 pub use version::{Constraint, parse_version};
 
 /// Text that is not what it was typed for.

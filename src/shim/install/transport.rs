@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::HumanBytes;
 use reqwest::header::{ACCEPT, HeaderMap, LOCATION, RETRY_AFTER};
-use reqwest::{Client, RequestBuilder, Response, StatusCode};
+use reqwest::{Client, ClientBuilder, RequestBuilder, Response, StatusCode};
 use tokio::sync::OnceCell;
 use url::Url;
 
@@ -229,20 +229,25 @@ impl Transport {
 
     fn build_client(&self, url: &Url) -> Result<Client, Failure> {
         let at_least = |seconds: u32| Duration::from_secs(seconds.max(self.patience.seconds).into());
-        let proxies = self.proxies.clone();
-        let mut builder = Client::builder()
-            .user_agent(concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION")))
+        let builder = client_builder(&self.environment, &self.report)
+            .map_err(|error| InstallError::Unreachable { url: shown(url), reason: error.to_string() })?
             .redirect(reqwest::redirect::Policy::none())
-            .proxy(reqwest::Proxy::custom(move |url| proxies.choose(url)?.url().ok().cloned()))
             .connect_timeout(at_least(CONNECT_SECONDS))
             .read_timeout(at_least(STALL_SECONDS));
-        let config = tls::client_config(&self.environment, &self.report)
-            .map_err(|error| InstallError::Unreachable { url: shown(url), reason: error.to_string() })?;
-        if let Some(config) = config {
-            builder = builder.tls_backend_preconfigured(config);
-        }
         builder.build().map_err(|error| Failure::of_transport(url, error))
     }
+}
+
+/// A client that chooses proxies and trusts certificates as a Go program does.
+pub fn client_builder(environment: &Environment, report: &Report) -> Result<ClientBuilder, rustls::Error> {
+    let proxies = Proxies::new(|name| environment.get(name));
+    let builder = Client::builder()
+        .user_agent(concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION")))
+        .proxy(reqwest::Proxy::custom(move |url| proxies.choose(url)?.url().ok().cloned()));
+    Ok(match tls::client_config(environment, report)? {
+        Some(config) => builder.tls_backend_preconfigured(config),
+        None => builder,
+    })
 }
 
 fn prepare(client: &Client, request: Request<'_>) -> RequestBuilder {

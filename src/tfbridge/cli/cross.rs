@@ -149,8 +149,12 @@ fn find(program: &Path) -> anyhow::Result<PathBuf> {
 fn watch_signals() -> io::Result<watch::Receiver<bool>> {
     let (flag, interrupted) = watch::channel(false);
     #[cfg(unix)]
-    for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
-        let (mut signals, flag) = (signal(kind)?, flag.clone());
+    let all =
+        [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, signal(SignalKind::hangup())?];
+    #[cfg(windows)]
+    let all = [tokio::signal::windows::ctrl_c()?];
+    for mut signals in all {
+        let flag = flag.clone();
         tokio::spawn(async move {
             while signals.recv().await.is_some() {
                 flag.send_replace(true);

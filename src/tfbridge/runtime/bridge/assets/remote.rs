@@ -2,10 +2,12 @@
 
 use std::collections::HashMap;
 use std::io::Write;
+use std::sync::Arc;
 use std::time::Duration;
 
 use tempfile::NamedTempFile;
 
+use crate::shim::install::{Environment, Report, client_builder};
 use crate::tfbridge::pulumi::property::Property;
 
 const STALL_TIMEOUT: Duration = Duration::from_secs(60);
@@ -34,8 +36,12 @@ pub(super) async fn download_all(inputs: &Property) -> Downloads {
 }
 
 async fn download(url: &str) -> anyhow::Result<NamedTempFile> {
-    let client =
-        reqwest::Client::builder().connect_timeout(STALL_TIMEOUT).read_timeout(STALL_TIMEOUT).build()?;
+    // The engine has fetched it already, under the same settings, and has said what is wrong with them.
+    let report: Report = Arc::new(|_| {});
+    let client = client_builder(&Environment::of_process()?, &report)?
+        .connect_timeout(STALL_TIMEOUT)
+        .read_timeout(STALL_TIMEOUT)
+        .build()?;
     let (mut response, mut file) = (client.get(url).send().await?.error_for_status()?, NamedTempFile::new()?);
     while let Some(chunk) = response.chunk().await? {
         file.write_all(&chunk)?;
