@@ -65,6 +65,43 @@ fn an_upgrade_follows_the_constraint_of_the_project_or_its_manifest() {
 }
 
 #[test]
+fn a_pin_that_one_package_uses_stays_when_another_asks_for_a_different_version() {
+    let server = two_releases();
+    let machine = world::machine(&server);
+    machine.tfbridge(&["install", THING, "3.9.0"]).ok();
+    let pinned = machine.lock_file();
+    machine.write(
+        "Pulumi.yaml",
+        format!(
+            "name: test\nruntime: yaml\npackages:\n  thing: &base {{source: tfbridge, parameters: [{THING}, '~> 3.1']}}\n  \
+             old: {{<<: *base, parameters: [{THING}, 3.1.0, --provider-name, old]}}\n"
+        ),
+    );
+    for arguments in [&["install"][..], &["install", "--locked"]] {
+        let run = machine.tfbridge(arguments);
+        run.ok_saying(&["at 3.9.0 for the package thing, so only its SDK pins the version of old"]);
+        assert_eq!(machine.lock_file(), pinned);
+    }
+}
+
+#[test]
+fn a_project_that_cannot_be_read_passes_no_check_and_is_not_upgraded() {
+    let server = two_releases();
+    let machine = world::machine(&server);
+    machine.tfbridge(&["install", THING, "3.1.0"]).ok();
+    for (packages, fault) in [
+        ("[".to_owned(), "is not valid YAML"),
+        (format!("{{thing: {{source: tfbridge, parameters: [{THING}, ^3.9]}}}}"), "the package thing"),
+        ("{thing: {source: tfbridge, parameters: [gone.toml]}}".to_owned(), "gone.toml"),
+    ] {
+        machine.write("Pulumi.yaml", format!("name: test\nruntime: yaml\npackages: {packages}\n"));
+        machine.tfbridge(&["install", "--locked"]).fails_saying(&[fault]);
+        machine.tfbridge(&["install", "--upgrade"]).fails_saying(&[fault]);
+        machine.tfbridge(&["install"]).ok_saying(&["warning", fault]);
+    }
+}
+
+#[test]
 fn a_first_pin_covers_every_platform_though_another_program_filled_the_cache() {
     let server = two_releases();
     let left_by_the_peer = |machine: &Sandbox| {
@@ -114,6 +151,18 @@ fn an_sdk_that_disagrees_with_the_lock_file_is_refused_but_its_stack_can_move() 
 
     stack.pulumi(&["install"]).success();
     stack.up().changed(&[("other", "delete")]);
+
+    let pinned = stack.lock_file();
+    let older = [&format!("tfbridge@{version}"), "hashicorp/random", "3.1.0", "--", "--provider-name", "old"];
+    stack.pulumi(&[&["package", "add"][..], &older].concat()).success();
+    assert_eq!(stack.lock_file(), pinned);
+    stack.env("TFBRIDGE_LOCKED", "true");
+    stack.pulumi(&["install"]).success();
+    stack.preview().unchanged();
+    stack.write(LOCK_FILE, format!("<<<<<<< HEAD\n{pinned}"));
+    stack.preview().failure(".terraform.lock.hcl, line 1");
+    stack.write(LOCK_FILE, "");
+    stack.preview().failure("pins nothing for it");
 }
 
 #[test]

@@ -114,6 +114,20 @@ fn one_command_sets_a_project_up_and_a_clone_needs_only_pulumi_install() {
     assert!(listed.mentions("hashicorp/random 3.9.0"), "{}", listed.text());
     teammate.run(installed.join("tfbridge"), &["install", "--locked"]).success();
 
+    author.pulumi(&["package", "add", &plugin, "hashicorp/random", "~> 3.6"]).success();
+    let warned = author.preview().success();
+    assert!(warned.mentions(&format!("add `pluginDownloadURL: {URL}`")), "{}", warned.text());
+
+    let importer = machine();
+    importer.write("Pulumi.yaml", "name: test\nruntime: yaml\n");
+    let pet = json!({"schema_version": 0, "attributes": {"id": "a-b", "length": 2, "separator": "-"}});
+    let provider = r#"provider["registry.terraform.io/hashicorp/random"]"#;
+    let resource = json!({"mode": "managed", "type": "random_pet", "name": "p", "provider": provider, "instances": [pet]});
+    importer.write("old.tfstate", json!({"version": 4, "resources": [resource]}).to_string());
+    importer.run(installed.join("tfbridge"), &["state", "import", "old.tfstate", "--program"]).success();
+    assert!(importer.state_text().contains(URL));
+    importer.preview().unchanged();
+
     // With the SDK committed, or with nothing but the state, the engine gets the plugin by itself.
     let with_sdk = clone_of(&author, &["Pulumi.yaml", "sdks/random/random-3.9.0.yaml"]);
     with_sdk.preview().changed(&[("pet", "create")]);
@@ -157,6 +171,17 @@ fn a_project_of_an_earlier_release_needs_one_command_and_can_move_on() {
     teammate.up().unchanged();
     assert!(teammate.state_text().contains(URL) && !teammate.state_text().contains("\"0.1.0\""));
     teammate.destroy().changed(&[("pet", "delete")]);
+
+    // Another stack of the moved project still names the old version.
+    let other = clone_of(&teammate, &["Pulumi.yaml", ".terraform.lock.hcl"]);
+    other.import_state(&author.export()).success();
+    other.tfbridge(&["install"]).success();
+    other.destroy().changed(&[("pet", "delete")]);
+
+    let sdk_only = clone_of(&author, &["sdks/random/random-3.9.0.yaml"]);
+    with_a_pet(&sdk_only);
+    sdk_only.tfbridge(&["install"]).success();
+    sdk_only.up().changed(&[("pet", "create")]);
 }
 
 #[test]

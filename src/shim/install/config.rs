@@ -48,7 +48,7 @@ pub(super) struct CliConfig {
     /// `None` without a `provider_installation` block.
     pub methods: Option<Vec<MethodBlock>>,
     /// Those of Terraform's file, where OpenTofu's hides it.
-    terraform_methods: Option<Vec<MethodBlock>>,
+    pub terraform_methods: Option<Vec<MethodBlock>>,
     /// Whether Terraform would not read, or not understand, the installation methods.
     pub only_for_opentofu: bool,
     pub oci_logins: Logins,

@@ -142,13 +142,15 @@ impl Installer {
     /// The addresses under which filesystem mirrors may supply `name`.
     fn in_folders(&self, name: &ProviderName) -> Result<Vec<Address>> {
         let mut found = Vec::new();
-        if let Some(methods) = &self.config.methods {
-            for block in methods {
-                if let InstallMethod::Folder(root) = &block.method {
-                    found.extend(scan(root, |address| name.fits(address) && block.covers(address))?);
-                }
+        for block in self.config.methods.iter().chain(&self.config.terraform_methods).flatten() {
+            if let InstallMethod::Folder(root) = &block.method {
+                let applies = |address: &Address| {
+                    self.config.methods_for(address).is_some_and(|methods| methods.contains(&block.method))
+                };
+                found.extend(scan(root, |address| name.fits(address) && applies(address))?);
             }
-        } else {
+        }
+        if self.config.methods.is_none() {
             for root in self.settings.environment.implied_mirrors() {
                 found.extend(scan(&root, |address| name.fits(address))?);
             }

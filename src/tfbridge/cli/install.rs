@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use anyhow::ensure;
+use anyhow::{bail, ensure};
 use indicatif::HumanBytes;
 
 use super::printer::{note, out};
 use super::progress::terminal_report;
 use crate::shim::install::{Address, Constraint, Environment, Platform, ProviderBuild, ProviderName};
 use crate::tfbridge::package::source::{Progress, ProjectInstaller, Request, SourceError, cache};
-use crate::tfbridge::package::{install_base_plugins, requirements};
+use crate::tfbridge::package::{Requirement, install_base_plugins, may_lock, requirements};
 use crate::tfbridge::pulumi::project_file::ProjectFile;
 use crate::tfbridge::tools::adopt::install_plugins;
 
@@ -21,23 +21,36 @@ struct Selection {
     constraint: Option<String>,
 }
 
+/// A provider to install, and the package that asks for it, if one does.
+struct Wanted {
+    address: Address,
+    constraint: Constraint,
+    package: Option<String>,
+}
+
 impl Selection {
-    /// Each provider with its constraint: the one that was typed, or else the project's.
-    async fn providers(&self, project: &ProjectInstaller) -> anyhow::Result<Vec<(Address, Constraint)>> {
+    /// Each provider with its constraint: the one that was typed, or else the project's. `is_strict` makes a part of
+    /// the project that cannot be read an error.
+    async fn providers(&self, project: &ProjectInstaller, is_strict: bool) -> anyhow::Result<Vec<Wanted>> {
         if let Some(source) = &self.source {
             let constraint =
                 self.constraint.as_deref().unwrap_or_default().parse().map_err(SourceError::from)?;
-            let address = project.qualify(source).await?;
-            let asked = asked_for(project)
-                .await?
-                .into_iter()
-                .rfind(|(asked, _)| *asked == address && self.constraint.is_none());
-            return Ok(vec![asked.unwrap_or((address, constraint))]);
+            let typed = Wanted { address: project.qualify(source).await?, constraint, package: None };
+            if self.constraint.is_some() {
+                return Ok(vec![typed]);
+            }
+            let asked =
+                asked_for(project, is_strict).await?.into_iter().rfind(|it| it.address == typed.address);
+            return Ok(vec![asked.unwrap_or(typed)]);
         }
-        let mut all = asked_for(project).await?;
+        let mut all = asked_for(project, is_strict).await?;
         for (address, _) in project.locks()?.entries() {
-            if all.iter().all(|(asked, _)| asked != address) {
-                all.push((address.clone(), Constraint::default()));
+            if all.iter().all(|asked| asked.address != *address) {
+                all.push(Wanted {
+                    address: address.clone(),
+                    constraint: Constraint::default(),
+                    package: None,
+                });
             }
         }
         Ok(all)
@@ -45,14 +58,26 @@ impl Selection {
 }
 
 /// What the packages in `Pulumi.yaml` ask for. Of two for one provider, that which the lock file meets comes last.
-async fn asked_for(project: &ProjectInstaller) -> anyhow::Result<Vec<(Address, Constraint)>> {
+async fn asked_for(project: &ProjectInstaller, is_strict: bool) -> anyhow::Result<Vec<Wanted>> {
     let (mut asked, locks) = (Vec::new(), project.locks()?);
-    for requirement in ProjectFile::find().ok().flatten().iter().flat_map(requirements) {
-        asked.push((project.qualify(&requirement.source).await?, requirement.constraint));
+    let all = match ProjectFile::find() {
+        Ok(file) => file.iter().flat_map(requirements).collect(),
+        Err(error) => vec![Err(error.to_string())],
+    };
+    for requirement in all {
+        match requirement {
+            Ok(Requirement { package, source, constraint }) => {
+                asked.push(Wanted {
+                    address: project.qualify(&source).await?,
+                    constraint,
+                    package: Some(package),
+                });
+            }
+            Err(fault) if is_strict => bail!(fault),
+            Err(fault) => note(format_args!("warning: {fault}")),
+        }
     }
-    asked.sort_by_key(|(address, constraint)| {
-        locks.get(address).is_some_and(|locked| locked.meets(constraint))
-    });
+    asked.sort_by_key(|it| locks.get(&it.address).is_some_and(|locked| locked.meets(&it.constraint)));
     Ok(asked)
 }
 
@@ -77,15 +102,19 @@ pub struct Install {
 
 impl Install {
     pub async fn run(self) -> anyhow::Result<()> {
-        let mut project = ProjectInstaller::open(terminal_report())?;
+        let report = terminal_report();
+        let mut project = ProjectInstaller::open(report.clone())?;
         project.is_locked |= self.locked;
         let file = ProjectFile::find().ok().flatten().filter(|_| self.selection.source.is_none());
         let has_plugins = file.as_ref().map(set_up_plugins).transpose()? == Some(true);
-        let providers = self.selection.providers(&project).await?;
+        let providers = self.selection.providers(&project, project.is_locked || self.upgrade).await?;
         // A project's providers may all be local binaries.
         ensure!(has_plugins || !providers.is_empty(), NOTHING);
         let before = project.locks()?;
-        for (address, mut constraint) in providers {
+        for Wanted { address, mut constraint, package } in providers {
+            let lock = package.is_none_or(|package| {
+                may_lock(&package, &address.to_string(), Some(&constraint.to_string()), &report)
+            });
             if self.upgrade
                 && constraint.is_empty()
                 && let Some(locked) = project.locks()?.get(&address)
@@ -93,7 +122,7 @@ impl Install {
                 constraint = locked.constraint.clone();
             }
             let request =
-                Request { constraint, lock: true, upgrade: self.upgrade, platforms: self.platforms.clone() };
+                Request { constraint, lock, upgrade: self.upgrade, platforms: self.platforms.clone() };
             let locked = project.resolve(&address, &request).await?;
             out(format_args!("{address} {}", locked.version))?;
         }
@@ -114,18 +143,16 @@ fn set_up_plugins(project: &ProjectFile) -> anyhow::Result<bool> {
     for name in &adopted {
         note(format_args!("Installed the plugin for {name}"));
     }
-    // The providers are worth installing all the same, as on a machine that fills a cache and has no Pulumi.
+    // The providers are worth installing all the same.
     match install_base_plugins(project) {
         Ok(versions) => {
             for version in versions {
-                note(format_args!(
-                    "Installed this program as the plugin tfbridge {version}, which the project asks for"
-                ));
+                note(format_args!("Installed this program as the plugin tfbridge {version}"));
             }
         }
         Err(error) => note(format_args!("warning: {error:#}")),
     }
-    Ok(!adopted.is_empty() || project.packages().next().is_some())
+    Ok(!adopted.is_empty() || project.packages().next().is_some() || !project.declarations()?.is_empty())
 }
 
 /// Copy providers into a folder that serves as a filesystem or network mirror
@@ -146,9 +173,9 @@ impl Mirror {
         let report = terminal_report();
         let project = ProjectInstaller::open(report.clone())?;
         let platforms = if self.platforms.is_empty() { vec![Platform::current()] } else { self.platforms };
-        let providers = self.selection.providers(&project).await?;
+        let providers = self.selection.providers(&project, false).await?;
         ensure!(!providers.is_empty(), NOTHING);
-        for (address, constraint) in providers {
+        for Wanted { address, constraint, .. } in providers {
             let version = project.version_to_mirror(&address, &constraint).await?;
             for platform in &platforms {
                 let package = ProviderBuild {

@@ -1,52 +1,77 @@
 //! The plugin that an SDK asks the engine for, and how the engine gets it.
 
+use std::collections::BTreeSet;
+use std::env::consts::EXE_SUFFIX;
+use std::io;
 use std::path::Path;
 
 use anyhow::ensure;
 use semver::Version;
 
 use super::VERSION;
-use super::source::pulumi_home;
+use super::source::{SourceError, pulumi_home};
 use crate::shim::install::Environment;
-use crate::tfbridge::pulumi::command::{complaint, pulumi, run};
 use crate::tfbridge::pulumi::project_file::ProjectFile;
 
 pub const OWN_NAME: &str = "tfbridge";
 /// The names under which this program serves packages.
 pub const PLUGIN_NAMES: [&str; 2] = [OWN_NAME, "terraform-provider"];
+const URL_FILE: &str = "DOWNLOAD_URL";
 
 /// Where this release can be downloaded. scripts/release.py puts that into each archive, beside the programs.
-pub(super) fn download_url() -> Option<String> {
-    let text = fs_err::read_to_string(std::env::current_exe().ok()?.with_file_name("DOWNLOAD_URL")).ok()?;
+pub fn download_url() -> Option<String> {
+    let text = fs_err::read_to_string(std::env::current_exe().ok()?.with_file_name(URL_FILE)).ok()?;
     Some(text.trim().to_owned()).filter(|url| !url.is_empty())
 }
 
-/// Installs this program as each version of the plugin that the project asks for and Pulumi cannot download, and gives
-/// those versions. The engine takes no other version, but every release serves all that an earlier one did.
+/// A stack names the plugin's version of its last update, whatever the project says by now.
+const EARLIER_RELEASES: [&str; 1] = ["0.1.0"];
+
+/// Installs this program as each version of the plugin that the project or its stacks may ask for and that is missing,
+/// and gives those versions. The engine takes no other version, but every release serves all that an earlier one did.
 pub fn install_base_plugins(project: &ProjectFile) -> anyhow::Result<Vec<Version>> {
-    let (own, plugins) =
-        (VERSION.parse()?, pulumi_home(&Environment::of_process()?).unwrap_or_default().join("plugins"));
-    let wanted =
-        project.packages().filter(|listed| listed.source == OWN_NAME && listed.download_url.is_none());
-    let mut versions: Vec<Version> =
-        wanted.filter_map(|listed| listed.plugin_version?.trim_start_matches('v').parse().ok()).collect();
-    versions.sort();
-    versions.dedup();
-    versions.retain(|version| !plugins.join(format!("resource-{OWN_NAME}-v{version}")).is_dir());
-    for version in &versions {
-        ensure!(
-            *version <= own,
-            "the project asks for tfbridge {version}, and this is {own}; install that release"
-        );
-        let mut command = pulumi(
-            &project.folder,
-            None,
-            &["plugin", "install", "resource", OWN_NAME, &version.to_string(), "--exact"],
-        );
-        let ended = run(command.arg("--file").arg(std::env::current_exe()?), "")?;
-        ensure!(ended.status.success(), "cannot install the plugin: {}", complaint(&ended));
+    let declarations = project.declarations()?;
+    let declared = declarations.iter().filter(|it| it["name"] == OWN_NAME);
+    let listed = project.packages().filter(|listed| listed.source == OWN_NAME);
+    let asked: Vec<_> = (listed.map(|it| (it.plugin_version, it.download_url)))
+        .chain(declared.map(|it| (it["version"].as_str(), it["downloadUrl"].as_str())))
+        .collect();
+    if asked.is_empty() {
+        return Ok(Vec::new());
     }
-    Ok(versions)
+    let without_address = asked.into_iter().filter_map(|(version, url)| version.filter(|_| url.is_none()));
+    let versions = without_address.chain(EARLIER_RELEASES).chain([VERSION]);
+    let versions: BTreeSet<Version> =
+        versions.filter_map(|it| it.trim_start_matches('v').parse().ok()).collect();
+
+    let home = pulumi_home(&Environment::of_process()?).ok_or(SourceError::NoHome)?;
+    let (own, plugins, mut installed) = (VERSION.parse()?, home.join("plugins"), Vec::new());
+    for version in versions {
+        let folder = plugins.join(format!("resource-{OWN_NAME}-v{version}"));
+        if !folder.is_dir() {
+            ensure!(
+                version <= own,
+                "the project asks for tfbridge {version}, and this is {own}; install that release"
+            );
+            fs_err::create_dir_all(&plugins)?;
+            let draft = tempfile::tempdir_in(&plugins)?;
+            copy_program(draft.path(), version == own)?;
+            fs_err::rename(draft.keep(), folder)?;
+            installed.push(version);
+        }
+    }
+    Ok(installed)
+}
+
+/// Under its own version it is what Pulumi would have downloaded: the command and the address come with it.
+fn copy_program(folder: &Path, is_own_version: bool) -> io::Result<()> {
+    let plugin = folder.join(format!("pulumi-resource-{OWN_NAME}{EXE_SUFFIX}"));
+    fs_err::copy(std::env::current_exe()?, &plugin)?;
+    if let Some(url) = download_url().filter(|_| is_own_version) {
+        fs_err::write(folder.join(URL_FILE), url)?;
+        fs_err::copy(plugin, folder.join(format!("{OWN_NAME}{EXE_SUFFIX}")))?;
+    }
+    Ok(())
 }
 
 /// The version under which the engine finds this program as `plugin`, for one package or for all.

@@ -9,6 +9,7 @@ mod parameter;
 mod providers;
 mod requirements;
 mod schema_cache;
+mod sdk_check;
 pub mod source;
 mod starter;
 mod unresolved;
@@ -16,11 +17,12 @@ mod validate;
 
 use std::io;
 
-pub use base_plugin::{OWN_NAME, PLUGIN_NAMES, install_base_plugins, plugin_version};
+pub use base_plugin::{OWN_NAME, PLUGIN_NAMES, download_url, install_base_plugins, plugin_version};
 pub use compiled::CompiledPackage;
 pub use named::{NamedPlugin, STAGING_VARIABLE};
 pub use parameter::{Arguments, Options, Parameter};
-pub use requirements::{requirements, stale_sdk};
+pub use requirements::{Requirement, may_lock, requirements};
+pub use sdk_check::check_sdk;
 pub use starter::starter;
 pub use unresolved::{UnresolvedManifest, provider_keys};
 

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use super::manifest::{Manifest, ManifestFile};
 use super::source::{Report, Source};
-use super::{LoadError, UnresolvedManifest};
+use super::{LoadError, UnresolvedManifest, may_lock};
 use crate::shim::install::ProviderName;
 use crate::tfbridge::mapping::Filter;
 use crate::tfbridge::pulumi::project_file::ProjectFile;
@@ -131,6 +131,9 @@ impl Arguments {
             Some(file) => file,
             None => {
                 let is_hostless = source.parse::<ProviderName>().is_ok_and(|name| name.host().is_none());
+                let type_name = source.rsplit('/').next().unwrap_or_default().to_ascii_lowercase();
+                let package = flags.provider_name.as_ref().unwrap_or(&type_name);
+                let lock = lock && may_lock(package, &source, constraint.as_deref(), &report);
                 let source = Source::resolve(&source, constraint.as_deref(), lock, report).await?;
                 let is_hcl =
                     || matches!(ProjectFile::find(), Ok(Some(project)) if project.runtime() == Some("hcl"));

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::manifest::{MAX_SIZE, ManifestFile, ManifestIssue, ProviderEntry};
 use super::source::{Report, Source};
-use super::{LoadError, validate};
+use super::{LoadError, may_lock, validate};
 use crate::shim::install::{Address, parse_version};
 use crate::tfbridge::mapping::names::closest;
 
@@ -40,17 +40,12 @@ impl UnresolvedManifest {
         let (mut sources, mut issues) = (Vec::new(), Vec::new());
         for (position, entry) in self.document.manifest.providers.iter().enumerate() {
             let pinned = exact(entry).filter(|_| !entry.hashes.is_empty());
-            let resolved = match pinned {
-                Some(source) => Ok(source),
-                None => {
-                    Source::resolve(
-                        &place(&self.folder, entry),
-                        entry.version.as_deref(),
-                        lock,
-                        report.clone(),
-                    )
-                    .await
-                }
+            let resolved = if let Some(source) = pinned {
+                Ok(source)
+            } else {
+                let (source, constraint) = (place(&self.folder, entry), entry.version.as_deref());
+                let lock = lock && may_lock(&self.document.manifest.name, &source, constraint, report);
+                Source::resolve(&source, constraint, lock, report.clone()).await
             };
             match resolved {
                 Ok(Source::Remote { url, version, .. }) if !entry.hashes.is_empty() => {

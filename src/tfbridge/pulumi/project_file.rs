@@ -68,10 +68,29 @@ impl ProjectFile {
             }
         })
     }
+
+    /// The SDKs of a YAML program, which `pulumi package add` writes as `sdks/NAME/*.yaml`.
+    pub fn declarations(&self) -> io::Result<Vec<Json>> {
+        let children = |folder: &Path| -> Vec<PathBuf> {
+            let mut paths: Vec<_> =
+                fs_err::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path()).collect();
+            paths.sort();
+            paths
+        };
+        let files = children(&self.folder.join("sdks")).into_iter().flat_map(|folder| children(&folder));
+        files
+            .filter(|file| file.extension().is_some_and(|it| it == "yaml"))
+            .map(|it| read_yaml(&it))
+            .collect()
+    }
 }
 
 pub fn read_yaml(file: &Path) -> io::Result<Json> {
     let bytes = fs_err::read(file)?;
-    serde_norway::from_str(&decode_text(&bytes).0)
-        .map_err(|error| io::Error::other(format!("{} is not valid YAML: {error}", file.display())))
+    let parse = || -> anyhow::Result<Json> {
+        let mut yaml: serde_norway::Value = serde_norway::from_str(&decode_text(&bytes).0)?;
+        yaml.apply_merge()?;
+        Ok(serde_json::to_value(yaml)?)
+    };
+    parse().map_err(|error| io::Error::other(format!("{} is not valid YAML: {error}", file.display())))
 }

@@ -139,6 +139,11 @@ fn files() -> Vec<Row> {
             .source("registry.terraform.io/hashicorp/thing")
             .server(mirror_has(&["registry.terraform.io"]))
             .installs("mirror.test"),
+        short("file: a folder in .terraformrc gives a source its host", TERRAFORM)
+            .config(&methods(&[r#"filesystem_mirror { path = "~/folder" }"#]))
+            .file(".tofurc", "")
+            .file(&unpacked("folder", "registry.terraform.io"), "binary")
+            .installs(""),
         row("file: tofurc in XDG_CONFIG_HOME", TOFU)
             .env("XDG_CONFIG_HOME", "~/xdg")
             .file("xdg/opentofu/tofurc", &only_mirror)

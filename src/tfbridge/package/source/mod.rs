@@ -10,7 +10,9 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub use self::error::SourceError;
-pub use self::project::{ProjectInstaller, Request, cache, own_folder, project_locks, pulumi_home};
+pub use self::project::{
+    ProjectInstaller, Request, cache, is_locked, own_folder, project_locks, pulumi_home,
+};
 use crate::shim::install::{Address, Environment, InstallError, Locked, Reattach, parse_reattach};
 pub use crate::shim::install::{Progress, Report};
 

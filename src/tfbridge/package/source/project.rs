@@ -14,8 +14,11 @@ use crate::tfbridge::pulumi::project_file;
 /// A component's folder has one of these in place of `Pulumi.yaml`.
 const PLUGIN_FILES: [&str; 2] = ["PulumiPlugin.yaml", "PulumiPlugin.yml"];
 
-/// Has every command, and the plugin, refuse to change the lock file.
-const LOCKED_VARIABLE: &str = "TFBRIDGE_LOCKED";
+/// Whether every command, and the plugin, refuses to change the lock file.
+pub fn is_locked(environment: &Environment) -> bool {
+    let value = environment.get("TFBRIDGE_LOCKED");
+    value.is_some_and(|value| !["0", "false", "no", "off"].contains(&&*value.to_lowercase()))
+}
 
 /// Where the Pulumi CLI keeps its plugins and settings. It does not go by `HOME`, which differs in many containers,
 /// so the place where it has installed this program tells more.
@@ -88,9 +91,7 @@ impl ProjectInstaller {
         let environment = Environment::of_process()?;
         let (lock_file, running) =
             (find_lock_file(&environment.working_dir), running_providers(&environment)?);
-        let is_locked = environment
-            .get(LOCKED_VARIABLE)
-            .is_some_and(|value| !["0", "false", "no", "off"].contains(&&*value.to_lowercase()));
+        let is_locked = is_locked(&environment);
         let settings =
             Settings { cache: cache(&environment)?, default_host: Host::opentofu_registry(), environment };
         Ok(Self {

@@ -10,7 +10,7 @@ use crate::shim::variables;
 use crate::tfbridge::mapping::Shape;
 use crate::tfbridge::mapping::convert::secrets::mark_sensitive;
 use crate::tfbridge::mapping::convert::{Strictness, to_property, to_value};
-use crate::tfbridge::package::{Parameter, stale_sdk};
+use crate::tfbridge::package::{Parameter, check_sdk};
 use crate::tfbridge::pulumi::property::{Property, PropertyPath, Segment};
 use crate::tfbridge::resource::diff::{Change, ChangeKind, DiffResult};
 use crate::tfbridge::resource::inputs::{apply_defaults, settings};
@@ -18,9 +18,7 @@ use crate::tfbridge::resource::inputs::{apply_defaults, settings};
 impl Bridge {
     pub async fn check_config(&self, call: &mut Call, given: &Property) -> Outcome<Property> {
         // Only a program's SDK is checked: the package that a stack has stored must stay able to delete.
-        stale_sdk(&self.loaded.package.name, &self.loaded.sources)
-            .map_or(Ok(()), Err)
-            .or_fail(&mut call.diags)?;
+        call.diags.absorb(check_sdk(&self.loaded))?;
         let (decoded, completed) = read_settings(call, given);
         let config = self.checked_settings(call, &completed).await?;
         // Hooks take known values only, and without their changes the settings may not be valid.

@@ -11,6 +11,7 @@ use crate::tfbridge::pulumi::property::{Property, exported};
 pub(super) struct Declared {
     pub plugin: String,
     pub plugin_version: String,
+    pub download_url: Option<String>,
     pub parameter: Parameter,
 }
 
@@ -22,7 +23,19 @@ pub(super) fn package_of(provider: &Json) -> Option<Declared> {
     Some(Declared {
         plugin: text(base, "name").into(),
         plugin_version: text(base, "version").into(),
+        download_url: base["pluginDownloadURL"].as_str().map(Into::into),
         parameter,
+    })
+}
+
+/// The package of a YAML program's SDK, if it is a bridged one.
+pub(super) fn package_in(declaration: &Json) -> Option<Declared> {
+    let bytes = BASE64_STANDARD.decode(declaration["parameterization"]["value"].as_str()?).ok()?;
+    Some(Declared {
+        plugin: text(declaration, "name").into(),
+        plugin_version: text(declaration, "version").into(),
+        download_url: declaration["downloadUrl"].as_str().map(Into::into),
+        parameter: Parameter::from_bytes(&bytes).ok()?,
     })
 }
 
@@ -42,5 +55,8 @@ pub(super) fn provider(
         "version": package.plugin_version,
         "parameterization": BASE64_STANDARD.encode(package.parameter.to_bytes()),
     });
+    if let Some(url) = &package.download_url {
+        inputs["__internal"]["pluginDownloadURL"] = url.as_str().into();
+    }
     json!({ "urn": urn, "custom": true, "id": digest(urn, 32), "type": token, "inputs": inputs, "outputs": outputs })
 }

@@ -14,9 +14,8 @@ use crate::shim::redact::Redactor;
 use crate::shim::schema::Kind;
 use crate::shim::tfstate::Object;
 use crate::tfbridge::package::source::Report;
-use crate::tfbridge::package::{Arguments, LoadedPackage, OWN_NAME, PLUGIN_NAMES, Parameter, VERSION};
+use crate::tfbridge::package::{Arguments, LoadedPackage, OWN_NAME, PLUGIN_NAMES, VERSION, download_url};
 use crate::tfbridge::pulumi::deployment;
-use crate::tfbridge::pulumi::project_file::read_yaml;
 
 pub(super) struct ProjectPackage {
     pub declared: Declared,
@@ -30,19 +29,28 @@ impl ProjectPackage {
     pub(super) fn declaration(&self, project: &Project) -> (PathBuf, Json) {
         let (package, value) =
             (&self.loaded.package, BASE64_STANDARD.encode(self.declared.parameter.to_bytes()));
-        let contents = json!({
+        let mut contents = json!({
             "packageDeclarationVersion": 1,
             "name": self.declared.plugin,
             "version": self.declared.plugin_version,
             "parameterization": { "name": package.name, "version": package.version, "value": value },
         });
+        if let Some(url) = &self.declared.download_url {
+            contents["downloadUrl"] = url.as_str().into();
+        }
         (project.root().join("sdks").join(&package.name).join(format!("{}.yaml", package.name)), contents)
     }
 
     /// For one that the project does not have yet: the command that adds it, as a shell takes it.
     pub(super) fn command_to_add(&self) -> Option<String> {
         let words = shlex::try_join(self.added_by.as_ref()?.iter().map(String::as_str)).ok()?;
-        Some(format!("pulumi package add {OWN_NAME} -- {words}"))
+        Some(match &self.declared.download_url {
+            Some(url) => {
+                let url = shlex::try_quote(url).ok()?;
+                format!("pulumi package add --server {url} {OWN_NAME}@{VERSION} -- {words}")
+            }
+            None => format!("pulumi package add {OWN_NAME} -- {words}"),
+        })
     }
 
     /// How well it serves a provider's address: as that very one, from another registry, or as a local binary.
@@ -100,7 +108,7 @@ impl Packages {
         export: &Json,
     ) -> Migrated<Vec<String>> {
         let (sdks, mut notes) = (sources.project.root().join("sdks"), Vec::new());
-        for declared in declarations(&sdks)? {
+        for declared in sources.project.file.declarations()?.iter().filter_map(declared::package_in) {
             self.load(declared).await?;
         }
         for listed in sources.project.file.packages() {
@@ -135,7 +143,10 @@ impl Packages {
         lock: bool,
     ) -> Migrated<usize> {
         let parameter = arguments.resolve(lock, self.report.clone()).await?;
-        self.load(Declared { plugin: plugin.into(), plugin_version: version.into(), parameter }).await
+        // As in the SDK that this program would describe.
+        let download_url = download_url().filter(|_| plugin == OWN_NAME && version == VERSION);
+        self.load(Declared { plugin: plugin.into(), plugin_version: version.into(), download_url, parameter })
+            .await
     }
 
     /// Adds a package for the provider, unless one serves it. Answers with a note on a version that is a guess.
@@ -230,27 +241,4 @@ impl ProviderSources<'_> {
         }
         Ok(true)
     }
-}
-
-/// Those that `pulumi package add` has written as `sdks/NAME/*.yaml`.
-fn declarations(sdks: &Path) -> Migrated<Vec<Declared>> {
-    let children = |folder: &Path| -> Vec<PathBuf> {
-        let mut paths: Vec<_> =
-            fs_err::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path()).collect();
-        paths.sort();
-        paths
-    };
-    let mut found = Vec::new();
-    for file in children(sdks).iter().flat_map(|folder| children(folder)) {
-        if file.extension().is_none_or(|extension| extension != "yaml") {
-            continue;
-        }
-        let declared = read_yaml(&file)?;
-        let (plugin, version) = (deployment::text(&declared, "name"), deployment::text(&declared, "version"));
-        let value = BASE64_STANDARD.decode(deployment::text(&declared["parameterization"], "value"));
-        if let Some(parameter) = value.ok().and_then(|bytes| Parameter::from_bytes(&bytes).ok()) {
-            found.push(Declared { plugin: plugin.into(), plugin_version: version.into(), parameter });
-        }
-    }
-    Ok(found)
 }
