@@ -2,8 +2,14 @@
 
 use std::error::Error;
 
-const FILES: [&str; 5] =
-    ["tfplugin5.proto", "tfplugin6.proto", "go_plugin.proto", "pulumi.proto", "google.proto"];
+const FILES: [&str; 6] = [
+    "tfplugin5.proto",
+    "tfplugin6.proto",
+    "go_plugin.proto",
+    "pulumi.proto",
+    "pulumi_loader.proto",
+    "google.proto",
+];
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=proto");

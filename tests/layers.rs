@@ -15,6 +15,7 @@ const TFBRIDGE: &[&[&str]] = &[
     &["pulumi"],
     &["mapping"],
     &["resource", "schema"],
+    &["docs"],
     &["package", "importer"],
     &["runtime", "tools"],
     &["cli"],

@@ -1,7 +1,8 @@
 //! The Pulumi side. It has three jobs: to run as a provider ([`runtime`]), to make packages ([`package`],
-//! [`schema`]), and to offer one-off commands ([`tools`]). docs/architecture.md has the map.
+//! [`schema`], [`docs`]), and to offer one-off commands ([`tools`]). docs/architecture.md has the map.
 
 pub mod cli;
+pub mod docs;
 pub mod importer;
 pub mod mapping;
 pub mod package;

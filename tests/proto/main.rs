@@ -177,7 +177,10 @@ fn each_of_terraforms_methods_exists_and_takes_our_messages() {
 #[test]
 fn pulumis_messages_and_methods_and_the_well_known_types_are_upstreams() {
     let theirs = Pool::of_go("tools/pulumi", "pulumi.go");
-    assert_eq!(theirs.package_faults("pulumirpc", &["pulumirpc"], |_| false), NO_FAULTS);
+    assert_eq!(theirs.package_faults("codegen", &["codegen"], |_| false), NO_FAULTS);
+    // Upstream has it in another package, and it is checked with the message that holds it.
+    let apart = |name: &str| name == "GenerateProgramResponse.Diagnostic";
+    assert_eq!(theirs.package_faults("pulumirpc", &["pulumirpc"], apart), NO_FAULTS);
     assert_eq!(theirs.package_faults("wellknown", &["google.protobuf", "google.rpc"], |_| false), NO_FAULTS);
     let shape = |method: &MethodDescriptorProto| {
         let types = [method.input_type(), method.output_type()];

@@ -3,17 +3,19 @@
 use anyhow::bail;
 use serde_json::{Map, Value as Json, json};
 
-use super::printer::out;
+use super::printer::{out, remark};
 use super::schema::load;
 use crate::shim::schema::{Kind, Presence};
+use crate::tfbridge::docs::{Documentation, Language};
 use crate::tfbridge::mapping::{Details, Entity, Entry, Object, Package, Shape, names, tokens};
 use crate::tfbridge::package::{Arguments, Options};
 use crate::tfbridge::pulumi::yaml::to_yaml;
+use crate::tfbridge::schema::{EntityText, Prose, comment};
 
 /// Stands for the provider's settings, as a type and as a kind.
 const PROVIDER: &str = "provider";
 
-/// Show a type's Terraform names beside Pulumi's, with an example
+/// Show a type's Terraform names beside Pulumi's, with its documentation and an example
 #[derive(clap::Args)]
 pub struct Explain {
     /// A provider binary's path, which starts with `.` or `/`, or an address such as `hashicorp/random`
@@ -41,18 +43,29 @@ impl Explain {
             (first, None) if options.manifest.is_some() => (String::new(), first),
             (source, name) => (source.unwrap_or_default(), name),
         };
-        let package = load(Arguments { source, constraint, options }).await?.package;
-        let pages = match name.as_deref().map(str::trim) {
-            None => vec![catalog(&package)],
-            Some(name) if name.eq_ignore_ascii_case(PROVIDER) || name == package.settings.token => {
-                vec![page(&package.settings, PROVIDER, depth)]
-            }
-            Some(name) => {
-                let explain =
-                    |entry: &Entry| Ok(page(&package.entity_once(entry)?, &entry.kind.to_string(), depth));
-                find(&package, name)?.into_iter().map(explain).collect::<anyhow::Result<_>>()?
-            }
+        let is_chosen = options.docs.names_languages();
+        let mut loaded = load(Arguments { source, constraint, options }).await?;
+        // Of all the languages that a manifest may name, one is enough here.
+        if !is_chosen {
+            loaded.parameter.docs.languages = Some(vec![Language::Yaml]);
+        }
+        let (package, name) = (&loaded.package, name.as_deref().map(str::trim));
+        let Some(name) = name else { return Ok(out(catalog(package).trim_end())?) };
+        let is_provider = name.eq_ignore_ascii_case(PROVIDER) || name == package.settings.token;
+        let entries = if is_provider { Vec::new() } else { find(package, name)? };
+        let Documentation { texts, coverage } =
+            loaded.document(&|entry| entries.iter().any(|it| it.token == entry.token))?;
+        coverage.warnings().into_iter().for_each(|warning| remark(warning, true));
+        coverage.notes.into_iter().for_each(|note| remark(note, false));
+
+        let explain = |mut entity: Entity, kind: &str| {
+            let text = texts.get(&entity.token).inspect(|text| text.describe(&mut entity));
+            page(&entity, &Prose::new(package, &entity), text, kind, depth)
         };
+        let mut pages = Vec::from_iter(is_provider.then(|| explain(package.settings_once(), PROVIDER)));
+        for entry in entries {
+            pages.push(explain(package.entity_once(entry)?, &entry.kind.to_string()));
+        }
         out(pages.join("\n").trim_end())?;
         Ok(())
     }
@@ -90,7 +103,7 @@ fn catalog(package: &Package) -> String {
     table(["TERRAFORM", "PULUMI", "KIND"], package.entries().iter().map(row).collect())
 }
 
-fn page(entity: &Entity, kind: &str, depth: u16) -> String {
+fn page(entity: &Entity, prose: &Prose<'_>, text: Option<&EntityText>, kind: &str, depth: u16) -> String {
     let mut rows = Vec::new();
     add_rows(&mut rows, entity.object(), "", depth);
     if let Details::Function(signature) = &entity.details {
@@ -100,15 +113,45 @@ fn page(entity: &Entity, kind: &str, depth: u16) -> String {
         }
     }
     let heading = format!("{kind} {} is {}\n", entity.tf_name, entity.token);
-    let summary = entity.description().trim().split("\n\n").next().filter(|text| !text.is_empty());
-    let example = to_yaml(&example(entity, kind == PROVIDER));
+    let mut described = String::new();
+    add_texts(&mut described, prose, entity.object(), "", depth);
+    let least = || format!("In Pulumi YAML:\n\n{}", to_yaml(&example(entity, kind == PROVIDER)));
+    let shown = text.and_then(|text| text.examples.first()).map(|example| {
+        let title = if example.title.is_empty() {
+            String::new()
+        } else {
+            format!(" ({})", prose.text(&example.title))
+        };
+        let programs = example
+            .programs
+            .iter()
+            .map(|(language, code)| format!("Example in {language}{title}:\n\n{}\n", comment(code)));
+        programs.collect::<Vec<_>>().join("\n")
+    });
     let parts = [
         Some(heading),
-        summary.map(|text| format!("{text}\n")),
+        Some(prose.text(entity.description()) + "\n"),
         Some(table(["TERRAFORM", "PULUMI", "TYPE", "USE"], rows)),
-        Some(format!("In Pulumi YAML:\n\n{example}")),
+        Some(described),
+        Some(shown.unwrap_or_else(least)),
+        text.and_then(|text| text.import.as_ref())
+            .map(|import| format!("Import:\n\n{}\n", prose.text(import))),
     ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join("\n")
+    parts.into_iter().flatten().filter(|part| !part.trim().is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+/// Each property's description, after its path.
+fn add_texts(texts: &mut String, prose: &Prose<'_>, object: &Object, parent: &str, depth: u16) {
+    for field in object.visible() {
+        let (path, text) = (format!("{parent}{}", field.name), prose.field(field, object));
+        if !text.is_empty() {
+            let lines: Vec<&str> = text.lines().filter(|line| !line.trim().is_empty()).collect();
+            texts.extend([&path, ": ", &lines.join("\n    "), "\n"]);
+        }
+        if let Some(inside) = field.shape.object().filter(|_| depth > 1) {
+            add_texts(texts, prose, inside, &format!("{path}."), depth - 1);
+        }
+    }
 }
 
 fn add_rows(rows: &mut Vec<[String; 4]>, object: &Object, indent: &str, depth: u16) {

@@ -29,12 +29,15 @@ impl Init {
     pub async fn run(self) -> anyhow::Result<()> {
         let (file, to_stdout) = (self.out.display(), self.out == Path::new("-"));
         ensure!(to_stdout || !self.out.exists(), "{file} exists; remove it, or name another file with --out");
-        let loaded = load(self.arguments).await?;
+        let mut loaded = load(self.arguments).await?;
         let folder = self.out.parent().unwrap_or(Path::new(""));
         let source = match loaded.parameter.source.clone().context("init takes a provider, not a manifest")? {
             Source::Local { path } => Source::Local { path: seen_from(folder, path)? },
             remote @ Source::Remote { .. } => remote,
         };
+        if let Some(docs) = &mut loaded.parameter.docs.folder {
+            *docs = seen_from(folder, docs.to_string_lossy().into_owned())?.into();
+        }
         let text = starter(&loaded, &source, self.pin)?;
         let limit = MAX_SIZE >> 20;
         ensure!(text.len() <= MAX_SIZE, "the manifest would be past the limit of {limit} MiB; use --include");

@@ -2,6 +2,7 @@
 
 mod adopt;
 mod cross;
+mod docs;
 mod explain;
 mod init;
 mod install;
@@ -40,6 +41,7 @@ enum Command {
     Adopt(adopt::Adopt),
     Schema(schema::Schema),
     Explain(explain::Explain),
+    Docs(docs::Docs),
     SchemaDiff(schema_diff::SchemaDiff),
     Init(init::Init),
     Package(package::PackageCommand),
@@ -62,6 +64,7 @@ impl Command {
             Self::Adopt(command) => return command.run().await,
             Self::Schema(command) => command.run().await?,
             Self::Explain(command) => command.run().await?,
+            Self::Docs(command) => command.run().await?,
             Self::SchemaDiff(command) => return Ok(verdict(command.run().await)),
             Self::State(command) => command.run().await?,
             Self::Cross(command) => return Ok(verdict(command.run().await)),

@@ -14,6 +14,11 @@ pub fn note(line: impl Display) {
     let _ = writeln!(io::stderr().lock(), "{line}");
 }
 
+/// A note, which may be a warning.
+pub fn remark(line: String, is_warning: bool) {
+    note(if is_warning { format!("warning: {line}") } else { line });
+}
+
 /// An error with its causes. Whoever knows a secret has taken it out by now.
 pub fn error(error: &anyhow::Error) {
     note(format_args!("error: {error:#}"));

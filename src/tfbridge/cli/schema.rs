@@ -24,8 +24,9 @@ pub struct Schema {
 impl Schema {
     pub async fn run(self) -> anyhow::Result<()> {
         let loaded = load(self.arguments).await?;
+        let texts = loaded.texts(&printer::remark)?;
         let write = |out: &mut dyn Write| {
-            loaded.write_schema(&self.plugin, out)?;
+            loaded.write_schema(&self.plugin, &texts, out)?;
             writeln!(out)
         };
         match self.out {

@@ -4,12 +4,13 @@ use std::io::{ErrorKind, Read};
 use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 
 use super::printer::out;
 use super::schema::load;
 use crate::shim::encoding::decode_text;
 use crate::tfbridge::package::{Arguments, OWN_NAME, Options};
+use crate::tfbridge::schema::Texts;
 use crate::tfbridge::tools::schema_diff::{Change, Effect, PackageSchema, compare};
 
 /// Tell what a provider upgrade will break in a program
@@ -33,6 +34,10 @@ pub struct SchemaDiff {
 
 impl SchemaDiff {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
+        ensure!(
+            !self.options.docs.is_given(),
+            "descriptions and examples are not compared; leave out --docs and --examples"
+        );
         let changes = compare(&self.document(&self.old).await?, &self.document(&self.new).await?);
         let printed =
             out(if self.json { serde_json::to_string_pretty(&changes)? } else { self.report(&changes) });
@@ -54,7 +59,7 @@ impl SchemaDiff {
         };
         let arguments = Arguments { source: source.to_owned(), constraint, options: self.options.clone() };
         let mut json = Vec::new();
-        load(arguments).await?.write_schema(OWN_NAME, &mut json)?;
+        load(arguments).await?.write_schema(OWN_NAME, &Texts::new(), &mut json)?;
         Ok(serde_json::from_slice(&json)?)
     }
 

@@ -120,6 +120,11 @@ impl Package {
         self.map(entry, Decoding::Once)
     }
 
+    /// The provider's settings, for whoever wants to change their texts.
+    pub fn settings_once(&self) -> Entity {
+        Entity::settings(&self.name, &self.schema, &self.overrides)
+    }
+
     fn map(&self, entry: &Entry, decoding: Decoding) -> Result<Entity, SchemaError> {
         let compiled = self.overrides.entities.get(&(entry.kind, entry.name().to_owned()));
         let mut rules =
@@ -163,10 +168,25 @@ pub mod tests {
     use crate::shim::schema::{Catalog, Schema, test_schema};
 
     fn package(block: &Json, overrides: Overrides) -> Package {
-        let block = test_schema::block(block);
-        let decode = move |_| Ok(Schema { version: 0, block: block.clone() });
-        let resources = Catalog::new([("zoo_pen".to_owned(), bytes::Bytes::new())], decode);
-        let schema = Arc::new(ProviderSchema { resources, ..ProviderSchema::default() });
+        package_of(&serde_json::json!({ "zoo_pen": block }), overrides)
+    }
+
+    /// The package `zoo`, from blocks by their types' names. That of a data source starts with `data `.
+    pub fn zoo(types: &Json) -> Package {
+        package_of(types, Overrides::default())
+    }
+
+    fn package_of(types: &Json, overrides: Overrides) -> Package {
+        let catalog = |is_data: bool| {
+            let wanted =
+                types.as_object().unwrap().iter().filter(|(key, _)| key.starts_with("data ") == is_data);
+            let encoded = wanted.map(|(key, block)| (key.replace("data ", ""), block.to_string().into()));
+            Catalog::new(encoded, |json| {
+                Ok(Schema { version: 0, block: test_schema::block(&serde_json::from_slice(&json).unwrap()) })
+            })
+        };
+        let (resources, data_sources) = (catalog(false), catalog(true));
+        let schema = Arc::new(ProviderSchema { resources, data_sources, ..ProviderSchema::default() });
         let naming = Naming { name: "zoo", version: "1.0.0", provider: "zoo", filter: &Filter::default() };
         Package::new(&naming, schema, overrides)
     }

@@ -54,8 +54,8 @@ impl Shape {
         }
     }
 
-    /// Pulumi's name for each attribute, at any depth, that it spells differently. The shallowest wins.
-    pub fn renames(&self) -> HashMap<&str, &str> {
+    /// Pulumi's name for each attribute, at any depth. The shallowest wins.
+    pub fn names(&self) -> HashMap<&str, &str> {
         let (mut names, mut queue) = (HashMap::new(), std::collections::VecDeque::from([self]));
         while let Some(shape) = queue.pop_front() {
             queue.extend(shape.element());
@@ -66,6 +66,12 @@ impl Shape {
                 }
             }
         }
+        names
+    }
+
+    /// Those of [`Self::names`] that Pulumi spells differently.
+    pub fn renames(&self) -> HashMap<&str, &str> {
+        let mut names = self.names();
         // `id` is too common a word, and often means the resource's own.
         names.retain(|tf_name, name| tf_name != name && *tf_name != "id");
         names

@@ -153,6 +153,32 @@ impl Shape {
         if let Self::Object(object) = self { Some(object) } else { self.element()?.object() }
     }
 
+    /// Gives a description to the field that these Terraform names lead to.
+    pub fn describe(&mut self, path: &[Text], text: &str) {
+        match (self, path) {
+            (Self::Object(object), [name, rest @ ..]) => {
+                let Ok(at) = object.fields.binary_search_by_key(&name, |field| &field.tf_name) else {
+                    return;
+                };
+                match rest {
+                    [] => text.clone_into(&mut object.fields[at].description),
+                    _ => object.fields[at].shape.describe(rest, text),
+                }
+            }
+            (
+                Self::List(inner)
+                | Self::Set(inner)
+                | Self::Map(inner)
+                | Self::OneOfList(inner)
+                | Self::OneOfSet(inner),
+                _,
+            ) => {
+                inner.describe(path, text);
+            }
+            _ => {}
+        }
+    }
+
     /// Whether `test` holds for a field at any depth.
     pub fn any_field(&self, test: &impl Fn(&Field) -> bool) -> bool {
         match self {
@@ -250,6 +276,12 @@ impl Field {
     /// Whether a program must give it: the provider requires it, and no default or generated name stands in.
     pub fn is_required_input(&self) -> bool {
         self.presence == Presence::Required && self.default.is_none() && self.auto_name.is_none()
+    }
+
+    pub fn is_required_output(&self) -> bool {
+        self.presence != Presence::Optional
+            || self.auto_name.is_some()
+            || self.default.as_ref().is_some_and(|rule| rule.value.is_some())
     }
 }
 

@@ -55,6 +55,12 @@ pub fn token(package: &str, module: &str, name: &str) -> String {
     format!("{package}:{module}/{}:{name}", lower_first(name))
 }
 
+/// As prose and most languages name it: `aws.s3.Bucket`.
+pub fn dotted(token: &str) -> String {
+    let (module, name) = split(token);
+    format!("{}.{name}", module.strip_suffix(":index").unwrap_or(module).replace(':', "."))
+}
+
 /// A token's package and module, such as `aws:index`, and its name.
 pub fn split(token: &str) -> (&str, &str) {
     let (path, name) = token.rsplit_once(':').unwrap_or(("", token));

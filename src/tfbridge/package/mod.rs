@@ -3,6 +3,7 @@
 mod assemble;
 mod base_plugin;
 mod compiled;
+mod docs_options;
 pub mod manifest;
 mod named;
 mod parameter;
@@ -19,6 +20,7 @@ use std::io;
 
 pub use base_plugin::{OWN_NAME, PLUGIN_NAMES, download_url, install_base_plugins, plugin_version};
 pub use compiled::CompiledPackage;
+pub use docs_options::DocsOptions;
 pub use named::{NamedPlugin, STAGING_VARIABLE};
 pub use parameter::{Arguments, Options, Parameter};
 pub use requirements::{Requirement, may_lock, requirements};
@@ -29,10 +31,12 @@ pub use unresolved::{UnresolvedManifest, provider_keys};
 use self::manifest::{Manifest, ManifestError};
 use self::providers::open;
 use self::source::{Report, Source, SourceError};
+use super::docs::{self, Documentation};
 use super::mapping::hooks::Hooks;
 use super::mapping::overrides::{CompiledRules, Overrides};
-use super::mapping::{Filter, FilterError, Naming, Package};
-use super::schema::{self, Parameterization};
+use super::mapping::{Entry, Filter, FilterError, Naming, Package};
+use super::schema::{self, Parameterization, Texts};
+use crate::shim::install::Environment;
 use crate::shim::mux::{Mux, MuxError, Picks};
 use crate::shim::redact::Redactor;
 
@@ -119,8 +123,37 @@ impl LoadedPackage {
         Package::new(&naming, self.package.schema.clone(), assemble::overrides(manifest, &self.hooks))
     }
 
+    /// Reads the provider's pages, for the entries that `wants` accepts. That can take minutes.
+    pub fn document(&self, wants: &dyn Fn(&Entry) -> bool) -> io::Result<Documentation> {
+        let home = Environment::of_process().ok().and_then(|environment| source::pulumi_home(&environment));
+        let (package, share_types) = (&self.package, self.parameter.share_types);
+        docs::document(
+            &docs::Subject { package, share_types, wants, pulumi_home: home.as_deref() },
+            &self.parameter.docs,
+        )
+    }
+
+    /// What the pages add to the schema, if any are named. `tell` gets each remark, and whether it is a warning.
+    pub fn texts(&self, tell: &dyn Fn(String, bool)) -> io::Result<Texts> {
+        let request = &self.parameter.docs;
+        if request.folder.is_none() {
+            if request.languages.as_ref().is_some_and(|languages| !languages.is_empty()) {
+                tell(
+                    "there are no examples without the provider's pages; name them with --docs DIR"
+                        .to_owned(),
+                    true,
+                );
+            }
+            return Ok(Texts::new());
+        }
+        let Documentation { texts, coverage } = self.document(&|_| true)?;
+        coverage.warnings().into_iter().for_each(|warning| tell(warning, true));
+        coverage.notes.iter().cloned().chain([coverage.headline()]).for_each(|note| tell(note, false));
+        Ok(texts)
+    }
+
     /// The Pulumi schema, for an SDK that will ask the engine for the base plugin of this name.
-    pub fn write_schema(&self, plugin: &str, out: &mut dyn io::Write) -> io::Result<()> {
+    pub fn write_schema(&self, plugin: &str, texts: &Texts, out: &mut dyn io::Write) -> io::Result<()> {
         let (plugin_version, parameter) =
             (&plugin_version(plugin, Some(&self.package.name)), &self.parameter.to_bytes());
         let download_url =
@@ -132,6 +165,7 @@ impl LoadedPackage {
                 download_url: download_url.as_deref(),
                 parameter,
             }),
+            texts,
             out,
         )
     }
@@ -140,11 +174,13 @@ impl LoadedPackage {
     pub fn write_schema_with(
         &self,
         parameterization: Option<Parameterization<'_>>,
+        texts: &Texts,
         out: &mut dyn io::Write,
     ) -> io::Result<()> {
         let address =
             matches!(self.parameter.source, Some(Source::Remote { .. })).then(|| self.addresses[0].as_str());
-        let options = schema::Options { parameterization, address, share_types: self.parameter.share_types };
+        let options =
+            schema::Options { parameterization, address, share_types: self.parameter.share_types, texts };
         schema::write_schema(&self.package, &options, out)
     }
 

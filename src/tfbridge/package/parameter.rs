@@ -7,10 +7,12 @@ use clap::Parser;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use super::docs_options::DocsOptions;
 use super::manifest::{Manifest, ManifestFile};
 use super::source::{Report, Source};
 use super::{LoadError, UnresolvedManifest, may_lock};
 use crate::shim::install::ProviderName;
+use crate::tfbridge::docs;
 use crate::tfbridge::mapping::Filter;
 use crate::tfbridge::pulumi::project_file::ProjectFile;
 
@@ -42,6 +44,9 @@ pub struct Parameter {
     /// stack must stay able to delete its resources, whatever has become of a local binary's schema.
     #[serde(skip)]
     pub document: Option<Arc<ManifestFile>>,
+    /// Pages are read when a package is added, and a stack never needs them.
+    #[serde(skip)]
+    pub docs: docs::Request,
 }
 
 /// Names a provider, as after `pulumi package add tfbridge`.
@@ -76,6 +81,8 @@ pub struct Options {
     /// Have Pulumi refresh each resource before it plans, as Terraform does
     #[arg(long)]
     pub refresh_before_plan: bool,
+    #[command(flatten)]
+    pub docs: DocsOptions,
 }
 
 #[derive(Parser)]
@@ -83,13 +90,6 @@ pub struct Options {
 struct PackageAdd {
     #[command(flatten)]
     arguments: Arguments,
-    // The peer's options for its documentation site. They are accepted so that scripts keep working.
-    #[arg(long = "fullDocs", hide = true, num_args = 0..=1, require_equals = true)]
-    _full_docs: Option<String>,
-    #[arg(long = "upstreamRepoPath", hide = true)]
-    _upstream_repo_path: Option<String>,
-    #[arg(long = "indexDocOutDir", hide = true)]
-    _index_doc_out_dir: Option<String>,
 }
 
 impl Arguments {
@@ -120,6 +120,7 @@ impl Arguments {
             provider_name: options.provider_name,
             share_types: options.share_types,
             refresh_before_plan: options.refresh_before_plan,
+            docs: options.docs.request(&report),
             ..Parameter::default()
         };
         Filter::new(&flags.includes, &flags.excludes)?;
@@ -167,6 +168,8 @@ impl Parameter {
             self.includes.clone_from(&manifest.include);
         }
         self.excludes.extend_from_slice(&manifest.exclude);
+        self.docs.folder = self.docs.folder.or_else(|| unresolved.docs());
+        self.docs.languages = self.docs.languages.or_else(|| manifest.examples.clone());
         self.share_types |= manifest.share_types;
         self.refresh_before_plan |= manifest.refresh_before_plan;
         Self {

@@ -64,9 +64,15 @@ impl UnresolvedManifest {
         Ok(sources)
     }
 
-    /// The manifest with these sources in place of those that it was written with.
+    /// The folder of the provider's pages, from the working directory.
+    pub fn docs(&self) -> Option<PathBuf> {
+        self.document.manifest.docs.as_ref().map(|folder| self.folder.join(folder.replace('\\', "/")))
+    }
+
+    /// The manifest with these sources in place of those that it was written with, and without its pages.
     pub fn pinned(&self, sources: &[Source]) -> toml::Table {
         let mut table = self.document.table.clone();
+        table.retain(|key, _| !["docs", "examples"].contains(&key));
         let entries = table.get_mut("provider").and_then(toml::Value::as_array_mut).into_iter().flatten();
         for (entry, source) in entries.filter_map(toml::Value::as_table_mut).zip(sources) {
             entry.retain(|key, _| key == "name");

@@ -2,6 +2,7 @@
 
 pub mod command;
 pub mod deployment;
+pub mod language_host;
 pub mod project_file;
 pub mod project_plugins;
 pub mod property;

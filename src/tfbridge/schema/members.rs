@@ -5,7 +5,7 @@ use std::io;
 use serde_json::{Value as Json, json};
 
 use super::spec::{self, Properties, Returns};
-use super::types::{Describer, Types, Usage, inner_name, is_required_output, names_where};
+use super::types::{Describer, Types, Usage, inner_name, names_where};
 use crate::shim::schema::Kind;
 use crate::tfbridge::mapping::{Details, Entity, Field, Object, Shape, Signature, tokens};
 
@@ -24,7 +24,7 @@ pub fn resource<'a>(entity: &'a Entity, types: &mut Types<'_, '_>) -> io::Result
     }
     Ok(spec::Resource {
         docs: describer.prose.of_entity(),
-        required: names_where(object, |field| field.name != "id" && is_required_output(field)),
+        required: names_where(object, |field| field.name != "id" && field.is_required_output()),
         input_properties: inputs(object, &all),
         required_inputs: names_where(object, Field::is_required_input),
         // An action cannot be looked up.
@@ -53,7 +53,7 @@ pub fn lookup<'a>(entity: &'a Entity, types: &mut Types<'_, '_>) -> io::Result<s
         }
     }
     let outputs =
-        spec::Object { properties, required: names_where(object, is_required_output), language: None };
+        spec::Object { properties, required: names_where(object, Field::is_required_output), language: None };
     Ok(spec::Function {
         docs: describer.prose.of_entity(),
         inputs: unless_empty(inputs),

@@ -8,6 +8,7 @@ mod members;
 mod prose;
 mod spec;
 mod stream;
+mod texts;
 mod type_names;
 mod types;
 
@@ -15,6 +16,8 @@ use std::cmp::Reverse;
 use std::io::{self, BufWriter, Write};
 
 pub use conversion::write_mapping;
+pub use prose::{Prose, comment, snippets};
+pub use texts::{EntityText, Example, Texts, fenced};
 
 use self::stream::ObjectWriter;
 use self::type_names::Claims;
@@ -28,6 +31,7 @@ pub struct Options<'a> {
     /// The provider's registry address, if it came from one.
     pub address: Option<&'a str>,
     pub share_types: bool,
+    pub texts: &'a Texts,
 }
 
 /// What an SDK gives the engine in order to get this package.
@@ -45,10 +49,15 @@ pub fn write_schema(package: &Package, options: &Options<'_>, out: &mut dyn Writ
 
     // Types are by far the largest part, so they go straight out while the rest is gathered.
     let writer = ObjectWriter::open(root.key("types")?)?;
-    let mut types = Types { writer, claims: Claims::new(!options.share_types), share: options.share_types };
+    let mut types =
+        Types { package, writer, claims: Claims::new(!options.share_types), share: options.share_types };
+    let mut settings = package.settings_once();
+    if let Some(text) = options.texts.get(&settings.token) {
+        text.describe(&mut settings);
+    }
     let (index, config) = (format!("{}:index", package.name), format!("{}:config", package.name));
-    let provider = members::provider(&package.settings, &index, &mut types)?;
-    let config = members::config(&package.settings, &config, &mut types)?;
+    let provider = members::provider(&settings, &index, &mut types)?;
+    let config = members::config(&settings, &config, &mut types)?;
 
     let (mut resources, mut functions) = (ObjectWriter::open(Vec::new())?, ObjectWriter::open(Vec::new())?);
     // Backwards, because of two types that want one name the peer's SDKs have the last.
@@ -56,17 +65,23 @@ pub fn write_schema(package: &Package, options: &Options<'_>, out: &mut dyn Writ
     entries
         .sort_by_key(|entry| (entry.kind, Reverse(entry.token.rsplit_once(':').map(|(module, _)| module))));
     for entry in entries {
-        let entity = package.entity_once(entry).map_err(io::Error::other)?;
-        match &entity.details {
-            Details::Function(signature) => {
-                functions.add(&entry.token, &members::function(&entity, signature, &mut types)?)?;
-            }
-            Details::Resource { .. } | Details::Action { .. } => {
-                resources.add(&entry.token, &members::resource(&entity, &mut types)?)?;
-            }
-            Details::None | Details::Settings { .. } => {
-                functions.add(&entry.token, &members::lookup(&entity, &mut types)?)?;
-            }
+        let (mut entity, text) =
+            (package.entity_once(entry).map_err(io::Error::other)?, options.texts.get(&entry.token));
+        let sections = text.map_or_else(String::new, |text| {
+            text.describe(&mut entity);
+            text.sections(&Prose::new(package, &entity))
+        });
+        if let Details::Resource { .. } | Details::Action { .. } = entity.details {
+            let mut resource = members::resource(&entity, &mut types)?;
+            resource.docs.append(&sections);
+            resources.add(&entry.token, &resource)?;
+        } else {
+            let mut function = match &entity.details {
+                Details::Function(signature) => members::function(&entity, signature, &mut types)?,
+                _ => members::lookup(&entity, &mut types)?,
+            };
+            function.docs.append(&sections);
+            functions.add(&entry.token, &function)?;
         }
     }
     functions.add(&members::terraform_config_token(&package.settings), &members::terraform_config())?;

@@ -80,6 +80,12 @@ pub struct Docs {
     pub deprecation_message: Option<String>,
 }
 
+impl Docs {
+    pub fn append(&mut self, sections: &str) {
+        self.description += if self.description.is_empty() { sections.trim_start() } else { sections };
+    }
+}
+
 #[derive(Clone, Hash, Serialize)]
 pub struct DefaultInfo<'a> {
     pub environment: &'a [String],

@@ -9,15 +9,15 @@ use super::prose::Prose;
 use super::spec::{self, Properties, Property, Type};
 use super::stream::ObjectWriter;
 use super::type_names::{Claims, Sharing, type_suffix};
-use crate::shim::schema::Presence;
 use crate::tfbridge::mapping::names::upper_first;
 use crate::tfbridge::mapping::overrides::ShownAs;
-use crate::tfbridge::mapping::{Entity, Field, Object, Shape};
+use crate::tfbridge::mapping::{Entity, Field, Object, Package, Shape};
 
 pub type Out<'o> = BufWriter<&'o mut dyn Write>;
 
 /// The schema's `types`, written as they are met.
 pub struct Types<'w, 'o> {
+    pub package: &'w Package,
     pub writer: ObjectWriter<&'w mut Out<'o>>,
     pub claims: Claims,
     pub share: bool,
@@ -39,7 +39,7 @@ pub enum Usage {
 
 /// Describes the fields of one entity.
 pub struct Describer<'a, 't, 'w, 'o> {
-    pub prose: Prose<'a>,
+    pub prose: Prose<'t>,
     types: &'t mut Types<'w, 'o>,
     /// Such as `aws:index`.
     module: &'a str,
@@ -47,9 +47,15 @@ pub struct Describer<'a, 't, 'w, 'o> {
     shared: HashMap<*const Object, Type>,
 }
 
-impl<'a, 't, 'w, 'o> Describer<'a, 't, 'w, 'o> {
+impl<'a: 't, 't, 'w, 'o> Describer<'a, 't, 'w, 'o> {
     pub fn new(entity: &'a Entity, module: &'a str, types: &'t mut Types<'w, 'o>) -> Self {
-        Self { prose: Prose::new(entity), types, module, sharing: Sharing::default(), shared: HashMap::new() }
+        Self {
+            prose: Prose::new(types.package, entity),
+            types,
+            module,
+            sharing: Sharing::default(),
+            shared: HashMap::new(),
+        }
     }
 
     /// The entity's own fields. `place` gives the name and the usage of the type inside each.
@@ -141,7 +147,7 @@ impl<'a, 't, 'w, 'o> Describer<'a, 't, 'w, 'o> {
     pub fn object(&mut self, object: &'a Object, name: &str, usage: Usage) -> io::Result<spec::Object<'a>> {
         let properties = self.properties(object, &|field| (inner_name(name, field, usage), usage))?;
         let (inputs, outputs) =
-            (names_where(object, Field::is_required_input), names_where(object, is_required_output));
+            (names_where(object, Field::is_required_input), names_where(object, Field::is_required_output));
         let (required, as_input, as_output) = match usage {
             Usage::Resource => (inputs.clone(), inputs, outputs),
             Usage::Input => (inputs.clone(), inputs, Vec::new()),
@@ -174,12 +180,6 @@ pub fn inner_name(parent: &str, field: &Field, usage: Usage) -> String {
 /// The Pulumi names of the fields that `keep` accepts, sorted.
 pub fn names_where(object: &Object, keep: impl Fn(&Field) -> bool) -> Vec<&str> {
     object.visible().filter(|field| keep(field)).map(|field| field.name.as_str()).collect()
-}
-
-pub fn is_required_output(field: &Field) -> bool {
-    field.presence != Presence::Optional
-        || field.auto_name.is_some()
-        || field.default.as_ref().is_some_and(|rule| rule.value.is_some())
 }
 
 /// The type that a rule gives to a field's strings.

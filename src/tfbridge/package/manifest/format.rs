@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::shim::schema::Kind;
+use crate::tfbridge::docs::Language;
 use crate::tfbridge::mapping::overrides::{About, EntityRules, FieldRules};
 
 /// A Pulumi package that is made of Terraform providers.
@@ -31,6 +32,10 @@ pub struct Manifest<Rules = EntityRules> {
     /// Leaves these out.
     #[serde(default)]
     pub exclude: Vec<String>,
+    /// The provider's repository or its docs folder, relative to the manifest. It is read only for a schema.
+    pub docs: Option<String>,
+    /// The languages of the examples, if not each whose host is installed.
+    pub examples: Option<Vec<Language>>,
     /// Gives equal nested shapes one type.
     #[serde(default)]
     pub share_types: bool,

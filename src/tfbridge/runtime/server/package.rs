@@ -13,6 +13,7 @@ use crate::tfbridge::package::{
     Arguments, LoadError, LoadedPackage, NamedPlugin, Parameter, VERSION, plugin_version,
 };
 use crate::tfbridge::runtime::bridge::{Bridge, Notice};
+use crate::tfbridge::schema::Texts;
 
 /// Holds the largest known schema. Pages that stay unwritten cost nothing, and growing would leave copies behind.
 const DOCUMENT_ROOM: usize = 128 << 20;
@@ -139,7 +140,7 @@ impl PackageSlot {
                 return write(saved).await;
             }
             let bridge = self.bridge().await?;
-            return write(move |out| bridge.loaded.write_schema_with(None, out)).await;
+            return write(move |out| bridge.loaded.write_schema_with(None, &Texts::new(), out)).await;
         }
         let name = self.plugin.name.clone();
         let Ok(bridge) = self.bridge().await else {
@@ -148,7 +149,14 @@ impl PackageSlot {
                 serde_json::json!({"name": name, "version": self.version(), "description": description});
             return Ok(empty.to_string().into());
         };
-        write(move |out| bridge.loaded.write_schema(&name, out)).await
+        let engine = self.engine.clone();
+        let tell = move |text, warns| {
+            engine.notify("", if warns { Notice::Warning(text) } else { Notice::Info(text) })
+        };
+        let schema =
+            write(move |out| bridge.loaded.write_schema(&name, &bridge.loaded.texts(&tell)?, out)).await;
+        self.engine.flush().await;
+        schema
     }
 
     /// The Terraform provider whose programs `pulumi convert` can translate with this package.

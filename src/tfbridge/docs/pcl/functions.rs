@@ -1,0 +1,89 @@
+//! Calls of the functions that PCL has too, and of the provider's own.
+
+use hcl::edit::expr::{Expression, FuncCall};
+
+use super::scope::{Reason, Scope, Stop, stop};
+use super::syntax::{escaped, quoted};
+use super::types::{Type, Typed};
+use crate::tfbridge::mapping::Details;
+
+/// PCL's name for one of Terraform's functions, what it takes and what it gives.
+fn counterpart<'d>(name: &str, want: &Type<'d>) -> Option<(&'static str, Vec<Type<'d>>, Type<'d>)> {
+    let of_text = |name| (name, vec![Type::String], Type::String);
+    Some(match name {
+        "file" => of_text("readFile"),
+        "filebase64" => of_text("filebase64"),
+        "filebase64sha256" => of_text("filebase64sha256"),
+        "base64encode" => of_text("toBase64"),
+        "base64decode" => of_text("fromBase64"),
+        "sha1" => of_text("sha1"),
+        "jsonencode" => ("toJSON", vec![Type::Any], Type::String),
+        "join" => ("join", vec![Type::String, Type::list(Type::String)], Type::String),
+        "split" => ("split", vec![Type::String, Type::String], Type::list(Type::String)),
+        "length" => ("length", vec![Type::list(Type::Any)], Type::Integer),
+        "sensitive" => ("secret", vec![want.clone()], Type::Any),
+        _ => return None,
+    })
+}
+
+impl<'d> Scope<'d> {
+    pub fn call(&mut self, call: &'d FuncCall, want: &Type<'d>) -> Result<Typed<'d>, Stop> {
+        let (name, arguments) = (call.name.name.as_str(), call.args.iter().collect::<Vec<_>>());
+        let unsupported = || stop(Reason::Unsupported, call, format!("it uses the function `{name}`"));
+        match (name, &arguments[..]) {
+            _ if call.args.expand_final() => unsupported(),
+            _ if call.name.is_namespaced() => self.invoke(call, &arguments)?.map_or_else(unsupported, Ok),
+            // The place decides the type anyway.
+            ("toset" | "tolist" | "tomap" | "tostring" | "tonumber" | "tobool" | "nonsensitive", [only]) => {
+                self.expression(only, want)
+            }
+            ("format", [Expression::String(pattern), rest @ ..]) => {
+                self.format(pattern, rest)?.map_or_else(unsupported, Ok)
+            }
+            _ => {
+                let Some((ours, takes, gives)) =
+                    counterpart(name, want).filter(|it| it.1.len() == arguments.len())
+                else {
+                    return unsupported();
+                };
+                let codes = arguments.iter().zip(&takes).map(|(argument, ty)| self.operand(argument, ty));
+                Ok(Typed::new(format!("{ours}({})", codes.collect::<Result<Vec<_>, _>>()?.join(", ")), gives))
+            }
+        }
+    }
+
+    /// A template, if the pattern has only plain verbs.
+    fn format(&mut self, pattern: &str, values: &[&'d Expression]) -> Result<Option<Typed<'d>>, Stop> {
+        let mut parts = pattern.split('%');
+        let mut code = escaped(parts.next().unwrap_or_default());
+        let parts: Option<Vec<&str>> = parts.map(|part| part.strip_prefix(['s', 'd', 'v'])).collect();
+        let Some(parts) = parts.filter(|parts| parts.len() == values.len()) else { return Ok(None) };
+        for (value, text) in values.iter().zip(parts) {
+            code += &(self.interpolated(value)? + &escaped(text));
+        }
+        Ok(Some(Typed::new(format!("\"{code}\""), Type::String)))
+    }
+
+    fn invoke(&mut self, call: &FuncCall, arguments: &[&'d Expression]) -> Result<Option<Typed<'d>>, Stop> {
+        let is_ours =
+            call.name.namespace.last().is_some_and(|provider| provider.as_str() == self.package.prefix);
+        let function = self.declared.functions.get(call.name.name.as_str()).filter(|_| is_ours);
+        let Some((function, Details::Function(signature))) = function.map(|it| (it, &it.details)) else {
+            return Ok(None);
+        };
+        if signature.variadic || signature.order.len() != arguments.len() {
+            return Ok(None);
+        }
+        let mut codes = vec![quoted(&function.token)];
+        for (field, argument) in
+            signature.order.iter().filter_map(|it| function.object().by_terraform_name(it)).zip(arguments)
+        {
+            codes.push(self.operand(argument, &Type::of_field(field))?);
+        }
+        self.tokens.insert(function.token.clone());
+        Ok(Some(Typed::new(
+            format!("invoke({})", codes.join(", ")),
+            Type::of(&signature.result, &Type::String),
+        )))
+    }
+}

@@ -1,0 +1,158 @@
+//! References. One to something that the example does not declare becomes a configuration value.
+
+use hcl::edit::expr::{Expression, Traversal};
+
+use super::scope::{Reason, Scope, Stop, stop};
+use super::syntax::quoted;
+use super::types::{Step, Type, Typed, step_into};
+use crate::shim::schema::Kind;
+use crate::tfbridge::mapping::tokens;
+
+impl<'d> Scope<'d> {
+    pub fn reference(&mut self, traversal: &'d Traversal, want: &Type<'d>) -> Result<Typed<'d>, Stop> {
+        let Some(steps) = traversal.operators.iter().map(|step| Step::of(step)).collect::<Option<Vec<_>>>()
+        else {
+            return stop(Reason::Unsupported, traversal, "it uses a splat or a computed index");
+        };
+        let Some(root) = traversal.expr.as_variable() else {
+            let start = self.expression(&traversal.expr, &Type::Any)?;
+            return follow(start, &steps, traversal);
+        };
+        let (kind, address) = match (root.as_str(), &steps[..]) {
+            ("path", [_]) => return Ok(Typed::new(quoted("."), Type::String)),
+            ("terraform", [Step::Key("workspace")]) => return Ok(Typed::new("stack()", Type::String)),
+            ("count" | "each" | "self", _) => {
+                return stop(Reason::Unsupported, traversal, format!("it uses `{}`", root.as_str()));
+            }
+            ("local", [Step::Key(name), rest @ ..]) if self.declared.locals.contains_key(name) => {
+                return self.local(name, rest, want, traversal);
+            }
+            ("var", [Step::Key(name)]) => return self.variable(name, want, traversal),
+            ("var" | "local" | "module", _) => return self.config(&words(&steps), want, None, traversal),
+            ("data", _) => (Kind::DataSource, steps),
+            ("ephemeral", _) => (Kind::Ephemeral, steps),
+            (tf_name, _) => (Kind::Resource, [vec![Step::Key(tf_name)], steps].concat()),
+        };
+        let [Step::Key(tf_name), Step::Key(label), rest @ ..] = &address[..] else {
+            return stop(Reason::Unfit, traversal, "a reference needs a type and a name");
+        };
+        let Some(at) = self.node_at(kind, tf_name, label) else {
+            let stem = tokens::stem(&self.package.prefix, tf_name);
+            let is_plain = ["example", "test", "default", "main", "this"].contains(label);
+            let label = if is_plain { stem } else { label };
+            let key = format!("{kind} {}", words(&address));
+            return self.config_as(key, &format!("{label}_{}", words(rest)), want, None, traversal);
+        };
+        if at == self.current {
+            return stop(Reason::Unfit, traversal, format!("{tf_name}.{label} refers to itself"));
+        }
+        let (name, object) = (&self.node_names[at], self.declared.nodes[at].entity.object());
+        match rest {
+            [Step::Key("id")] if kind == Kind::Resource => Ok(Typed::new(format!("{name}.id"), Type::String)),
+            _ => follow(Typed::new(name, Type::Object(object)), rest, traversal),
+        }
+    }
+
+    /// Pages repeat a label for alternatives, so the nearest block above is meant, or else the first.
+    pub fn node_at(&self, kind: Kind, tf_name: &str, label: &str) -> Option<usize> {
+        let nodes = &self.declared.nodes;
+        let is_it = |&at: &usize| {
+            (nodes[at].entity.kind, &*nodes[at].entity.tf_name, nodes[at].label) == (kind, tf_name, label)
+        };
+        (0..self.current).rev().chain(self.current..nodes.len()).find(is_it)
+    }
+
+    /// A collection is written out where it is used, since the place decides the names inside it.
+    fn local(
+        &mut self,
+        name: &str,
+        rest: &[Step<'_>],
+        want: &Type<'d>,
+        at: &Traversal,
+    ) -> Result<Typed<'d>, Stop> {
+        let (key, mut hcl, mut rest) = (format!("local.{name}"), self.declared.locals[name], rest);
+        while let Some(member) = rest.first().and_then(|step| member_of(hcl, step)) {
+            (hcl, rest) = (member, &rest[1..]);
+        }
+        if !std::ptr::eq(hcl, self.declared.locals[name]) || hcl.is_array() || hcl.is_object() {
+            let value = self.expression(hcl, if rest.is_empty() { want } else { &Type::Any })?;
+            return follow(value, rest, at);
+        }
+        if !self.known.contains_key(&key) {
+            let value = self.expression(hcl, if rest.is_empty() { want } else { &Type::Any })?;
+            let own = self.names.claim(name, "Value");
+            self.statements.push(format!("{own} = {}", value.code));
+            self.known.insert(key.clone(), Typed { code: own, ..value });
+        }
+        follow(self.known[&key].clone(), rest, at)
+    }
+
+    fn variable(&mut self, name: &str, want: &Type<'d>, at: &Traversal) -> Result<Typed<'d>, Stop> {
+        let block = self.declared.variables.get(name);
+        let default = block.and_then(|block| block.body.get_attribute("default")).map(|it| &it.value);
+        match default.filter(|default| !default.is_null()) {
+            Some(default) if default.is_array() || default.is_object() => self.expression(default, want),
+            default => self.config(name, want, default, at),
+        }
+    }
+
+    fn config(
+        &mut self,
+        name: &str,
+        want: &Type<'d>,
+        default: Option<&'d Expression>,
+        at: &Traversal,
+    ) -> Result<Typed<'d>, Stop> {
+        self.config_as(format!("{} {name}", at.expr.to_string().trim()), name, want, default, at)
+    }
+
+    /// It has the type of the place where it is first used.
+    fn config_as(
+        &mut self,
+        key: String,
+        label: &str,
+        want: &Type<'d>,
+        default: Option<&'d Expression>,
+        at: &Traversal,
+    ) -> Result<Typed<'d>, Stop> {
+        if let Some(known) = self.known.get(&key) {
+            return Ok(known.clone());
+        }
+        let default = default.map(|default| self.expression(default, want)).transpose()?;
+        let ty = match default.as_ref().map_or(want, |default| &default.ty) {
+            Type::Any => Type::String,
+            other => other.clone(),
+        };
+        let Some(declared) = ty.in_pcl() else {
+            return stop(Reason::Unsupported, at, "an object comes from outside the example");
+        };
+        let name = self.names.claim(label, "Value");
+        let body = default.map(|default| format!("default = {}\n", default.code)).unwrap_or_default();
+        self.configs.push(format!("config {} {} {{\n{body}}}", quoted(&name), quoted(&declared)));
+        Ok(self.known.entry(key).or_insert(Typed::new(name, ty)).clone())
+    }
+}
+
+fn follow<'d>(start: Typed<'d>, steps: &[Step<'_>], at: &Traversal) -> Result<Typed<'d>, Stop> {
+    steps.iter().try_fold(start, step_into).or_else(|message| stop(Reason::Unfit, at, message))
+}
+
+fn member_of<'h>(hcl: &'h Expression, step: &Step<'_>) -> Option<&'h Expression> {
+    match step {
+        Step::Index(index) => hcl.as_array()?.get(*index),
+        Step::Key(name) => {
+            let is_named = |key: &hcl::edit::expr::ObjectKey| {
+                key.as_ident().map(hcl::edit::Ident::as_str).or_else(|| key.as_expr()?.as_str()) == Some(name)
+            };
+            hcl.as_object()?.iter().find(|(key, _)| is_named(key)).map(|(_, value)| value.expr())
+        }
+    }
+}
+
+fn words(steps: &[Step<'_>]) -> String {
+    let word = |step: &Step<'_>| match step {
+        Step::Key(key) => Some((*key).to_owned()),
+        Step::Index(index) => (*index > 0).then(|| index.to_string()),
+    };
+    steps.iter().filter_map(word).collect::<Vec<_>>().join("_")
+}

@@ -1,0 +1,79 @@
+//! The part of a schema that one example uses. A language host reads its schema anew for each program.
+
+use std::collections::BTreeMap;
+
+use serde_json::value::RawValue;
+
+use crate::tfbridge::mapping::tokens;
+
+type Members<'s> = BTreeMap<String, &'s RawValue>;
+
+const REFERENCE: &str = "\"$ref\":\"#/types/";
+
+pub struct Slicer<'s> {
+    header: Members<'s>,
+    types: Members<'s>,
+    resources: Members<'s>,
+    functions: Members<'s>,
+    provider: Option<&'s RawValue>,
+}
+
+impl<'s> Slicer<'s> {
+    /// From a schema as `write_schema` writes it, so that every type has the name that the SDK gives it.
+    pub fn new(schema: &'s [u8]) -> serde_json::Result<Self> {
+        let mut header: Members<'_> = serde_json::from_slice(schema)?;
+        let mut take =
+            |key| header.remove(key).map_or(Ok(Members::new()), |raw| serde_json::from_str(raw.get()));
+        let (types, resources, functions) = (take("types")?, take("resources")?, take("functions")?);
+        let provider = header.remove("provider");
+        header.remove("config");
+        Ok(Self { header, types, resources, functions, provider })
+    }
+
+    pub fn slice(&self, used: &[String]) -> serde_json::Result<Vec<u8>> {
+        let pick = |all: &Members<'s>, tokens: &[String]| -> Members<'s> {
+            tokens.iter().filter_map(|token| Some((token.clone(), *all.get(token)?))).collect()
+        };
+        let (mut resources, mut functions) = (pick(&self.resources, used), pick(&self.functions, used));
+        let provider =
+            self.provider.filter(|_| used.iter().any(|token| token.starts_with("pulumi:providers:")));
+        if provider.is_some() {
+            let methods = self.functions.iter().filter(|(token, _)| token.starts_with("pulumi:providers:"));
+            functions.extend(methods.map(|(token, raw)| (token.clone(), *raw)));
+        }
+
+        let mut open: Vec<&RawValue> =
+            resources.values().chain(functions.values()).copied().chain(provider).collect();
+        let mut types = Members::new();
+        while let Some(raw) = open.pop() {
+            for token in raw.get().split(REFERENCE).skip(1).filter_map(|rest| rest.split('"').next()) {
+                open.extend(self.types.get(token).filter(|ty| types.insert(token.to_owned(), ty).is_none()));
+            }
+        }
+        // In Go, `getPen` is `LookupPen` if there is a resource `Pen`.
+        let nothing = RawValue::from_string("{}".to_owned())?;
+        let twins =
+            functions.keys().filter_map(|token| twin(token)).filter(|twin| self.resources.contains_key(twin));
+        for twin in twins.collect::<Vec<_>>() {
+            resources.entry(twin).or_insert(&nothing);
+        }
+
+        let mut slice = self.header.clone();
+        let parts = [&types, &resources, &functions].map(serde_json::value::to_raw_value);
+        let parts = parts.into_iter().collect::<Result<Vec<_>, _>>()?;
+        slice.extend(
+            ["types", "resources", "functions"]
+                .map(str::to_owned)
+                .into_iter()
+                .zip(parts.iter().map(|it| &**it)),
+        );
+        slice.extend(provider.map(|raw| ("provider".to_owned(), raw)));
+        serde_json::to_vec(&slice)
+    }
+}
+
+fn twin(function: &str) -> Option<String> {
+    let (module, name) = tokens::split(function);
+    let (package, module) = module.split_once(':')?;
+    Some(tokens::token(package, module, name.strip_prefix("get")?))
+}
