@@ -177,7 +177,7 @@ fn lifecycle(body: &Body, object: &Object) -> Vec<String> {
 fn ignored_path(path: &Expression, object: &Object) -> Option<String> {
     let (root, steps) = path.as_traversal().map_or((path, &[][..]), |path| (&path.expr, &path.operators));
     let field =
-        object.by_terraform_name(root.as_variable().map(|name| name.value().as_str()).or(root.as_str())?)?;
+        object.by_terraform_name(root.as_variable().map(hcl::edit::Ident::as_str).or(root.as_str())?)?;
     let mut path = Typed::new(&field.name, Type::of_field(field));
     for step in steps {
         path = step_into(path, &Step::of(step)?).ok()?;

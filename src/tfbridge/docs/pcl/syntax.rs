@@ -21,7 +21,7 @@ pub fn escaped(text: &str) -> String {
             '"' | '\\' => escaped.extend(['\\', letter]),
             '\n' => escaped.push_str("\\n"),
             _ if starts_template || letter.is_control() => {
-                drop(write!(escaped, "\\u{:04x}", u32::from(letter)))
+                let _ = write!(escaped, "\\u{:04x}", u32::from(letter));
             }
             _ => escaped.push(letter),
         }
