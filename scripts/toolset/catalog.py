@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from .folder import Tool
-from .npm import NodeModules
+from .npm import NodeModules, NpmCache
 from .sources import (
     CHECKOUT,
     RATTLER,
     CondaPrefix,
     CondaPrograms,
     GoProgram,
+    LanguageHosts,
     PreferPath,
     Provider,
     Venv,
+    Wheels,
 )
 
 PULUMI_VERSION = "3.277.0"  # As in tools/pulumi/go.mod.
@@ -68,6 +70,11 @@ _PYTHON = Venv(
     programs=("python", "python3", "ruff", "mypy"),
 )
 _TYPESCRIPT = NodeModules("typescript", _NODE, _NODE_PACKAGES)
+# What generated SDKs need in order to be built and installed. The ranges are the generator's.
+_WHEELS = Wheels("wheels", _PYTHON, (_PYTHON_SDK, "setuptools==80.9.0", "wheel==0.45.1"))
+_NPM_CACHE = NpmCache(
+    "npm-cache", _NODE, (_NODE_PACKAGES, ("typescript@^4.7.0", "@types/node@^20"))
+)
 
 
 def _pulumi() -> list[Tool]:
@@ -82,7 +89,11 @@ def _pulumi() -> list[Tool]:
 
 
 def _codegen() -> list[Tool]:
-    return [GoProgram("bin/pulumi-codegen", "tools/pulumi", "./codegen", ("codegen",))]
+    host = GoProgram("envs/hosts/host", "tools/pulumi", "./host", ("host", "generators"))
+    return [
+        GoProgram("bin/pulumi-codegen", "tools/pulumi", "./codegen", ("codegen", "generators")),
+        LanguageHosts("language-hosts", host, ("python", "nodejs", "go")),
+    ]
 
 
 def _fixtures() -> list[Tool]:
@@ -106,7 +117,6 @@ def _aws_sdk() -> list[Tool]:
             (_PYTHON_SDK, f"pulumi-aws=={AWS_SDK_VERSION}", "pulumi-postgresql==3.17.0"),
         ),
         NodeModules("aws-typescript", _NODE, (*_NODE_PACKAGES, f"@pulumi/aws@{AWS_SDK_VERSION}")),
-        GoProgram("bin/pulumi-language-nodejs", "tools/pulumi", "./nodejs", ("nodejs",)),
     ]
 
 
@@ -127,8 +137,8 @@ def groups() -> dict[str, list[Tool]]:
             *_released(*PROVIDERS),
             *(Provider("mirror-old", "random", old, only_version=False) for old in OLD_RANDOM),
         ],
-        "python": [_PYTHON, CondaPrograms("pulumi-sdk-python", "3.125.0")],
-        "typescript": [_TYPESCRIPT],
+        "python": [_PYTHON, _WHEELS],
+        "typescript": [_TYPESCRIPT, _NPM_CACHE],
         "servers": [
             CondaPrefix("postgresql", "18.6", ("initdb", "postgres", "psql")),
             Venv("moto", ("moto[server]==5.2.7",), programs=("moto_server",)),

@@ -65,12 +65,12 @@ class Folder:
         target.parent.mkdir(parents=True, exist_ok=True)
         return file.replace(target)
 
-    def expose(self, program: Path, scratch: Path) -> Path:
+    def expose(self, program: Path, scratch: Path, *words: str, name: str = "") -> Path:
         """Puts a launcher in bin/. Through a link, Python would not find its environment."""
-        launcher = scratch / program.name
-        launcher.write_text(f'#!/bin/sh\nexec {shlex.quote(str(program))} "$@"\n')
+        launcher = scratch / (name or program.name)
+        launcher.write_text(f'#!/bin/sh\nexec {shlex.join([str(program), *words])} "$@"\n')
         launcher.chmod(0o755)
-        return self.place(launcher, f"bin/{program.name}")
+        return self.place(launcher, f"bin/{launcher.name}")
 
 
 def emptied(directory: Path) -> Path:

@@ -42,6 +42,25 @@ class Venv:
         return [python, *(folder.expose(python.with_name(p), scratch) for p in self.programs)]
 
 
+@dataclass(frozen=True)
+class Wheels:
+    """Wheels from PyPI, for tests that run pip with no index."""
+
+    name: str
+    python: Venv
+    requirements: tuple[str, ...]
+
+    def fingerprint(self) -> str:
+        return repr(self)
+
+    def install(self, folder: Folder, scratch: Path) -> list[Path]:
+        folder.ensure(self.python)
+        wheels = emptied(folder.root / self.name)
+        flags = ("--quiet", "--only-binary=:all:", "--dest", str(wheels))
+        _run(self.python.python(folder), "-m", "pip", "download", *flags, *self.requirements)
+        return sorted(wheels.iterdir())
+
+
 def _conda_install(folder: Folder, spec: str, prefix: Path, scratch: Path, *flags: str) -> None:
     client = Venv("rattler", (RATTLER,))
     folder.ensure(client)
@@ -148,6 +167,31 @@ class GoProgram:
         flags = ("-buildvcs=false", "-ldflags", self.linker_flags)
         _run("go", "build", *flags, "-o", built, self.package, cwd=CHECKOUT / self.module)
         return [folder.place(built, self.destination)]
+
+
+@dataclass(frozen=True)
+class LanguageHosts:
+    """One program as the host of several languages, and the runner that Python's needs."""
+
+    name: str
+    program: GoProgram
+    languages: tuple[str, ...]
+
+    def fingerprint(self) -> str:
+        return repr(self) + self.program.fingerprint()
+
+    def install(self, folder: Folder, scratch: Path) -> list[Path]:
+        (host,) = self.program.install(folder, scratch)
+        query = ("go", "list", "-m", "-f", "{{.Dir}}", "github.com/pulumi/pulumi/sdk/v3")
+        sdk = subprocess.check_output(query, cwd=CHECKOUT / self.program.module, text=True).strip()
+        runner = scratch / "pulumi-language-python-exec"
+        shutil.copyfile(Path(sdk, "python", "cmd", runner.name), runner)
+        runner.chmod(0o755)
+        hosts = [
+            folder.expose(host, scratch, language, name=f"pulumi-language-{language}")
+            for language in self.languages
+        ]
+        return [host, folder.place(runner, f"bin/{runner.name}"), *hosts]
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@
 
 pub mod echoes;
 mod events;
+mod languages;
 mod process;
 mod sandbox;
 mod servers;
@@ -18,7 +19,7 @@ pub mod tools;
 pub use events::Step;
 pub use process::{Run, Running, wait_until};
 pub use sandbox::Sandbox;
-pub use servers::{Moto, Postgres};
+pub use servers::{Moto, Postgres, WebServer};
 pub use stack::{Plugin, Stack, is_secret, reveal};
 pub use store::Store;
 pub use terraform::Terraform;

@@ -1,8 +1,9 @@
-//! PostgreSQL and moto (a mock of AWS) on loopback. Each stops when it is dropped.
+//! PostgreSQL, moto (a mock of AWS) and a web server on loopback. Each stops when it is dropped.
 
 use std::io::Write;
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 
 use super::{Run, Running, Sandbox, tools};
 
@@ -90,6 +91,30 @@ impl Drop for Postgres {
             self.server.interrupt();
             self.server.wait();
         }
+    }
+}
+
+/// Serves a folder's files.
+pub struct WebServer {
+    pub url: String,
+    server: Running,
+    sandbox: Sandbox,
+}
+
+impl WebServer {
+    pub fn start(folder: &Path) -> Self {
+        let (port, sandbox) = (free_port(), Sandbox::new());
+        let mut command = sandbox.command(tools::program("python"));
+        command.args(["-m", "http.server", "--bind", HOST, &port.to_string(), "--directory"]).arg(folder);
+        let mut server = Running::start(&mut command);
+        server.wait_for("the web server was ready", || TcpStream::connect((HOST, port)).is_ok());
+        Self { url: format!("http://{HOST}:{port}"), server, sandbox }
+    }
+
+    /// Ends it, and gives its log of requests.
+    pub fn stop(mut self) -> String {
+        self.server.interrupt();
+        self.server.wait().stderr
     }
 }
 

@@ -11,15 +11,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
-	gogen "github.com/pulumi/pulumi/pkg/v3/codegen/go"
-	"github.com/pulumi/pulumi/pkg/v3/codegen/nodejs"
-	"github.com/pulumi/pulumi/pkg/v3/codegen/python"
 	"github.com/pulumi/pulumi/pkg/v3/codegen/schema"
-)
 
-const tool = "pulumi-codegen"
+	"pulumi-tfbridge/tools/pulumi/generators"
+)
 
 func main() {
 	if err := run(os.Args[1:]); err != nil {
@@ -37,20 +33,11 @@ func run(args []string) error {
 	if err != nil || onlyBind {
 		return err
 	}
-	files, err := generate(args[0], pkg)
+	generator, err := generators.For(args[0])
 	if err != nil {
 		return err
 	}
-	for name, contents := range files {
-		path := filepath.Join(args[2], name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			return err
-		}
-		if err := os.WriteFile(path, contents, 0o644); err != nil {
-			return err
-		}
-	}
-	return nil
+	return generator.WriteSDK(args[2], pkg, generators.SDK{})
 }
 
 func bind(file string) (*schema.Package, error) {
@@ -70,16 +57,4 @@ func bind(file string) (*schema.Package, error) {
 		err = errors.New("the binder refuses " + file)
 	}
 	return pkg, err
-}
-
-func generate(language string, pkg *schema.Package) (map[string][]byte, error) {
-	switch language {
-	case "python":
-		return python.GeneratePackage(tool, pkg, nil, nil)
-	case "nodejs":
-		return nodejs.GeneratePackage(tool, pkg, nil, nil, false, nil)
-	case "go":
-		return gogen.GeneratePackage(tool, pkg, nil)
-	}
-	return nil, fmt.Errorf("no generator for %q; choose from python, nodejs and go", language)
 }
