@@ -107,9 +107,8 @@ async fn write_all(
     let (mut host, mut results) = (Host::new(program).await?, Vec::new());
     for Pending { program, .. } in examples {
         let schema = Bytes::from(slicer.slice(&program.tokens)?);
-        let pcl = if language == Language::Typescript { &program.marked } else { &program.text };
-        results.push(match host.generate(pcl, schema).await {
-            Ok((files, warnings)) => language.program(files, &warnings),
+        results.push(match host.generate(language.source(program), schema).await {
+            Ok((files, warnings)) => language.program(program, files, &warnings),
             Err(Failure::Program(why)) => Err(why),
             Err(Failure::Host(why)) => return Ok((results, Some(why))),
         });

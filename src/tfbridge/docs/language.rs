@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::pcl::CERTAIN;
+use super::pcl::{CERTAIN, Program};
 
 /// In the order of published packages.
 #[derive(
@@ -42,8 +42,18 @@ impl Language {
         self.words()[1]
     }
 
+    /// The PCL for its generator.
+    pub(super) fn source(self, example: &Program) -> &str {
+        example.marked.as_ref().filter(|_| self == Self::Typescript).unwrap_or(&example.text)
+    }
+
     /// The program among a generator's files, unless the generator gave up on a part of it.
-    pub(super) fn program(self, files: Vec<(String, String)>, warnings: &[String]) -> Result<String, String> {
+    pub(super) fn program(
+        self,
+        example: &Program,
+        files: Vec<(String, String)>,
+        warnings: &[String],
+    ) -> Result<String, String> {
         let text = files.into_iter().filter(|(name, _)| name.ends_with(self.words()[2])).min();
         let (_, text) = text.ok_or("the generator wrote no program")?;
         let is_grave = |warning: &&String| {
@@ -56,12 +66,62 @@ impl Language {
         {
             return Err("the generator could not write a part of it".to_owned());
         }
-        Ok(if self == Self::Typescript { with_assertions(&text) } else { text })
+        if self != Self::Typescript {
+            return Ok(text);
+        }
+        if example.converts && !["Number(", "String(", "=== \"true\""].iter().any(|call| text.contains(call))
+        {
+            return Err("the generator did not convert a value to its property's type".to_owned());
+        }
+        Ok(if example.marked.is_some() { with_assertions(&text) } else { text })
     }
 }
 
-/// Strict TypeScript refuses an optional output for a required input.
+/// Strict TypeScript refuses an output that may be unset for an input that may not, and PCL cannot say that it is set.
+/// So each such output went to the generator inside a call, which here becomes a `!`.
 fn with_assertions(program: &str) -> String {
-    let _ = CERTAIN;
-    program.to_owned()
+    let (mut mended, mut rest) = (String::new(), program);
+    while let Some((before, inside)) = rest.split_once(&format!("pulumi.{CERTAIN}(")) {
+        let mut depth = 1;
+        let closes = |letter| {
+            depth += i32::from(letter == '(') - i32::from(letter == ')');
+            depth == 0
+        };
+        let Some((output, after)) = inside.split_once(closes) else { break };
+        match output.strip_suffix(')') {
+            Some(callback) => mended.extend([before, callback, "!)"]),
+            None => mended.extend([before, output, ".apply(value => value!)"]),
+        }
+        rest = after;
+    }
+    // The generator names a callback's parameter after the call.
+    (mended + rest).replace(CERTAIN, "certain")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_marked_output_is_asserted_to_be_set() {
+        let marked = "a: pulumi.unsecret(pen.size).apply(unsecret => f(unsecret)), b: pulumi.unsecret(pen.roof.apply(r => r?.tile)),";
+        let want = "a: pen.size.apply(value => value!).apply(certain => f(certain)), b: pen.roof.apply(r => r?.tile!),";
+        assert_eq!(with_assertions(marked), want);
+    }
+
+    #[test]
+    fn a_program_that_its_generator_botched_is_refused() {
+        let example = Program { text: String::new(), marked: None, converts: true, tokens: Vec::new() };
+        let outcome = |language: Language, file: &str, text: &str, warning: &str| {
+            language.program(&example, vec![(file.into(), text.into())], &[warning.into()]).is_ok()
+        };
+        assert!(
+            outcome(Language::Go, "main.go", "x", "")
+                && outcome(Language::Typescript, "index.ts", "Number(x)", "")
+        );
+        assert!(!outcome(Language::Go, "main.go", "%!v(PANIC=Format)", ""));
+        assert!(!outcome(Language::Go, "main.go", "x", "could not format go code"));
+        assert!(!outcome(Language::Go, "go.mod", "x", ""));
+        assert!(!outcome(Language::Typescript, "index.ts", "x", ""));
+    }
 }

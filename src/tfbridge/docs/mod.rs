@@ -11,6 +11,7 @@ mod pairing;
 mod pcl;
 mod placement;
 mod slice;
+mod twins;
 
 use std::collections::HashSet;
 use std::io;
@@ -59,30 +60,38 @@ pub fn document(subject: &Subject<'_>, request: &Request) -> io::Result<Document
     };
     let (folder, hosts) = (folder.unwrap_or_default(), hosts.map_err(io::Error::other)?);
     let converts = request.languages.as_ref().is_none_or(|languages| !languages.is_empty());
-    let mut reader =
-        Reader { package, converts, coverage, texts: Texts::new(), pending: Vec::new(), uses: Vec::new() };
+    let mut reader = Reader { package, coverage, texts: Texts::new(), pending: Vec::new(), uses: Vec::new() };
 
     if let Some(page) = folder.index.as_deref().and_then(|file| reader.page(file)) {
         let fields = placement::place(&package.settings, &page.groups);
         reader.texts.insert(package.settings.token.clone(), EntityText { fields, ..EntityText::default() });
     }
+    let wanted: Vec<&Entry> = package.entries().iter().filter(|entry| (subject.wants)(entry)).collect();
+    let lenders =
+        |entry: &Entry| if request.folder.is_some() { twins::lenders(package, entry) } else { Vec::new() };
+    let needed: HashSet<&str> =
+        wanted.iter().flat_map(|entry| lenders(entry)).chain(wanted.clone()).map(|it| &*it.token).collect();
     let mut paired = HashSet::new();
     for (file, entries) in pairing::pair(package, &folder) {
-        if !entries.is_empty() && !entries.iter().any(|entry| (subject.wants)(entry)) {
+        if !entries.is_empty() && !entries.iter().any(|entry| needed.contains(&*entry.token)) {
             continue;
         }
         if let Some(page) = reader.page(file) {
             paired.extend(entries.iter().map(|entry| &entry.token));
-            reader.read(file, &page, &entries)?;
+            reader.read_texts(&page, &entries)?;
+            if converts && entries.iter().any(|entry| (subject.wants)(entry)) {
+                reader.read_examples(file, &page, &entries);
+            }
         }
     }
-    for entry in
-        package.entries().iter().filter(|entry| !paired.contains(&entry.token) && (subject.wants)(entry))
-    {
-        reader.coverage.without_page.push(format!("{} {}", entry.kind, entry.tf_name));
-        reader.count(&package.entity_once(entry).map_err(io::Error::other)?, None);
+    for entry in &wanted {
+        reader.complete(entry, &lenders(entry), paired.contains(&entry.token))?;
     }
-    if request.folder.is_some() && paired.is_empty() && package.entries().iter().any(subject.wants) {
+    if request.folder.is_some()
+        && paired.is_empty()
+        && !wanted.is_empty()
+        && wanted.len() == package.entries().len()
+    {
         reader
             .coverage
             .notes
@@ -93,7 +102,6 @@ pub fn document(subject: &Subject<'_>, request: &Request) -> io::Result<Document
 
 struct Reader<'a> {
     package: &'a Package,
-    converts: bool,
     coverage: Coverage,
     texts: Texts,
     pending: Vec<Pending>,
@@ -110,9 +118,9 @@ impl Reader<'_> {
             .ok()
     }
 
-    fn read(&mut self, file: &Path, page: &Page, entries: &[&Entry]) -> io::Result<()> {
+    fn read_texts(&mut self, page: &Page, entries: &[&Entry]) -> io::Result<()> {
         for entry in entries {
-            let mut entity = self.package.entity_once(entry).map_err(io::Error::other)?;
+            let entity = self.package.entity_once(entry).map_err(io::Error::other)?;
             // A command for a type that does not exist, or has its own page, is this one's with a slip.
             let is_other =
                 |name: &str| name != entry.tf_name && entries.iter().any(|other| other.tf_name == name);
@@ -125,11 +133,13 @@ impl Reader<'_> {
                     .then(|| page.import(&entry.token, &is_other))
                     .flatten(),
             };
-            text.describe(&mut entity);
-            self.count(&entity, Some(&text));
             self.texts.insert(entry.token.clone(), text);
         }
-        for sample in page.samples().iter().filter(|_| self.converts).collect::<Vec<_>>() {
+        Ok(())
+    }
+
+    fn read_examples(&mut self, file: &Path, page: &Page, entries: &[&Entry]) {
+        for sample in page.samples() {
             let users: Vec<_> =
                 entries.iter().filter(|it| pcl::uses(sample.text, it.kind, &it.tf_name)).collect();
             if users.is_empty() {
@@ -152,17 +162,35 @@ impl Reader<'_> {
                 }),
             }
         }
-        Ok(())
     }
 
-    fn count(&mut self, entity: &Entity, text: Option<&EntityText>) {
-        self.coverage.pages.add(text.is_some());
-        self.coverage.summaries.add(!entity.description().trim().is_empty());
-        self.coverage.properties.add_properties(entity.object(), true);
-        if entity.kind == Kind::Resource {
-            let import = text.and_then(|text| text.import.as_ref());
-            self.coverage.imports.add(import.is_some_and(|import| import.contains("pulumi import")));
+    fn described(&self, entry: &Entry) -> io::Result<Entity> {
+        let mut entity = self.package.entity_once(entry).map_err(io::Error::other)?;
+        self.texts.get(&entry.token).inspect(|text| text.describe(&mut entity));
+        Ok(entity)
+    }
+
+    /// Adds what the entry can borrow, and counts what it then has.
+    fn complete(&mut self, entry: &Entry, lenders: &[&Entry], has_page: bool) -> io::Result<()> {
+        let mut entity = self.described(entry)?;
+        for lender in lenders {
+            let borrowed = EntityText {
+                fields: twins::borrow(&entity, &self.described(lender)?),
+                ..EntityText::default()
+            };
+            borrowed.describe(&mut entity);
+            self.texts.entry(entry.token.clone()).or_default().fields.extend(borrowed.fields);
         }
+        let coverage = &mut self.coverage;
+        coverage.pages.add(has_page);
+        coverage.without_page.extend((!has_page).then(|| format!("{} {}", entry.kind, entry.tf_name)));
+        coverage.summaries.add(!entity.description().trim().is_empty());
+        coverage.properties.add_properties(entity.object(), true);
+        if entity.kind == Kind::Resource {
+            let import = self.texts.get(&entry.token).and_then(|text| text.import.as_ref());
+            coverage.imports.add(import.is_some_and(|import| import.contains("pulumi import")));
+        }
+        Ok(())
     }
 
     fn finish(mut self, hosts: Vec<(Language, PathBuf)>, share_types: bool) -> io::Result<Documentation> {

@@ -213,7 +213,8 @@ impl Hints {
         let mut names: HashSet<String> = paths.iter().filter_map(|path| path.last().cloned()).collect();
         let after = text.split_once("` block").map_or("", |(_, after)| after);
         let is_parent = |name: &&str| !after.contains(&format!("`{name}` block"));
-        let parents: HashSet<String> = after.split('`').skip(1).step_by(2).take(LEAD_WORDS).filter(is_parent).map(key).collect();
+        let parents: HashSet<String> =
+            after.split('`').skip(1).step_by(2).take(LEAD_WORDS).filter(is_parent).map(key).collect();
         names.retain(|name| !parents.contains(name));
         if paths.is_empty() {
             let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
@@ -234,8 +235,10 @@ impl Hints {
         let keys = || path.iter().rev().map(|step| key(step));
         let mut whole = self.paths.iter().filter(|given| given.len() > 1).peekable();
         if whole.peek().is_none() {
-            let is_named = |(at, step): &(usize, String)| self.names.contains(step) || (*at > 0 && self.parents.contains(step));
- return keys().enumerate().take_while(is_named).count();
+            let is_named = |(at, step): &(usize, String)| {
+                self.names.contains(step) || (*at > 0 && self.parents.contains(step))
+            };
+            return keys().enumerate().take_while(is_named).count();
         }
         let is_ours = |given: &&Vec<String>| given.iter().rev().cloned().eq(keys().take(given.len()));
         whole.filter(is_ours).map(Vec::len).max().unwrap_or(0)

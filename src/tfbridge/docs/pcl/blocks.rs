@@ -16,8 +16,7 @@ const META: [&str; 4] = ["provider", "depends_on", "lifecycle", "alias"];
 const UNSUPPORTED: [&str; 4] = ["count", "for_each", "provisioner", "connection"];
 
 impl<'d> Scope<'d> {
-    /// The text, and the tokens that it uses.
-    pub fn program(mut self) -> Result<(String, Vec<String>), Stop> {
+    pub fn program(&mut self) -> Result<String, Stop> {
         let declared = self.declared;
         for (at, node) in declared.nodes.iter().enumerate() {
             self.current = at;
@@ -33,7 +32,7 @@ impl<'d> Scope<'d> {
                 (self.expression(&value.value, &Type::Any)?, self.names.claim(label, "Output"));
             self.statements.push(format!("output {} {{\nvalue = {}\n}}", quoted(&name), value.code));
         }
-        Ok(([self.configs, self.statements].concat().join("\n\n") + "\n", self.tokens.into_iter().collect()))
+        Ok([&self.configs[..], &self.statements].concat().join("\n\n") + "\n")
     }
 
     fn node(&mut self, Node { block, entity, .. }: &'d Node<'d>) -> Result<String, Stop> {

@@ -12,19 +12,16 @@ impl<'d> Scope<'d> {
         let value = self.within(hcl, |scope| scope.unchecked(hcl, want))?;
         match want {
             _ if value.ty.suits(want) => Ok(value),
-            // Terraform converts between these by itself.
-            Type::String if value.ty.is_scalar() => {
-                Ok(Typed::new(format!("\"${{{}}}${{\"\"}}\"", value.code), Type::String))
+            // Terraform converts between these by itself, and Pulumi's generators write the conversion out.
+            _ if value.ty.is_scalar() && want.is_scalar() => {
+                self.converts = true;
+                Ok(Typed { ty: want.clone(), is_optional: false, ..value })
             }
-            _ if std::mem::discriminant(&value.ty) == std::mem::discriminant(want)
-                || (value.ty.is_scalar() && want.is_scalar()) =>
-            {
-                stop(
-                    Reason::Unsupported,
-                    hcl,
-                    format!("{} would have to be converted to another type", value.ty),
-                )
-            }
+            _ if std::mem::discriminant(&value.ty) == std::mem::discriminant(want) => stop(
+                Reason::Unsupported,
+                hcl,
+                format!("{} would have to be converted to another type", value.ty),
+            ),
             _ => stop(Reason::Unfit, hcl, format!("{want} is needed, not {}", value.ty)),
         }
     }

@@ -37,6 +37,9 @@ impl<'d> Scope<'d> {
             ("toset" | "tolist" | "tomap" | "tostring" | "tonumber" | "tobool" | "nonsensitive", [only]) => {
                 self.expression(only, want)
             }
+            ("pathexpand", [path @ Expression::String(text)]) if !text.starts_with('~') => {
+                self.expression(path, want)
+            }
             ("format", [Expression::String(pattern), rest @ ..]) => {
                 self.format(pattern, rest)?.map_or_else(unsupported, Ok)
             }

@@ -24,8 +24,10 @@ const LONGEST: usize = 64 << 10;
 #[derive(Debug)]
 pub struct Program {
     pub text: String,
-    /// The same, with [`CERTAIN`] around each optional output that a required input takes.
-    pub marked: String,
+    /// The same, with [`CERTAIN`] around each optional output that an input takes, if there is one.
+    pub marked: Option<String>,
+    /// Whether it gives a reference of one primitive type for another.
+    pub converts: bool,
     /// The resources, functions and provider that it uses.
     pub tokens: Vec<String>,
 }
@@ -65,9 +67,12 @@ pub fn convert(package: &Package, hcl: &str) -> Result<Program, Fault> {
 
 fn program(package: &Package, body: &Body) -> Result<Program, Stop> {
     let declared = Declared::read(package, body)?;
-    let (text, tokens) = Scope::new(package, &declared, false).program()?;
-    let (marked, _) = Scope::new(package, &declared, true).program()?;
-    Ok(Program { text, marked, tokens })
+    let mut scope = Scope::new(package, &declared, false);
+    let text = scope.program()?;
+    let marked =
+        if text.contains(CERTAIN) { None } else { Some(Scope::new(package, &declared, true).program()?) };
+    let marked = marked.filter(|marked| *marked != text);
+    Ok(Program { text, marked, converts: scope.converts, tokens: scope.tokens.into_iter().collect() })
 }
 
 #[cfg(test)]

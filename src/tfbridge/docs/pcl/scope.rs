@@ -118,6 +118,11 @@ impl<'b> Declared<'b> {
     ) -> Result<(), Stop> {
         let Some(entry) = package.by_name(kind, tf_name) else {
             let is_ours = tf_name.strip_prefix(&package.prefix).is_some_and(|rest| rest.starts_with('_'));
+            let provider = block.body.get_attribute("provider").map(|provider| provider.value.to_string());
+            let is_ours = is_ours
+                && provider.is_none_or(|name| {
+                    name.trim().trim_matches('"').split('.').next() == Some(&package.prefix)
+                });
             if is_ours && !package.schema.declares(kind, tf_name) {
                 return stop(Reason::Unfit, block, format!("the provider has no {kind} {tf_name}"));
             }
@@ -144,6 +149,7 @@ pub struct Scope<'d> {
     pub configs: Vec<String>,
     pub statements: Vec<String>,
     pub tokens: IndexSet<String>,
+    pub converts: bool,
     marks_certain: bool,
     steps: usize,
     depth: usize,
@@ -170,6 +176,7 @@ impl<'d> Scope<'d> {
             configs,
             statements,
             tokens,
+            converts: false,
             marks_certain,
             steps: 0,
             depth: 0,
