@@ -66,6 +66,14 @@ fn examples_compile_against_the_sdks_whatever_their_text() {
     for verdict in [compilers::tsc(&sandbox, &schema), compilers::mypy(&mut sandbox, &schema)] {
         assert_eq!((verdict.programs, verdict.refused), (4, [].into()));
     }
+    let wrong =
+        schema.to_string().replace("material: ", "matter: ").replace("material\\\": ", "matter\\\": ");
+    let (wrong, mut other) = (serde_json::from_str(&wrong).unwrap(), Sandbox::new());
+    assert_eq!(
+        [compilers::tsc(&other, &wrong).refused.len(), compilers::mypy(&mut other, &wrong).refused.len()],
+        [2, 2]
+    );
+
     let python = tools::program("python");
     sandbox.run(&python, &["-W", "error::SyntaxWarning", "-m", "compileall", "-q", "python"]).success();
     // An SDK has its own language alone.
@@ -100,7 +108,7 @@ fn an_example_deploys_and_its_import_command_works_and_no_run_needs_the_pages() 
     stack.up().changed(&[("defaultThing", "create")]);
     let thing = stack.store().get("thing", "main").unwrap();
     assert_eq!(thing["label"], "*/ \"\"\" ''' \\ `${x}` {{ % /example %}}");
-    assert_eq!(thing["notes"], json!({"a \"b\"": "```\n{y} me\n"}));
+    assert_eq!(thing["notes"], json!({"a \"b\"": "```\n{y} me\n", "path": "C:\\new\\me \"{x}\" %s"}));
 
     stack.write(stack.path("store/blocks/main.json"), r#"{"label": "found"}"#);
     let command =

@@ -2,8 +2,6 @@
 
 use std::path::PathBuf;
 
-use serde_json::Value;
-
 use crate::compilers::{Verdict, descriptions, mypy, tsc};
 use crate::support::{Sandbox, tools};
 
@@ -38,7 +36,7 @@ fn upstream_table() {
                 (refused.len() * 100 > programs * may_fail).then(|| format!("{name}: too many are refused")),
             );
         }
-        println!("| {name} {} | {} |", Value::as_str(&schema["version"]).unwrap(), row.join(" | "));
+        println!("| {name} | {} |", row.join(" | "));
     }
     assert_eq!(faults, [""; 0]);
 }

@@ -4,8 +4,14 @@ use hcl::edit::expr::{BinaryOp, BinaryOperator, Conditional, Expression, ObjectK
 use hcl::edit::template::{Element, Template};
 
 use super::scope::{Reason, Scope, Stop, settable, stop};
-use super::syntax::{braces, escaped, quoted};
+use super::syntax::{braces, quoted};
 use super::types::{Type, Typed};
+
+/// A part of a template.
+pub enum Part<'d> {
+    Text(&'d str),
+    Value(&'d Expression),
+}
 
 impl<'d> Scope<'d> {
     pub fn expression(&mut self, hcl: &'d Expression, want: &Type<'d>) -> Result<Typed<'d>, Stop> {
@@ -89,29 +95,42 @@ impl<'d> Scope<'d> {
         if let Some(Element::Interpolation(only)) = template.as_single_element() {
             return self.expression(&only.expr, want);
         }
-        let mut code = String::new();
-        for element in template {
-            match element {
-                Element::Literal(text) => code += &escaped(text),
-                Element::Interpolation(inner) => code += &self.interpolated(&inner.expr)?,
-                Element::Directive(_) => return stop(Reason::Unsupported, at, "it uses a template's `%{ }`"),
+        let parts = template.iter().map(|element| match element {
+            Element::Literal(text) => Ok(Part::Text(text)),
+            Element::Interpolation(inner) => Ok(Part::Value(&inner.expr)),
+            Element::Directive(_) => stop(Reason::Unsupported, at, "it uses a template's `%{ }`"),
+        });
+        self.joined(&parts.collect::<Result<Vec<_>, _>>()?)
+    }
+
+    pub fn joined(&mut self, parts: &[Part<'d>]) -> Result<Typed<'d>, Stop> {
+        let (mut code, has_values) = (String::new(), parts.iter().any(|part| matches!(part, Part::Value(_))));
+        for part in parts {
+            let value = match *part {
+                Part::Text(text) => Typed::new(quoted(text), Type::String),
+                Part::Value(hcl) => match self.expression(hcl, &Type::Any)? {
+                    value if value.ty.is_scalar() || matches!(value.ty, Type::Any) => value,
+                    value => {
+                        return stop(Reason::Unfit, hcl, format!("a string is needed, not {}", value.ty));
+                    }
+                },
+            };
+            let is_quoted = matches!(value.ty, Type::String) && value.code.starts_with('"');
+            // Generators escape these in a plain string, but not in a template.
+            if is_quoted
+                && has_values
+                && ["`", "\\u0024", r#"\"\"\""#].iter().any(|mark| value.code.contains(mark))
+            {
+                let name = self.names.claim("text", "Part");
+                self.statements.push(format!("{name} = {}", value.code));
+                code.extend(["${", &name, "}"]);
+            } else if is_quoted {
+                code += &value.code[1..value.code.len() - 1];
+            } else {
+                code.extend(["${", &value.code, "}"]);
             }
         }
         Ok(Typed::new(format!("\"{code}\""), Type::String))
-    }
-
-    /// A part of a template. One that is a string itself needs no `${ }`.
-    pub fn interpolated(&mut self, hcl: &'d Expression) -> Result<String, Stop> {
-        let value = self.expression(hcl, &Type::Any)?;
-        if !value.ty.is_scalar() && !matches!(value.ty, Type::Any) {
-            return stop(Reason::Unfit, hcl, format!("a string is needed, not {}", value.ty));
-        }
-        let text = value
-            .code
-            .strip_prefix('"')
-            .and_then(|it| it.strip_suffix('"'))
-            .filter(|_| matches!(value.ty, Type::String));
-        Ok(text.map_or_else(|| format!("${{{}}}", value.code), str::to_owned))
     }
 
     fn list(&mut self, items: &[&'d Expression], want: &Type<'d>) -> Result<Typed<'d>, Stop> {

@@ -2,8 +2,9 @@
 
 use hcl::edit::expr::{Expression, FuncCall};
 
+use super::expressions::Part;
 use super::scope::{Reason, Scope, Stop, stop};
-use super::syntax::{escaped, quoted};
+use super::syntax::quoted;
 use super::types::{Type, Typed};
 use crate::tfbridge::mapping::Details;
 
@@ -56,15 +57,15 @@ impl<'d> Scope<'d> {
     }
 
     /// A template, if the pattern has only plain verbs.
-    fn format(&mut self, pattern: &str, values: &[&'d Expression]) -> Result<Option<Typed<'d>>, Stop> {
-        let mut parts = pattern.split('%');
-        let mut code = escaped(parts.next().unwrap_or_default());
-        let parts: Option<Vec<&str>> = parts.map(|part| part.strip_prefix(['s', 'd', 'v'])).collect();
-        let Some(parts) = parts.filter(|parts| parts.len() == values.len()) else { return Ok(None) };
-        for (value, text) in values.iter().zip(parts) {
-            code += &(self.interpolated(value)? + &escaped(text));
-        }
-        Ok(Some(Typed::new(format!("\"{code}\""), Type::String)))
+    fn format(&mut self, pattern: &'d str, values: &[&'d Expression]) -> Result<Option<Typed<'d>>, Stop> {
+        let mut texts = pattern.split('%');
+        let mut parts = vec![Part::Text(texts.next().unwrap_or_default())];
+        let texts: Option<Vec<&str>> = texts.map(|text| text.strip_prefix(['s', 'd', 'v'])).collect();
+        let Some(texts) = texts.filter(|texts| texts.len() == values.len()) else { return Ok(None) };
+        parts.extend(
+            values.iter().zip(texts).flat_map(|(value, text)| [Part::Value(value), Part::Text(text)]),
+        );
+        self.joined(&parts).map(Some)
     }
 
     fn invoke(&mut self, call: &FuncCall, arguments: &[&'d Expression]) -> Result<Option<Typed<'d>>, Stop> {

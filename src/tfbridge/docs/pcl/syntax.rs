@@ -11,9 +11,8 @@ const RESERVED: &str = "pulumi config output options range resource invoke compo
     default import export public private protected static internal class function new this object string \
     int float bool list dict map set type var let const main global";
 
-/// The inside of a quoted string.
-pub fn escaped(text: &str) -> String {
-    let (mut escaped, mut letters) = (String::with_capacity(text.len()), text.chars().peekable());
+pub fn quoted(text: &str) -> String {
+    let (mut escaped, mut letters) = (String::from('"'), text.chars().peekable());
     while let Some(letter) = letters.next() {
         let starts_template =
             "$%".contains(letter) && letters.peek().is_none_or(|next| "{$%".contains(*next));
@@ -26,11 +25,7 @@ pub fn escaped(text: &str) -> String {
             _ => escaped.push(letter),
         }
     }
-    escaped
-}
-
-pub fn quoted(text: &str) -> String {
-    format!("\"{}\"", escaped(text))
+    escaped + "\""
 }
 
 /// `key = value` on a line each, in braces.
