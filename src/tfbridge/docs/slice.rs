@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use serde_json::Value as Json;
 use serde_json::value::RawValue;
 
 use crate::tfbridge::mapping::tokens;
@@ -12,6 +13,7 @@ const REFERENCE: &str = "\"$ref\":\"#/types/";
 
 pub struct Slicer<'s> {
     header: Members<'s>,
+    languages: Box<RawValue>,
     types: Members<'s>,
     resources: Members<'s>,
     functions: Members<'s>,
@@ -27,7 +29,12 @@ impl<'s> Slicer<'s> {
         let (types, resources, functions) = (take("types")?, take("resources")?, take("functions")?);
         let provider = header.remove("provider");
         header.remove("config");
-        Ok(Self { header, types, resources, functions, provider })
+        let mut languages: Json =
+            serde_json::from_str(header.remove("language").map_or("{}", RawValue::get))?;
+        // With it, Go's generator leaves the package's name out before types and functions.
+        languages.get_mut("go").and_then(Json::as_object_mut).map(|go| go.remove("rootPackageName"));
+        let languages = serde_json::value::to_raw_value(&languages)?;
+        Ok(Self { header, languages, types, resources, functions, provider })
     }
 
     pub fn slice(&self, used: &[String]) -> serde_json::Result<Vec<u8>> {
@@ -59,6 +66,7 @@ impl<'s> Slicer<'s> {
         }
 
         let mut slice = self.header.clone();
+        slice.insert("language".to_owned(), &self.languages);
         let parts = [&types, &resources, &functions].map(serde_json::value::to_raw_value);
         let parts = parts.into_iter().collect::<Result<Vec<_>, _>>()?;
         slice.extend(

@@ -129,12 +129,15 @@ impl<'t> Outline<'t> {
         let rest = &self.mentions[first..];
         let gap = |pair: &[Mention]| &self.text[pair[0].whole.end..pair[1].whole.start];
         let joined = rest.windows(2).take_while(|pair| is_separator(gap(pair))).count();
-        // In "if `a` is `b`, `c` is needed", the comma ends a clause.
+        // In "if `a` is `b`, `c` is needed" and "`a` is `b` and `c` is not", a new clause begins.
         let next = self.text[rest[joined].whole.end..].split_whitespace().next().unwrap_or_default();
         let lead = sentence_before(self.text, rest[0].whole.start);
         let is_conditional = lead.split(' ').any(|word| ["if", "when", "unless"].contains(&word));
-        let comma = rest[..=joined].windows(2).rposition(|pair| gap(pair).trim() == ",");
-        1 + comma.filter(|_| is_conditional && VERBS.split('|').any(|verb| verb == next)).unwrap_or(joined)
+        let last = |separator| rest[..=joined].windows(2).rposition(|pair| gap(pair).trim() == separator);
+        let clause = last(",")
+            .filter(|_| is_conditional)
+            .or_else(|| last("and").filter(|_| introduces_values(&lead, next)));
+        1 + clause.filter(|_| VERBS.split('|').any(|verb| verb == next)).unwrap_or(joined)
     }
 
     fn is_called_a_name(&self, mention: &Mention) -> bool {
@@ -187,6 +190,9 @@ fn introduces_values(lead: &str, after: &str) -> bool {
         let mut leads = leads.split('|').map(|lead| lead.split(' ').collect::<Vec<_>>());
         leads.find(|lead| words.ends_with(lead)).map(|lead| words.len() - lead.len())
     };
+    if words.ends_with(&["or", "equal", "to"]) {
+        return false;
+    }
     if let Some(rest) = without(&words, CHOICE_LEADS) {
         let ends_sentence = !after.trim_start_matches(' ').starts_with(char::is_alphabetic);
         return (rest == 0 && ends_sentence) || without(&words[..rest], VALUE_LEADS).is_some();

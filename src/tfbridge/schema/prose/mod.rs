@@ -9,9 +9,11 @@ use std::collections::HashMap;
 use self::mentions::Outline;
 use super::spec::Docs;
 use crate::shim::schema::Kind;
-use crate::tfbridge::mapping::{Entity, Entry, Field, Object, Package, tokens};
+use crate::tfbridge::mapping::{Entity, Entry, Field, Object, Package, names, tokens};
 
 const WRITE_ONLY: &str = "Write-only: the provider gets this value and does not return it.";
+/// Terraform's arguments that are resource options in Pulumi.
+const OPTIONS: [&str; 2] = ["depends_on", "ignore_changes"];
 /// How many of the other types that one text names are searched for the attributes that it names.
 const OTHER_TYPES: usize = 2;
 
@@ -76,6 +78,7 @@ impl<'a> Prose<'a> {
         };
         outline.respell(|word, after| {
             self.attribute(word, near)
+                .or_else(|| OPTIONS.contains(&word).then(|| names::camel_case(word)))
                 .or_else(|| self.type_named(word, after).map(|entry| tokens::dotted(&entry.token)))
                 .or_else(|| {
                     word.contains('_').then_some(())?;
@@ -198,6 +201,11 @@ mod tests {
                 "See `night_watch.0.on_call`, `rule[0].from_port`.",
                 "See `nightWatch.onCall`, `rules[0].fromPort`.",
             ),
+            (
+                "`mode` is `7` and `min_size` is less or equal to `max_size`.",
+                "`mode` is `7` and `minSize` is less or equal to `maxSize`.",
+            ),
+            ("Use `depends_on`.", "Use `dependsOn`."),
             ("Needs `on_call`.", "Needs `onCall`."),
             ("The `fish_count` of a `zoo_sea_lion`.", "The `fishCount` of a `zoo.SeaLion`."),
             ("A zoo_pen, or the `zoo_pen` data source.", "A zoo.Pen, or the `zoo.getPen` data source."),

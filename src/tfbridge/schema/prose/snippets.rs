@@ -3,7 +3,8 @@
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
 const IMPORT: &str = "terraform import";
-const COMMANDS: [(&str, &str); 6] = [
+const COMMANDS: [(&str, &str); 7] = [
+    ("imported into Terraform ", "imported "),
     (IMPORT, "pulumi import"),
     ("Terraform import", "Pulumi import"),
     ("terraform apply", "pulumi up"),
