@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "a failed set-up should fail the test")]
 
 mod compilers;
+mod strings;
 #[path = "../support/mod.rs"]
 mod support;
 mod upstream;
@@ -91,7 +92,7 @@ fn an_example_deploys_and_its_import_command_works_and_no_run_needs_the_pages() 
     furnish(&stack);
     let added = stack.get_schema(&[SDK, "--upstreamRepoPath", ".", "--examples=yaml", "--fullDocs"]);
     assert!(
-        added.mentions("blocks.html.markdown:86: the example does not fit the schema"),
+        added.mentions("blocks.html.markdown:88: the example does not fit the schema"),
         "{}",
         added.stderr
     );
@@ -107,7 +108,7 @@ fn an_example_deploys_and_its_import_command_works_and_no_run_needs_the_pages() 
     stack.config("who", &json!("me"));
     stack.up().changed(&[("defaultThing", "create")]);
     let thing = stack.store().get("thing", "main").unwrap();
-    assert_eq!(thing["label"], "*/ \"\"\" ''' \\ `${x}` {{ % /example %}}");
+    assert_eq!(thing["label"], "*/ \"\"\" ''' \\ `${x}`");
     assert_eq!(thing["notes"], json!({"a \"b\"": "```\n{y} me\n", "path": "C:\\new\\me \"{x}\" %s"}));
 
     stack.write(stack.path("store/blocks/main.json"), r#"{"label": "found"}"#);
@@ -137,7 +138,7 @@ fn the_report_counts_and_names_the_line_of_each_wrong_example() {
     assert_eq!(report["examples"], json!({"count": 4, "of": 7}));
     assert_eq!(
         (&report["findings"][0]["line"], &report["findings"][0]["loss"]),
-        (&json!(86), &json!("unfit"))
+        (&json!(88), &json!("unfit"))
     );
 }
 

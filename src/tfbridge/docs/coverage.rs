@@ -20,7 +20,7 @@ pub struct Coverage {
     pub properties: Share,
     /// Of the resources.
     pub imports: Share,
-    /// Of the pages' examples, those that became PCL, and then a program in each language.
+    /// Of the pages' examples, those that have a program in any language, or without a host those that became PCL.
     pub examples: Share,
     pub languages: BTreeMap<Language, Share>,
     /// The Terraform names, each after its kind.

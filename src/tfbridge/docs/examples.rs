@@ -89,7 +89,7 @@ pub fn generate(
                     file: example.file.clone(),
                     line: Some(example.line),
                     loss: Loss::Program(language),
-                    message,
+                    message: message.chars().take(200).collect(),
                 }),
             }
         }
@@ -107,7 +107,12 @@ async fn write_all(
     let (mut host, mut results) = (Host::new(program).await?, Vec::new());
     for Pending { program, .. } in examples {
         let schema = Bytes::from(slicer.slice(&program.tokens)?);
-        results.push(match host.generate(language.source(program), schema).await {
+        let mut reply = host.generate(language.source(program), schema.clone()).await;
+        if matches!(reply, Err(Failure::Ended)) {
+            reply = host.generate(language.source(program), schema).await;
+        }
+        results.push(match reply {
+            Err(Failure::Ended) => Err("the generator crashed".to_owned()),
             Ok((files, warnings)) => language.program(program, files, &warnings),
             Err(Failure::Program(why)) => Err(why),
             Err(Failure::Host(why)) => return Ok((results, Some(why))),

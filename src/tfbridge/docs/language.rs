@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::pcl::{CERTAIN, Program};
+use crate::tfbridge::schema::comment;
 
 /// In the order of published packages.
 #[derive(
@@ -44,7 +45,11 @@ impl Language {
 
     /// The PCL for its generator.
     pub(super) fn source(self, example: &Program) -> &str {
-        example.marked.as_ref().filter(|_| self == Self::Typescript).unwrap_or(&example.text)
+        match self {
+            Self::Typescript => &example.for_typescript,
+            Self::Yaml => &example.for_yaml,
+            _ => &example.text,
+        }
     }
 
     /// The program among a generator's files, unless the generator gave up on a part of it.
@@ -62,9 +67,14 @@ impl Language {
         if let Some(warning) = warnings.iter().find(is_grave) {
             return Err(warning.lines().next().unwrap_or_default().trim().to_owned());
         }
-        if ["PANIC=", "TODO: ", "notImplemented(", "not_implemented("].iter().any(|mark| text.contains(mark))
+        if ["PANIC=", "TODO: ", "notImplemented(", "not_implemented("]
+            .iter()
+            .any(|mark| text.contains(mark) && !example.text.contains(mark))
         {
             return Err("the generator could not write a part of it".to_owned());
+        }
+        if comment(&text) != text.trim() {
+            return Err("it has characters that an SDK's comments cannot hold".to_owned());
         }
         if self != Self::Typescript {
             return Ok(text);
@@ -73,7 +83,7 @@ impl Language {
         {
             return Err("the generator did not convert a value to its property's type".to_owned());
         }
-        Ok(if example.marked.is_some() { with_assertions(&text) } else { text })
+        Ok(if example.for_typescript == example.text { text } else { with_assertions(&text) })
     }
 }
 
@@ -88,9 +98,17 @@ fn with_assertions(program: &str) -> String {
             depth == 0
         };
         let Some((output, after)) = inside.split_once(closes) else { break };
+        let (parent, property) = output.rsplit_once('.').unwrap_or((output, ""));
         match output.strip_suffix(')') {
             Some(callback) => mended.extend([before, callback, "!)"]),
-            None => mended.extend([before, output, ".apply(value => value!)"]),
+            // A resource's properties are outputs. Those of an output may themselves be missing.
+            None if program.contains(&format!("const {parent} = new ")) => {
+                mended.extend([before, output, ".apply(value => value!)"]);
+            }
+            None if property.is_empty() || property.contains(']') => {
+                mended.extend([before, output, "!.apply(value => value!)"])
+            }
+            None => mended.extend([before, parent, ".apply(value => value.", property, "!)"]),
         }
         rest = after;
     }
@@ -104,14 +122,23 @@ mod tests {
 
     #[test]
     fn a_marked_output_is_asserted_to_be_set() {
-        let marked = "a: pulumi.unsecret(pen.size).apply(unsecret => f(unsecret)), b: pulumi.unsecret(pen.roof.apply(r => r?.tile)),";
-        let want = "a: pen.size.apply(value => value!).apply(certain => f(certain)), b: pen.roof.apply(r => r?.tile!),";
-        assert_eq!(with_assertions(marked), want);
+        for (marked, want) in [
+            (
+                "pulumi.unsecret(pen.size).apply(unsecret => f(unsecret))",
+                "pen.size.apply(value => value!).apply(certain => f(certain))",
+            ),
+            ("pulumi.unsecret(pen.roof.apply(roof => roof?.tile)),", "pen.roof.apply(roof => roof?.tile!),"),
+            ("pulumi.unsecret(pen.gates[0].side)", "pen.gates[0].apply(value => value.side!)"),
+            ("pulumi.unsecret(found.size)", "found.apply(value => value.size!)"),
+        ] {
+            let start = "const pen = new zoo.Pen();";
+            assert_eq!(with_assertions(&[start, marked].concat()), [start, want].concat());
+        }
     }
 
     #[test]
     fn a_program_that_its_generator_botched_is_refused() {
-        let example = Program { text: String::new(), marked: None, converts: true, tokens: Vec::new() };
+        let example = Program { converts: true, ..Program::default() };
         let outcome = |language: Language, file: &str, text: &str, warning: &str| {
             language.program(&example, vec![(file.into(), text.into())], &[warning.into()]).is_ok()
         };
@@ -121,6 +148,7 @@ mod tests {
         );
         assert!(!outcome(Language::Go, "main.go", "%!v(PANIC=Format)", ""));
         assert!(!outcome(Language::Go, "main.go", "x", "could not format go code"));
+        assert!(!outcome(Language::Go, "main.go", "\"a\u{2028}b\"", ""));
         assert!(!outcome(Language::Go, "go.mod", "x", ""));
         assert!(!outcome(Language::Typescript, "index.ts", "x", ""));
     }

@@ -200,6 +200,7 @@ impl Reader<'_> {
             let mut plain = Vec::new();
             schema::write_schema(self.package, &options, &mut plain)?;
             let programs = examples::generate(hosts, &self.pending, &plain, &mut self.coverage)?;
+            self.coverage.examples.count = programs.iter().filter(|all| !all.is_empty()).count();
             for (token, title, at) in self.uses.into_iter().filter(|(.., at)| !programs[*at].is_empty()) {
                 self.texts
                     .entry(token)

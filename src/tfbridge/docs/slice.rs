@@ -57,6 +57,12 @@ impl<'s> Slicer<'s> {
                 open.extend(self.types.get(token).filter(|ty| types.insert(token.to_owned(), ty).is_none()));
             }
         }
+        let relaxed = types
+            .iter()
+            .filter(|(_, raw)| raw.get().contains("requiredInputs"))
+            .map(|(token, raw)| Ok((token.clone(), as_input(raw)?)));
+        let relaxed: Vec<(String, Box<RawValue>)> = relaxed.collect::<serde_json::Result<_>>()?;
+        types.extend(relaxed.iter().map(|(token, raw)| (token.clone(), &**raw)));
         // In Go, `getPen` is `LookupPen` if there is a resource `Pen`.
         let nothing = RawValue::from_string("{}".to_owned())?;
         let twins =
@@ -78,6 +84,15 @@ impl<'s> Slicer<'s> {
         slice.extend(provider.map(|raw| ("provider".to_owned(), raw)));
         serde_json::to_vec(&slice)
     }
+}
+
+/// The type of a data source's argument requires what its results always have, and the binder would hold an example to that.
+fn as_input(raw: &RawValue) -> serde_json::Result<Box<RawValue>> {
+    let mut ty: Json = serde_json::from_str(raw.get())?;
+    if let Some(required) = ty.pointer("/language/nodejs/requiredInputs").cloned() {
+        ty["required"] = required;
+    }
+    serde_json::value::to_raw_value(&ty)
 }
 
 fn twin(function: &str) -> Option<String> {

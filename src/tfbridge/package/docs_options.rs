@@ -48,6 +48,9 @@ impl DocsOptions {
                 "--fullDocs downloads no pages here; clone the provider's repository, and give it with --docs DIR",
             );
         }
+        if self.examples.as_ref().is_some_and(|choices| choices.contains(&None) && choices.len() > 1) {
+            warn("--examples has `none` beside a language, so `none` does nothing");
+        }
         if self.index_doc_out_dir.is_some() {
             warn("--indexDocOutDir writes nothing here; leave it out");
         }

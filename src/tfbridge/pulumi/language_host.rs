@@ -69,6 +69,8 @@ pub enum Failure {
     /// The host is of no use for any program.
     Host(String),
     Program(String),
+    /// The process ended, for this program's sake or not. It starts again for the next.
+    Ended,
 }
 
 pub struct Host {
@@ -102,14 +104,13 @@ impl Host {
         let source = [("main.pp".to_owned(), pcl.to_owned())].into();
         let request =
             GenerateProgramRequest { source, loader_target: self.loader.address.clone(), strict: true };
-        // A generator that panics ends its host, which then starts again for the next program.
         let reply = match tokio::time::timeout(PATIENCE, client.generate_program(request)).await {
             Err(_) => return Err(Failure::Host(format!("{} does not answer", self.program.display()))),
             Ok(Err(status)) if status.code() == Code::Unimplemented => {
                 return Err(Failure::Host(format!("{} generates no programs", self.program.display())));
             }
             Ok(Err(status)) if std::error::Error::source(&status).is_some() => {
-                return Err(Failure::Program("the generator crashed".to_owned()));
+                return Err(Failure::Ended);
             }
             Ok(reply) => reply,
         };
@@ -128,7 +129,7 @@ impl Host {
 
     async fn start(&self) -> io::Result<(Child, LanguageRuntimeClient<Channel>)> {
         let mut command = Command::new(&self.program);
-        // It watches its engine's address, and so ends by itself if this process is killed.
+        // Pulumi's hosts check on this address every few minutes, and so do not outlive a killed process for long.
         command.arg(&self.loader.address).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut child = command.kill_on_drop(true).spawn()?;
         let (mut output, mut line) =

@@ -36,7 +36,7 @@ pub struct Code {
 }
 
 pub fn parse(page: &str) -> Result<Vec<Block>, String> {
-    let page = without_html_blocks(&without_front_matter(&page.replace("\r\n", "\n")));
+    let page = without_html_blocks(&without_front_matter(&page.replace("\r\n", "\n").replace('\r', "\n")));
     let mut reader = Reader { page: &page, events: Parser::new(&page).into_offset_iter(), counted: (0, 1) };
     reader.blocks(0)
 }

@@ -59,11 +59,11 @@ impl Page {
 
     /// Those that show an import are left out.
     pub fn samples(&self) -> Vec<Sample<'_>> {
-        let (mut samples, mut is_import) = (Vec::new(), false);
+        let (mut samples, mut is_import, own) = (Vec::new(), false, self.title());
         for (heading, blocks) in self.sections() {
             is_import = import::is_heading(heading) || (is_import && !is_standard(heading));
             let codes = blocks.iter().filter_map(hcl).filter(|_| !is_import);
-            let title = if self.title() == Some(heading) { "" } else { example_title(heading) };
+            let title = if own == Some(heading) { "" } else { example_title(heading) };
             samples.extend(codes.map(|code| Sample { title, text: &code.text, line: code.line }));
         }
         samples

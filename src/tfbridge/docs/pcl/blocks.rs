@@ -30,7 +30,10 @@ impl<'d> Scope<'d> {
             };
             let (value, name) =
                 (self.expression(&value.value, &Type::Any)?, self.names.claim(label, "Output"));
-            self.statements.push(format!("output {} {{\nvalue = {}\n}}", quoted(&name), value.code));
+            let is_secret =
+                block.body.get_attribute("sensitive").is_some_and(|it| it.value.as_bool() == Some(true));
+            let value = if is_secret { format!("secret({})", value.code) } else { value.code };
+            self.statements.push(format!("output {} {{\nvalue = {value}\n}}", quoted(&name)));
         }
         Ok([&self.configs[..], &self.statements].concat().join("\n\n") + "\n")
     }
@@ -42,11 +45,20 @@ impl<'d> Scope<'d> {
         let mut members = self.arguments(arguments.unwrap_or(block), entity.object(), true)?;
         let mut options = Vec::new();
         options.extend(self.provider(&block.body)?.map(|provider| format!("provider = {provider}")));
+        options.extend(self.depends_on(&block.body));
+        if let Some(trigger) =
+            block.body.get_blocks("lifecycle").find_map(|it| it.body.get_attribute("replace_triggered_by"))
+        {
+            return stop(Reason::Unsupported, trigger, "it uses `replace_triggered_by`");
+        }
         if !matches!(entity.kind, Kind::Resource | Kind::Action) {
+            // Generators write a call that does not compile.
+            if !options.is_empty() && members.is_empty() {
+                return stop(Reason::Unsupported, *block, "it has options and no arguments");
+            }
             let options = if options.is_empty() { String::new() } else { format!(", {}", braces(&options)) };
             return Ok(format!("{name} = invoke({token}, {}{options})", braces(&members)));
         }
-        options.extend(self.depends_on(&block.body));
         options
             .extend(block.body.get_blocks("lifecycle").flat_map(|it| lifecycle(&it.body, entity.object())));
         members.extend((!options.is_empty()).then(|| format!("options {}", braces(&options))));
@@ -192,8 +204,10 @@ fn comments(block: &Block) -> String {
         .filter_map(|line| line.trim().strip_prefix('#').or_else(|| line.trim().strip_prefix("//")));
     let lines: Vec<&str> =
         lines.map(|line| line.trim_matches(['#', ' '])).filter(|line| !line.is_empty()).collect();
-    let is_prose =
-        |line: &&str| !line.contains(['=', '{', '}', '\\', '*']) && !line.contains(char::is_control);
+    let is_prose = |line: &&str| {
+        !line.contains(['=', '{', '}', '\\', '*'])
+            && !line.contains(|it: char| it != ' ' && (it.is_control() || it.is_whitespace()))
+    };
     if lines.iter().all(is_prose) {
         lines.iter().flat_map(|line| ["// ", line, "\n"]).collect()
     } else {

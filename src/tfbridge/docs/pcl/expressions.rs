@@ -1,29 +1,25 @@
 //! Expressions, each converted for the type that its place asks for.
 
 use hcl::edit::expr::{BinaryOp, BinaryOperator, Conditional, Expression, ObjectKey, UnaryOperator};
-use hcl::edit::template::{Element, Template};
+use hcl::edit::template::{Element, Strip, Template};
 
 use super::scope::{Reason, Scope, Stop, settable, stop};
+use super::strings::Part;
 use super::syntax::{braces, quoted};
 use super::types::{Type, Typed};
-
-/// A part of a template.
-pub enum Part<'d> {
-    Text(&'d str),
-    Value(&'d Expression),
-}
 
 impl<'d> Scope<'d> {
     pub fn expression(&mut self, hcl: &'d Expression, want: &Type<'d>) -> Result<Typed<'d>, Stop> {
         let value = self.within(hcl, |scope| scope.unchecked(hcl, want))?;
+        self.spend(value.code.len(), hcl)?;
         match want {
             _ if value.ty.suits(want) => Ok(value),
             // Terraform converts between these by itself, and Pulumi's generators write the conversion out.
             _ if value.ty.is_scalar() && want.is_scalar() => {
-                self.converts = true;
+                self.conversions += 1;
                 Ok(Typed { ty: want.clone(), is_optional: false, ..value })
             }
-            _ if std::mem::discriminant(&value.ty) == std::mem::discriminant(want) => stop(
+            _ if value.ty.is_like(want) => stop(
                 Reason::Unsupported,
                 hcl,
                 format!("{} would have to be converted to another type", value.ty),
@@ -38,6 +34,9 @@ impl<'d> Scope<'d> {
             Expression::Null(_) => Ok(Typed::new("null", Type::Any)),
             Expression::Bool(value) => scalar(&value.value().to_string(), Type::Bool, want, hcl),
             Expression::Number(value) => scalar(&value.value().to_string(), Type::Number, want, hcl),
+            Expression::String(text) if !want.is_scalar() || matches!(want, Type::String) => {
+                self.joined(&[Part::Text(text)])
+            }
             Expression::String(text) => scalar(text, Type::String, want, hcl),
             Expression::StringTemplate(template) => self.template(template, want, hcl),
             Expression::HeredocTemplate(heredoc) => self.template(&heredoc.template, want, hcl),
@@ -62,7 +61,17 @@ impl<'d> Scope<'d> {
 
     /// The code of a value that must be set, in parentheses if it has operators.
     pub fn operand(&mut self, hcl: &'d Expression, want: &Type<'d>) -> Result<String, Stop> {
+        let (before, is_set) =
+            (self.conversions, hcl.as_func_call().is_some_and(|call| call.name.name.as_str() == "toset"));
         let value = self.expression(hcl, want)?;
+        // Only for a property do the generators convert a value, or the bridge make a set of it.
+        if self.conversions > before || is_set || hcl.is_null() {
+            return stop(
+                Reason::Unsupported,
+                hcl,
+                "an operand is null, or would have to be converted to another type",
+            );
+        }
         let is_compound = hcl.is_parenthesis() || hcl.is_binary_op() || hcl.is_conditional();
         Ok(if is_compound { format!("({})", value.code) } else { self.certain(value) })
     }
@@ -70,7 +79,11 @@ impl<'d> Scope<'d> {
     fn operation(&mut self, operation: &'d BinaryOp) -> Result<Typed<'d>, Stop> {
         use BinaryOperator::{And, Eq, Greater, GreaterEq, Less, LessEq, NotEq, Or};
         let (takes, gives) = match *operation.operator {
-            Eq | NotEq => (Type::Any, Type::Bool),
+            Eq | NotEq => match operation.rhs_expr {
+                Expression::Bool(_) => (Type::Bool, Type::Bool),
+                Expression::Number(_) => (Type::Number, Type::Bool),
+                _ => (Type::String, Type::Bool),
+            },
             And | Or => (Type::Bool, Type::Bool),
             Less | LessEq | Greater | GreaterEq => (Type::Number, Type::Bool),
             _ => (Type::Number, Type::Number),
@@ -97,40 +110,13 @@ impl<'d> Scope<'d> {
         }
         let parts = template.iter().map(|element| match element {
             Element::Literal(text) => Ok(Part::Text(text)),
+            Element::Interpolation(inner) if inner.strip != Strip::None => {
+                stop(Reason::Unsupported, at, "it uses a template's `~`")
+            }
             Element::Interpolation(inner) => Ok(Part::Value(&inner.expr)),
             Element::Directive(_) => stop(Reason::Unsupported, at, "it uses a template's `%{ }`"),
         });
         self.joined(&parts.collect::<Result<Vec<_>, _>>()?)
-    }
-
-    pub fn joined(&mut self, parts: &[Part<'d>]) -> Result<Typed<'d>, Stop> {
-        let (mut code, has_values) = (String::new(), parts.iter().any(|part| matches!(part, Part::Value(_))));
-        for part in parts {
-            let value = match *part {
-                Part::Text(text) => Typed::new(quoted(text), Type::String),
-                Part::Value(hcl) => match self.expression(hcl, &Type::Any)? {
-                    value if value.ty.is_scalar() || matches!(value.ty, Type::Any) => value,
-                    value => {
-                        return stop(Reason::Unfit, hcl, format!("a string is needed, not {}", value.ty));
-                    }
-                },
-            };
-            let is_quoted = matches!(value.ty, Type::String) && value.code.starts_with('"');
-            // Generators escape these in a plain string, but not in a template.
-            if is_quoted
-                && has_values
-                && ["`", "\\u0024", r#"\"\"\""#].iter().any(|mark| value.code.contains(mark))
-            {
-                let name = self.names.claim("text", "Part");
-                self.statements.push(format!("{name} = {}", value.code));
-                code.extend(["${", &name, "}"]);
-            } else if is_quoted {
-                code += &value.code[1..value.code.len() - 1];
-            } else {
-                code.extend(["${", &value.code, "}"]);
-            }
-        }
-        Ok(Typed::new(format!("\"{code}\""), Type::String))
     }
 
     fn list(&mut self, items: &[&'d Expression], want: &Type<'d>) -> Result<Typed<'d>, Stop> {
@@ -160,7 +146,9 @@ impl<'d> Scope<'d> {
         for (key, value) in members {
             let name = match key {
                 ObjectKey::Ident(name) => name.as_str().to_owned(),
-                ObjectKey::Expression(Expression::String(name)) => name.value().clone(),
+                ObjectKey::Expression(Expression::String(name)) if !name.contains('\n') => {
+                    name.value().clone()
+                }
                 ObjectKey::Expression(Expression::Number(number)) => number.value().to_string(),
                 ObjectKey::Expression(_) => return stop(Reason::Unsupported, key, "a key is computed"),
             };

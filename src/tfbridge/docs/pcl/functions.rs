@@ -2,8 +2,8 @@
 
 use hcl::edit::expr::{Expression, FuncCall};
 
-use super::expressions::Part;
 use super::scope::{Reason, Scope, Stop, stop};
+use super::strings::Part;
 use super::syntax::quoted;
 use super::types::{Type, Typed};
 use crate::tfbridge::mapping::Details;
@@ -21,7 +21,6 @@ fn counterpart<'d>(name: &str, want: &Type<'d>) -> Option<(&'static str, Vec<Typ
         "jsonencode" => ("toJSON", vec![Type::Any], Type::String),
         "join" => ("join", vec![Type::String, Type::list(Type::String)], Type::String),
         "split" => ("split", vec![Type::String, Type::String], Type::list(Type::String)),
-        "length" => ("length", vec![Type::list(Type::Any)], Type::Integer),
         "sensitive" => ("secret", vec![want.clone()], Type::Any),
         _ => return None,
     })
@@ -35,9 +34,16 @@ impl<'d> Scope<'d> {
             _ if call.args.expand_final() => unsupported(),
             _ if call.name.is_namespaced() => self.invoke(call, &arguments)?.map_or_else(unsupported, Ok),
             // The place decides the type anyway.
+            ("toset" | "tostring" | "tonumber" | "tobool", _) if matches!(want, Type::Any) => unsupported(),
             ("toset" | "tolist" | "tomap" | "tostring" | "tonumber" | "tobool" | "nonsensitive", [only]) => {
                 self.expression(only, want)
             }
+            ("length", [only]) => match self.expression(only, &Type::Any)? {
+                list @ Typed { ty: Type::List(_), .. } => {
+                    Ok(Typed::new(format!("length({})", self.certain(list)), Type::Integer))
+                }
+                _ => unsupported(),
+            },
             ("pathexpand", [path @ Expression::String(text)]) if !text.starts_with('~') => {
                 self.expression(path, want)
             }

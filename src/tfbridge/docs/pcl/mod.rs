@@ -7,6 +7,7 @@ mod expressions;
 mod functions;
 mod references;
 mod scope;
+mod strings;
 mod syntax;
 mod types;
 
@@ -14,18 +15,18 @@ use hcl::edit::structure::Body;
 
 pub use scope::{CERTAIN, Reason};
 
-use self::scope::{Declared, Scope, Stop};
+use self::scope::{Declared, Scope, Stop, Style};
 use crate::shim::schema::Kind;
 use crate::tfbridge::mapping::Package;
 
 /// Bounds the work for one example, whose program a person is to read.
 const LONGEST: usize = 64 << 10;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Program {
     pub text: String,
-    /// The same, with [`CERTAIN`] around each optional output that an input takes, if there is one.
-    pub marked: Option<String>,
+    pub for_typescript: String,
+    pub for_yaml: String,
     /// Whether it gives a reference of one primitive type for another.
     pub converts: bool,
     /// The resources, functions and provider that it uses.
@@ -67,12 +68,11 @@ pub fn convert(package: &Package, hcl: &str) -> Result<Program, Fault> {
 
 fn program(package: &Package, body: &Body) -> Result<Program, Stop> {
     let declared = Declared::read(package, body)?;
-    let mut scope = Scope::new(package, &declared, false);
-    let text = scope.program()?;
-    let marked =
-        if text.contains(CERTAIN) { None } else { Some(Scope::new(package, &declared, true).program()?) };
-    let marked = marked.filter(|marked| *marked != text);
-    Ok(Program { text, marked, converts: scope.converts, tokens: scope.tokens.into_iter().collect() })
+    let mut scope = Scope::new(package, &declared, Style::Usual);
+    let (text, styled) = (scope.program()?, |style| Scope::new(package, &declared, style).program());
+    let for_typescript = if text.contains(CERTAIN) { text.clone() } else { styled(Style::Typescript)? };
+    let (converts, tokens) = (scope.conversions > 0, scope.tokens.into_iter().collect());
+    Ok(Program { text, for_typescript, for_yaml: styled(Style::Yaml)?, converts, tokens })
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use hcl::edit::expr::{Expression, Traversal};
 
 use super::scope::{Reason, Scope, Stop, stop};
-use super::syntax::quoted;
+use super::syntax::{braces, quoted};
 use super::types::{Step, Type, Typed, step_into};
 use crate::shim::schema::Kind;
 use crate::tfbridge::mapping::tokens;
@@ -28,7 +28,11 @@ impl<'d> Scope<'d> {
                 return self.local(name, rest, want, traversal);
             }
             ("var", [Step::Key(name)]) => return self.variable(name, want, traversal),
-            ("var" | "local" | "module", _) => return self.config(&words(&steps), want, None, traversal),
+            ("var" | "local" | "module", _) => {
+                let label = &words(&steps);
+                let key = format!("{} {label}", root.as_str());
+                return self.config(Config { key, label, ..Config::default() }, want, traversal);
+            }
             ("data", _) => (Kind::DataSource, steps),
             ("ephemeral", _) => (Kind::Ephemeral, steps),
             (tf_name, _) => (Kind::Resource, [vec![Step::Key(tf_name)], steps].concat()),
@@ -41,7 +45,8 @@ impl<'d> Scope<'d> {
             let is_plain = ["example", "test", "default", "main", "this"].contains(label);
             let label = if is_plain { stem } else { label };
             let key = format!("{kind} {}", words(&address));
-            return self.config_as(key, &format!("{label}_{}", words(rest)), want, None, traversal);
+            let label = &format!("{label}_{}", words(rest));
+            return self.config(Config { key, label, ..Config::default() }, want, traversal);
         };
         if at == self.current {
             return stop(Reason::Unfit, traversal, format!("{tf_name}.{label} refers to itself"));
@@ -88,37 +93,27 @@ impl<'d> Scope<'d> {
     }
 
     fn variable(&mut self, name: &str, want: &Type<'d>, at: &Traversal) -> Result<Typed<'d>, Stop> {
-        let block = self.declared.variables.get(name);
-        let default = block.and_then(|block| block.body.get_attribute("default")).map(|it| &it.value);
-        match default.filter(|default| !default.is_null()) {
+        let body = self.declared.variables.get(name).map(|block| &block.body);
+        let setting = |key| {
+            body.and_then(|body| body.get_attribute(key)).map(|it| &it.value).filter(|it| !it.is_null())
+        };
+        let declared = setting("type").and_then(Type::declared);
+        match setting("default") {
             Some(default) if default.is_array() || default.is_object() => self.expression(default, want),
-            default => self.config(name, want, default, at),
+            default => {
+                let is_secret = setting("sensitive").and_then(Expression::as_bool) == Some(true);
+                let config = Config { key: format!("var {name}"), label: name, default, is_secret };
+                self.config(config, declared.as_ref().unwrap_or(want), at)
+            }
         }
     }
 
-    fn config(
-        &mut self,
-        name: &str,
-        want: &Type<'d>,
-        default: Option<&'d Expression>,
-        at: &Traversal,
-    ) -> Result<Typed<'d>, Stop> {
-        self.config_as(format!("{} {name}", at.expr.to_string().trim()), name, want, default, at)
-    }
-
-    /// It has the type of the place where it is first used.
-    fn config_as(
-        &mut self,
-        key: String,
-        label: &str,
-        want: &Type<'d>,
-        default: Option<&'d Expression>,
-        at: &Traversal,
-    ) -> Result<Typed<'d>, Stop> {
-        if let Some(known) = self.known.get(&key) {
+    /// Without a declared type, it has that of the place where it is first used.
+    fn config(&mut self, config: Config<'_, 'd>, want: &Type<'d>, at: &Traversal) -> Result<Typed<'d>, Stop> {
+        if let Some(known) = self.known.get(&config.key) {
             return Ok(known.clone());
         }
-        let default = default.map(|default| self.expression(default, want)).transpose()?;
+        let default = config.default.map(|default| self.expression(default, want)).transpose()?;
         let ty = match default.as_ref().map_or(want, |default| &default.ty) {
             Type::Any => Type::String,
             other => other.clone(),
@@ -126,15 +121,29 @@ impl<'d> Scope<'d> {
         let Some(declared) = ty.in_pcl() else {
             return stop(Reason::Unsupported, at, "an object comes from outside the example");
         };
-        let name = self.names.claim(label, "Value");
-        let body = default.map(|default| format!("default = {}\n", default.code)).unwrap_or_default();
-        self.configs.push(format!("config {} {} {{\n{body}}}", quoted(&name), quoted(&declared)));
-        Ok(self.known.entry(key).or_insert(Typed::new(name, ty)).clone())
+        let name = self.names.claim(config.label, "Value");
+        // With a default, the secret is on the page for all to see.
+        let secret = config.is_secret.then(|| "secret = true".to_owned());
+        let body = Vec::from_iter(default.map(|default| format!("default = {}", default.code)).or(secret));
+        self.configs.push(format!("config {} {} {}", quoted(&name), quoted(&declared), braces(&body)));
+        Ok(self.known.entry(config.key).or_insert(Typed::new(name, ty)).clone())
     }
 }
 
+#[derive(Default)]
+struct Config<'l, 'd> {
+    /// What tells it from the others.
+    key: String,
+    label: &'l str,
+    default: Option<&'d Expression>,
+    is_secret: bool,
+}
+
 fn follow<'d>(start: Typed<'d>, steps: &[Step<'_>], at: &Traversal) -> Result<Typed<'d>, Stop> {
-    steps.iter().try_fold(start, step_into).or_else(|message| stop(Reason::Unfit, at, message))
+    steps.iter().try_fold(start, |value, step| match value.ty {
+        Type::Any => stop(Reason::Unsupported, at, "it looks into a value of no fixed type"),
+        _ => step_into(value, step).or_else(|message| stop(Reason::Unfit, at, message)),
+    })
 }
 
 fn member_of<'h>(hcl: &'h Expression, step: &Step<'_>) -> Option<&'h Expression> {

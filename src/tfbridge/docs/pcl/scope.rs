@@ -17,7 +17,9 @@ use crate::tfbridge::mapping::{Entity, Field, Object, Package, tokens};
 /// A function of PCL that examples have no other use for, and that leaves a value's type as it is.
 pub const CERTAIN: &str = "unsecret";
 /// Locals are written out where they are used, which could otherwise take exponential time or never end.
-const MOST_STEPS: usize = 50_000;
+const MOST_WORK: usize = 4 << 20;
+/// What a step counts for, beside each byte that it writes.
+const STEP: usize = 80;
 const DEEPEST: usize = 80;
 
 /// Why an example is left out.
@@ -136,6 +138,16 @@ impl<'b> Declared<'b> {
     }
 }
 
+/// Which generator's faults the PCL is written around.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Style {
+    Usual,
+    /// Has [`CERTAIN`] around each optional output that an input takes.
+    Typescript,
+    /// Keeps each string whole. This generator quotes them all correctly, but for a lone line break.
+    Yaml,
+}
+
 pub struct Scope<'d> {
     pub package: &'d Package,
     pub declared: &'d Declared<'d>,
@@ -149,14 +161,15 @@ pub struct Scope<'d> {
     pub configs: Vec<String>,
     pub statements: Vec<String>,
     pub tokens: IndexSet<String>,
-    pub converts: bool,
-    marks_certain: bool,
-    steps: usize,
+    /// How many references stand for a value of another primitive type.
+    pub conversions: usize,
+    pub style: Style,
+    work: usize,
     depth: usize,
 }
 
 impl<'d> Scope<'d> {
-    pub fn new(package: &'d Package, declared: &'d Declared<'d>, marks_certain: bool) -> Self {
+    pub fn new(package: &'d Package, declared: &'d Declared<'d>, style: Style) -> Self {
         // Programs import the package and its modules by their names.
         let modules = declared.nodes.iter().flat_map(|node| tokens::split(&node.entity.token).0.split(':'));
         let mut names = Names::new(modules.map(str::to_owned).chain([package.name.clone()]));
@@ -176,16 +189,16 @@ impl<'d> Scope<'d> {
             configs,
             statements,
             tokens,
-            converts: false,
-            marks_certain,
-            steps: 0,
+            conversions: 0,
+            style,
+            work: 0,
             depth: 0,
         }
     }
 
     /// The code of a value that must be set.
     pub fn certain(&self, value: Typed<'_>) -> String {
-        if value.is_optional && self.marks_certain {
+        if value.is_optional && self.style == Style::Typescript {
             format!("{CERTAIN}({})", value.code)
         } else {
             value.code
@@ -208,20 +221,26 @@ impl<'d> Scope<'d> {
         Ok(given.into_iter().map(line).collect())
     }
 
-    /// Takes one step into an expression.
-    pub fn within<T>(
-        &mut self,
-        at: &dyn Span,
-        step: impl FnOnce(&mut Self) -> Result<T, Stop>,
-    ) -> Result<T, Stop> {
-        (self.steps, self.depth) = (self.steps + 1, self.depth + 1);
-        if self.steps > MOST_STEPS || self.depth > DEEPEST {
+    pub fn spend(&mut self, work: usize, at: &dyn Span) -> Result<(), Stop> {
+        self.work += work;
+        if self.work > MOST_WORK || self.depth > DEEPEST {
             return stop(
                 Reason::Unsupported,
                 at,
                 "its values are too large or too deep, or refer to themselves",
             );
         }
+        Ok(())
+    }
+
+    /// Takes one step into an expression.
+    pub fn within<T>(
+        &mut self,
+        at: &dyn Span,
+        step: impl FnOnce(&mut Self) -> Result<T, Stop>,
+    ) -> Result<T, Stop> {
+        self.depth += 1;
+        self.spend(STEP, at)?;
         let result = step(self);
         self.depth -= 1;
         result

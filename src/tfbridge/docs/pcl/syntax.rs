@@ -9,7 +9,7 @@ use crate::tfbridge::mapping::names::{camel_case, lower_first, upper_first};
 const RESERVED: &str = "pulumi config output options range resource invoke component null true false for in if \
     ctx err cfg fs os fmt json base64 hashlib crypto strings std args exports require module name package \
     default import export public private protected static internal class function new this object string \
-    int float bool list dict map set type var let const main global";
+    int float bool list dict map set type var let const main global open len str lambda";
 
 pub fn quoted(text: &str) -> String {
     let (mut escaped, mut letters) = (String::from('"'), text.chars().peekable());

@@ -41,7 +41,7 @@ fn arguments_follow_the_mapping() {
             "keeper = toset([\"${path.module}/a\", format(\"%s-%d\", \"b\", 2)])",
             "keepers = [\"./a\", \"b-${2}\"]",
         ),
-        ("note = <<-END\n  a \"$${b}\"\n  END", r#"note = "a \"\u0024{b}\"\n""#),
+        ("note = <<-END\n  a \"$${b}\"\n  END", r#"note = join("\n", ["a \"\u0024{b}\"", ""])"#),
         ("note = jsonencode({ min_size = [1] })", "note = toJSON({ \"min_size\" = [1] })"),
         ("min_size = (1 + 2) * 3", "minSize = (1 + 2) * 3"),
         (
@@ -70,7 +70,7 @@ fn references_reach_blocks_or_become_configuration() {
         ),
         (
             pen("keeper = var.names\nmin_size = var.n") + "variable \"n\" {\ndefault = 2\n}",
-            "config \"names\" \"list(string)\" { }|config \"n\" \"number\" { default = 2 }",
+            "config \"names\" \"list(string)\" {}|config \"n\" \"number\" { default = 2 }",
         ),
         (
             pen("note = other_farm.east.id") + "resource \"other_farm\" \"east\" {\ncount = 2\n}",
@@ -88,6 +88,10 @@ fn references_reach_blocks_or_become_configuration() {
         (
             pen("provider = zoo.west") + "provider \"zoo\" {\nalias = \"west\"\n}",
             "resource \"west\" \"pulumi:providers:zoo\" {}|options { provider = west }",
+        ),
+        (
+            pen("note = \"a${var.n}\"") + "variable \"n\" {\ntype = number\nsensitive = true\n}",
+            "config \"n\" \"number\" { secret = true }",
         ),
     ] {
         let program = flat(&converted(&hcl).unwrap().text);
@@ -115,6 +119,14 @@ fn a_fault_has_its_line_and_tells_a_wrong_example_from_one_that_needs_more() {
         ),
         (pen("") + "data \"zoo_cage\" \"c\" {}", 5, Unfit, "the provider has no data source zoo_cage"),
         (pen("for_each = var.x"), 3, Unsupported, "it uses `for_each`"),
+        (
+            pen("note = join(\",\", toset([]))"),
+            3,
+            Unsupported,
+            "an operand is null, or would have to be converted to another type",
+        ),
+        (pen("note = jsonencode(tonumber(\"5\"))"), 3, Unsupported, "it uses the function `tonumber`"),
+        (pen("min_size = length(\"abc\")"), 3, Unsupported, "it uses the function `length`"),
         (pen("note = uuid()"), 3, Unsupported, "it uses the function `uuid`"),
         (endless, 7, Unsupported, "its values are too large or too deep, or refer to themselves"),
     ] {

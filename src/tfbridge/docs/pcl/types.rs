@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use hcl::edit::expr::TraversalOperator;
+use hcl::edit::expr::{Expression, TraversalOperator};
 
 use super::syntax::quoted;
 use crate::tfbridge::mapping::overrides::ShownAs;
@@ -67,6 +67,30 @@ impl<'e> Type<'e> {
             | (Self::Map(have), Self::Map(want))
             | (Self::Flattened(have), Self::Flattened(want)) => have.suits(want),
             _ => self.is_scalar() && std::mem::discriminant(self) == std::mem::discriminant(wanted),
+        }
+    }
+
+    /// Whether Terraform might convert it to the other.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let is_list = |ty: &Self| matches!(ty, Self::List(_) | Self::Flattened(_));
+        !self.is_scalar() && !other.is_scalar() && is_list(self) == is_list(other)
+    }
+
+    /// A variable's `type`, unless it has objects or `any` in it.
+    pub fn declared(constraint: &Expression) -> Option<Self> {
+        let Some(call) = constraint.as_func_call() else {
+            return match constraint.as_variable()?.as_str() {
+                "string" => Some(Self::String),
+                "number" => Some(Self::Number),
+                "bool" => Some(Self::Bool),
+                _ => None,
+            };
+        };
+        let inside = Self::declared(call.args.get(0)?)?.into();
+        match call.name.name.as_str() {
+            "list" | "set" => Some(Self::List(inside)),
+            "map" => Some(Self::Map(inside)),
+            _ => None,
         }
     }
 
@@ -141,8 +165,6 @@ pub fn step_into<'d>(mut value: Typed<'d>, step: &Step<'_>) -> Result<Typed<'d>,
         (Type::Flattened(only), Step::Index(0)) => (String::new(), *only),
         (Type::List(item), Step::Index(index)) => (format!("[{index}]"), *item),
         (Type::Map(member), Step::Key(key)) => (format!("[{}]", quoted(key)), *member),
-        (Type::Any, Step::Index(index)) => (format!("[{index}]"), Type::Any),
-        (Type::Any, Step::Key(key)) => (format!("[{}]", quoted(key)), Type::Any),
         (Type::Object(object), Step::Key(name)) => {
             let field = object.by_terraform_name(name).filter(|field| !field.omitted);
             let field = field.ok_or_else(|| format!("the schema has no `{name}` there"))?;

@@ -10,7 +10,8 @@ use pulldown_cmark::{Event, LinkType, Parser, Tag};
 
 /// What introduces values, at the end of the words before them.
 const VALUE_LEADS: &str = "is|are|be|is not|set to|setting to|default to|defaults to|defaulting to|default|equal to|\
-    equals|=|==|value|values|values include|options|options include|choices|e.g.|eg.|example|such as|of type";
+    equals|=|==|value|values|values include|options|options include|choices|e.g.|eg.|example|such as|of type|\
+    allowed|supported|accepted|valid|types include|modes include";
 /// What introduces a choice, among values or among attributes.
 const CHOICE_LEADS: &str = "one of|either|any of|or more of|one of the following";
 const NOUNS_FOR_NAMES: [&str; 6] = ["block", "argument", "attribute", "field", "propert", "parameter"];
@@ -142,7 +143,7 @@ impl<'t> Outline<'t> {
 
     fn is_called_a_name(&self, mention: &Mention) -> bool {
         let after = self.text[mention.whole.end..].trim_start_matches(' ');
-        NOUNS_FOR_NAMES.iter().any(|noun| after.starts_with(noun))
+        after.starts_with("'s") || NOUNS_FOR_NAMES.iter().any(|noun| after.starts_with(noun))
     }
 }
 

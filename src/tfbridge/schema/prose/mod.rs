@@ -226,6 +226,7 @@ mod tests {
             "One of `min_size`, `max_size`.",
             "Possible values: [\"min_size\", \"max_size\"]",
             "Defaults to `night_watch`.",
+            "Allowed: `min_size` or `max_size`.",
             "Only if `mode` is set to `night_watch`.",
             "Only when `mode` is \"night_watch\".",
             "The events: `push`, `night_watch`.",

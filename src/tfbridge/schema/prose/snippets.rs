@@ -26,10 +26,15 @@ pub fn is_hcl(language: &str, code: &str) -> bool {
     let is_block = first.ends_with(['{', '}']) && rest.trim_start().starts_with(['"', '{']);
     let is_tagged = ["hcl", "tf", "terraform", "hcl-terraform"].contains(&language);
     let is_typed = ["resource", "data"].contains(&word) && is_block;
-    !first.contains(IMPORT)
-        && (is_tagged
-            || is_typed
-            || (language.is_empty() && !word.is_empty() && (is_block || rest.starts_with(" ="))))
+    // A fence that was never closed takes in the next block.
+    let has_swallowed = ["```hcl", "```tf", "```terraform"].iter().any(|fence| code.contains(fence));
+    has_swallowed
+        || !first.contains(IMPORT)
+            && (is_tagged
+                || is_typed
+                || (language.is_empty()
+                    && !word.is_empty()
+                    && (is_block || rest.starts_with(' ') && rest.trim_start().starts_with('='))))
 }
 
 /// `terraform import TYPE.NAME ID`, taken apart.
@@ -43,11 +48,16 @@ pub struct ImportCommand<'t> {
 
 impl<'t> ImportCommand<'t> {
     pub fn parse(line: &'t str) -> Option<Self> {
-        let mut rest = line.split_once(IMPORT)?.1.trim_start();
+        let mut after =
+            line.match_indices("terraform").map(|(at, word)| line[at + word.len()..].trim_start());
+        let mut rest = after.find_map(|rest| rest.strip_prefix("import "))?.trim_start();
         while rest.starts_with('-') {
             rest = rest.split_once(' ')?.1.trim_start();
         }
-        let (address, id) = rest.split_once([' ', '\t'])?;
+        // A key may have spaces.
+        let key_ends =
+            rest.find('[').filter(|&at| !rest[..at].contains(' ')).and_then(|_| rest.find(']')).unwrap_or(0);
+        let (address, id) = rest.split_at(key_ends + rest[key_ends..].find([' ', '\t'])?);
         let mut steps = address.trim_matches(['"', '\'']).split('[').next()?.rsplit('.');
         let (last, before) = (steps.next()?, steps.next());
         let is_plain = !last.is_empty() && last.chars().all(|it| it.is_alphanumeric() || "_-".contains(it));
@@ -73,7 +83,7 @@ pub fn for_pulumi<'p>(text: &str, token_of: &dyn Fn(&str) -> Option<&'p str>) ->
             let command = part.trim_end_matches(['`', '\n']);
             let import =
                 ImportCommand::parse(command).and_then(|it| Some(it.for_pulumi(token_of(it.tf_name)?)));
-            match import.zip(command.find(IMPORT)) {
+            match import.zip(command.find("terraform")) {
                 Some((import, start)) => rewritten.extend([&part[..start], &import, &part[command.len()..]]),
                 None => rewritten.push_str(part),
             }
@@ -133,6 +143,7 @@ mod tests {
             ("", "{\n\"a\": 1}", false),
             ("python", "size = 1", false),
             ("", "export A=1", false),
+            ("", "{{name}}\n\n```tf\nimport {}", true),
             ("terraform", "$ terraform import zoo_pen.a 1", false),
         ] {
             assert_eq!(is_hcl(language, code), want, "{code}");
@@ -144,6 +155,7 @@ mod tests {
         for (text, want) in [
             ("A size. Like so:\n\n```hcl\nsize = 1\n```\n\nMore.", "A size.\n\nMore."),
             ("The size, as in:\n```\nsize = 1\n```", "The size, as in"),
+            ("terraform  import 'zoo_pen.a[\"my key\"]' 7", "pulumi import zoo:Pen a 7"),
             ("Run `terraform import zoo_pen.a \"x y\"` now.", "Run `pulumi import zoo:Pen a \"x y\"` now."),
             ("$ terraform import -lock=false 'module.m.zoo_pen.a[0]' 7\n", "$ pulumi import zoo:Pen a 7\n"),
             (
