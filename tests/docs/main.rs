@@ -256,3 +256,15 @@ fn no_option_is_silently_ignored() {
     );
     assert_eq!(compilers::programs(&run.json(), "yaml").len(), 4);
 }
+
+#[test]
+fn a_call_of_the_providers_own_function_is_an_example_too() {
+    let mut sandbox = Sandbox::new();
+    let example = "```hcl\noutput \"hours\" {\nvalue = provider::time::duration_parse(\"90m\").hours\n}\n```";
+    sandbox.write("docs/functions/duration_parse.md", example);
+    let schema =
+        sandbox.tfbridge(&["schema", "hashicorp/time", "--docs", ".", "--examples=typescript,python"]).json();
+    for verdict in [compilers::tsc(&sandbox, &schema), compilers::mypy(&mut sandbox, &schema)] {
+        assert_eq!((verdict.programs, verdict.refused), (1, [].into()));
+    }
+}

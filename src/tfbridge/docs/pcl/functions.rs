@@ -91,9 +91,8 @@ impl<'d> Scope<'d> {
             codes.push(self.operand(argument, &Type::of_field(field))?);
         }
         self.tokens.insert(function.token.clone());
-        Ok(Some(Typed::new(
-            format!("invoke({})", codes.join(", ")),
-            Type::of(&signature.result, &Type::String),
-        )))
+        // Generators know a call with positional arguments only as the value of a local.
+        let result = self.named("result", &format!("invoke({})", codes.join(", ")));
+        Ok(Some(Typed::new(result, Type::of(&signature.result, &Type::String))))
     }
 }

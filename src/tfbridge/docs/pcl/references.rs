@@ -85,8 +85,7 @@ impl<'d> Scope<'d> {
         }
         if !self.known.contains_key(&key) {
             let value = self.expression(hcl, if rest.is_empty() { want } else { &Type::Any })?;
-            let own = self.names.claim(name, "Value");
-            self.statements.push(format!("{own} = {}", value.code));
+            let own = self.named(name, &value.code);
             self.known.insert(key.clone(), Typed { code: own, ..value });
         }
         follow(self.known[&key].clone(), rest, at)

@@ -221,6 +221,13 @@ impl<'d> Scope<'d> {
         Ok(given.into_iter().map(line).collect())
     }
 
+    /// Declares a local for the code, and gives its name.
+    pub fn named(&mut self, label: &str, code: &str) -> String {
+        let name = self.names.claim(label, "Value");
+        self.statements.push(format!("{name} = {code}"));
+        name
+    }
+
     pub fn spend(&mut self, work: usize, at: &dyn Span) -> Result<(), Stop> {
         self.work += work;
         if self.work > MOST_WORK || self.depth > DEEPEST {

@@ -71,7 +71,7 @@ impl<'d> Scope<'d> {
         Ok(match hcl::edit::parser::parse_expr(&value.code) {
             Ok(Expression::String(text)) => Piece::Text(text.into_value()),
             // Python has no backslash inside a template's braces.
-            _ if value.code.contains('\\') => Piece::Code(self.named(&value.code)),
+            _ if value.code.contains('\\') => Piece::Code(self.named("text", &value.code)),
             _ => Piece::Code(value.code),
         })
     }
@@ -82,7 +82,7 @@ impl<'d> Scope<'d> {
             match piece {
                 Piece::Code(value) => code.extend(["${", value, "}"]),
                 Piece::Text(text) if pieces.len() > 1 && self.style != Style::Yaml && needs_escapes(text) => {
-                    code.extend(["${", &self.named(&quoted(text)), "}"]);
+                    code.extend(["${", &self.named("text", &quoted(text)), "}"]);
                 }
                 Piece::Text(text) => {
                     let text = quoted(text);
@@ -91,11 +91,5 @@ impl<'d> Scope<'d> {
             }
         }
         code + "\""
-    }
-
-    fn named(&mut self, code: &str) -> String {
-        let name = self.names.claim("text", "Part");
-        self.statements.push(format!("{name} = {code}"));
-        name
     }
 }
