@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .folder import Tool
+from .maven import Jars
 from .npm import NodeModules, NpmCache
 from .sources import (
     CHECKOUT,
@@ -120,6 +121,20 @@ def _aws_sdk() -> list[Tool]:
     ]
 
 
+def _java_dotnet() -> list[Tool]:
+    module = "tools/pulumi-java-dotnet"
+    java = "github.com/pulumi/pulumi-java/pkg/cmd/pulumi-language-java"
+    dotnet = "github.com/pulumi/pulumi-dotnet/pulumi-language-dotnet/v3"
+    libraries = ("com.google.code.findbugs:jsr305:3.0.2", "com.google.code.gson:gson:2.8.9")
+    # Not in bin/, so that the usual tests find the same hosts with this group and without.
+    return [
+        GoProgram("envs/java-dotnet-hosts/pulumi-language-java", module, java),
+        GoProgram("envs/java-dotnet-hosts/pulumi-language-dotnet", module, dotnet),
+        Jars("java-libraries", ("com.pulumi:pulumi:1.0.0", *libraries)),
+        CondaPrefix("dotnet-sdk", "10.0.401", ()),
+    ]
+
+
 def _released(*kinds: str) -> list[Tool]:
     return [Provider("mirror", kind, PROVIDERS[kind]) for kind in kinds]
 
@@ -154,5 +169,6 @@ def groups() -> dict[str, list[Tool]]:
         "lint": [_PYTHON, CondaPrefix("shellcheck", "0.11.0", ("shellcheck",))],
         "large": [Provider("mirror-large", *pin) for pin in LARGE_PROVIDERS.items()],
         "aws-sdk": _aws_sdk(),
+        "java-dotnet": _java_dotnet(),
         **parts,
     }

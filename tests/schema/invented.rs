@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use pulumi_tfbridge::shim::schema::{
-    Block, Catalog, Field, Nested, Nesting, Presence, ProviderSchema, Schema,
+    Block, Catalog, Field, Function, Nested, Nesting, Parameter, Presence, ProviderSchema, Schema,
 };
 use pulumi_tfbridge::shim::value::Type;
 use pulumi_tfbridge::tfbridge::mapping::overrides::Overrides;
@@ -12,14 +12,17 @@ use pulumi_tfbridge::tfbridge::schema::{Options, write_schema};
 use serde_json::Value;
 
 pub fn package(name: &str, provider: &Value, overrides: Overrides) -> Package {
-    let catalog = |key: &str| {
-        let encoded = members(&provider[key]).map(|(name, schema)| (name.clone(), schema.to_string().into()));
-        Catalog::new(encoded, |bytes| Ok(schema(&serde_json::from_slice(&bytes).unwrap())))
-    };
+    let encoded =
+        |key: &str| members(&provider[key]).map(|(name, json)| (name.clone(), json.to_string().into()));
+    let catalog =
+        |key| Catalog::new(encoded(key), |bytes| Ok(schema(&serde_json::from_slice(&bytes).unwrap())));
     let schema = ProviderSchema {
         config: Arc::new(schema(&provider["provider"])),
         resources: catalog("resource_schemas"),
         data_sources: catalog("data_source_schemas"),
+        functions: Catalog::new(encoded("functions"), |bytes| {
+            Ok(function(&serde_json::from_slice(&bytes).unwrap()))
+        }),
         ..ProviderSchema::default()
     };
     let naming = Naming { name, version: "0.0.0", provider: name, filter: &Filter::default() };
@@ -39,6 +42,24 @@ pub fn members(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
 
 fn schema(json: &Value) -> Schema {
     Schema { version: 0, block: block(&json["block"]) }
+}
+
+fn function(json: &Value) -> Function {
+    let parameter = |json: &Value| Parameter {
+        name: json["name"].as_str().unwrap().to_owned(),
+        ty: Type::from_json(&json["type"]).unwrap(),
+        nullable: json["is_nullable"] == true,
+        description: docs(json).0,
+    };
+    let (description, deprecation) = docs(json);
+    Function {
+        parameters: json["parameters"].as_array().into_iter().flatten().map(parameter).collect(),
+        variadic: json.get("variadic_parameter").map(parameter),
+        returns: Type::from_json(&json["return_type"]).unwrap(),
+        summary: String::new(),
+        description,
+        deprecation,
+    }
 }
 
 fn docs(json: &Value) -> (String, Option<String>) {

@@ -74,6 +74,9 @@ fn is_deliberate(path: &[&str], ours: &Value, theirs: &Value) -> bool {
         ["parameterization"] => ours.is_null(),
         ["config" | "types" | "resources"] => *ours == json!({}) && theirs.is_null(),
         [.., "$ref"] => ours.as_str().is_some_and(|ours| ours.replace("Variant", "") == *theirs),
+        [.., "language"] if ours.get("csharp").is_some_and(|csharp| csharp["name"].is_string()) => {
+            theirs.is_null()
+        }
         ["resources", _, "listInputs"] => theirs.is_null(),
         ["functions", token, "inputs", "type"] => token.ends_with("/terraformConfig") && ours == "object",
         // What the peer lacks: ephemeral resources, actions, queries, and the second of two clashing types.

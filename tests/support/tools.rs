@@ -19,7 +19,12 @@ pub fn root() -> PathBuf {
 
 pub fn installed(relative: &str) -> PathBuf {
     let path = root().join(relative);
-    let groups = [("mirror-large", " large"), ("envs/aws-", " aws-sdk")];
+    let groups = [
+        ("mirror-large", " large"),
+        ("envs/aws-", " aws-sdk"),
+        ("envs/java-", " java-dotnet"),
+        ("envs/dotnet-", " java-dotnet"),
+    ];
     let group = groups.iter().find(|(start, _)| relative.starts_with(start)).map_or("", |(_, group)| group);
     assert!(path.exists(), "{} is missing: run scripts/tools.py{group}", path.display());
     path

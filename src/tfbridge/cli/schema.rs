@@ -24,6 +24,9 @@ pub struct Schema {
 impl Schema {
     pub async fn run(self) -> anyhow::Result<()> {
         let loaded = load(self.arguments).await?;
+        for warning in loaded.sdk_warnings(true) {
+            printer::note(format_args!("warning: {warning}"));
+        }
         let write = |out: &mut dyn Write| {
             loaded.write_schema(&self.plugin, out)?;
             writeln!(out)

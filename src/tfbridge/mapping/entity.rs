@@ -218,7 +218,7 @@ fn parameters(function: &Function, rules: &mut EntityRules) -> (Block, Signature
         let usable = !parameter.name.is_empty() && fields.iter().all(|(name, _)| **name != parameter.name);
         let name = if usable { parameter.name.clone() } else { format!("arg{}", position + 1) };
         // An argument keeps its number, however many values it takes.
-        rename(&mut rules.fields, &name, &name);
+        rename(&mut rules.fields, &name, if name == "pulumi" { "pulumi_info" } else { &name });
         let ty = if is_variadic { Type::List(parameter.ty.clone().into()) } else { parameter.ty.clone() };
         let presence =
             if is_variadic || parameter.nullable { Presence::Optional } else { Presence::Required };

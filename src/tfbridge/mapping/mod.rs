@@ -7,6 +7,7 @@ mod entity;
 mod filter;
 pub mod hooks;
 pub mod inflect;
+pub mod languages;
 pub mod names;
 pub mod overrides;
 mod paths;
@@ -23,6 +24,7 @@ pub use filter::{Filter, FilterError};
 pub use paths::rename_in_text;
 pub use shape::{Field, Object, Shape, usual_name};
 
+use self::languages::Languages;
 use self::overrides::{About, CompiledRules, DefaultRule, EntityRules, Overrides};
 use crate::shim::schema::{Kind, ProviderSchema, SchemaError};
 
@@ -87,6 +89,14 @@ impl Package {
     /// What the package's author says about it.
     pub fn about(&self) -> &About {
         &self.overrides.about
+    }
+
+    pub fn languages(&self) -> &Languages {
+        &self.overrides.languages
+    }
+
+    pub fn readme(&self) -> Option<&str> {
+        self.overrides.readme.as_deref()
     }
 
     /// Why the package lacks a token that its SDK has.

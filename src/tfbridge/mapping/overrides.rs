@@ -10,11 +10,15 @@ use serde::de::{Deserializer, Error, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::hooks::{ComputeDefault, ComputeId, Hooks};
+use super::languages::Languages;
 use crate::shim::schema::Kind;
 
 #[derive(Clone, Default)]
 pub struct Overrides {
     pub about: About,
+    pub languages: Languages,
+    /// The text of the file that `about` names, where that is at hand.
+    pub readme: Option<String>,
     /// For the provider's own settings.
     pub settings: BTreeMap<String, FieldRules>,
     pub ignored_settings: Vec<String>,
@@ -56,7 +60,17 @@ impl CompiledRules {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct About {
+    /// The name that a registry shows.
+    pub display_name: Option<String>,
+    /// Whose SDKs they are: `acme` makes them `acme_NAME`, `@acme/NAME` and so on.
+    pub namespace: Option<String>,
     pub description: Option<String>,
+    /// A Markdown file, from the manifest's folder, for the Python and npm packages.
+    pub readme: Option<String>,
+    pub keywords: Vec<String>,
+    pub logo_url: Option<String>,
+    /// Credit for the provider, which follows the description where there is no readme.
+    pub attribution: Option<String>,
     pub publisher: Option<String>,
     pub repository: Option<String>,
     pub homepage: Option<String>,

@@ -57,6 +57,7 @@ pub(super) async fn load(
     let provider = first.as_ref().unwrap_or(&manifest.name);
     let naming = Naming { name: &manifest.name, version: &manifest.version, provider, filter: &filter };
     let mut overrides = overrides(manifest, &hooks);
+    overrides.readme = parameter.document.as_ref().and_then(|document| document.readme.clone());
     if !manifest.modules.is_empty() {
         let plain = Package::new(&naming, mux.schema().clone(), Overrides::default());
         apply_modules(manifest, &plain, &mut overrides)?;
@@ -137,6 +138,8 @@ pub(super) fn overrides(manifest: &Manifest<CompiledRules>, hooks: &Hooks) -> Ov
     let entities = manifest.entities().map(|(kind, name, rules)| ((kind, name.clone()), rules.clone()));
     Overrides {
         about: manifest.about.clone(),
+        languages: manifest.language.clone(),
+        readme: None,
         settings: manifest.settings.clone(),
         ignored_settings: manifest.ignored_settings.clone(),
         entities: entities.collect(),

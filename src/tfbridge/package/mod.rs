@@ -131,6 +131,7 @@ impl LoadedPackage {
                 plugin_version,
                 download_url: download_url.as_deref(),
                 parameter,
+                language: self.parameter.language,
             }),
             out,
         )
@@ -146,6 +147,11 @@ impl LoadedPackage {
             matches!(self.parameter.source, Some(Source::Remote { .. })).then(|| self.addresses[0].as_str());
         let options = schema::Options { parameterization, address, share_types: self.parameter.share_types };
         schema::write_schema(&self.package, &options, out)
+    }
+
+    /// A sentence for each thing that breaks the SDK. Unless its language is known, that may be any.
+    pub fn sdk_warnings(&self, is_parameterized: bool) -> Vec<String> {
+        schema::hazards(&self.package, self.parameter.language, is_parameterized)
     }
 
     /// A sentence for each `--include` or `--exclude` that names nothing, which is usually a slip.

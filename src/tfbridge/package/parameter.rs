@@ -13,6 +13,7 @@ use super::{LoadError, UnresolvedManifest, may_lock};
 use crate::shim::install::ProviderName;
 use crate::tfbridge::mapping::Filter;
 use crate::tfbridge::pulumi::project_file::ProjectFile;
+use crate::tfbridge::schema::Language;
 
 /// The peer's keys come first and in its order, so that the same arguments give the same bytes.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -42,6 +43,9 @@ pub struct Parameter {
     /// stack must stay able to delete its resources, whatever has become of a local binary's schema.
     #[serde(skip)]
     pub document: Option<Arc<ManifestFile>>,
+    /// That of the SDK which is about to be generated. It changes nothing at run time.
+    #[serde(skip)]
+    pub language: Option<Language>,
 }
 
 /// Names a provider, as after `pulumi package add tfbridge`.
@@ -73,6 +77,9 @@ pub struct Options {
     /// Give equal nested shapes one type, which makes SDKs of large providers much smaller
     #[arg(long)]
     pub share_types: bool,
+    /// The language that the SDK must compile in [default: the project's]
+    #[arg(long, ignore_case = true)]
+    pub language: Option<Language>,
     /// Have Pulumi refresh each resource before it plans, as Terraform does
     #[arg(long)]
     pub refresh_before_plan: bool,
@@ -119,6 +126,7 @@ impl Arguments {
             excludes: names(options.exclude),
             provider_name: options.provider_name,
             share_types: options.share_types,
+            language: options.language.or_else(project_language),
             refresh_before_plan: options.refresh_before_plan,
             ..Parameter::default()
         };
@@ -154,6 +162,10 @@ impl Arguments {
         let unresolved = UnresolvedManifest::read(&file)?;
         Ok(flags.with_manifest(&unresolved, &unresolved.resolve(lock, &report).await?))
     }
+}
+
+fn project_language() -> Option<Language> {
+    clap::ValueEnum::from_str(ProjectFile::find().ok()??.runtime()?, true).ok()
 }
 
 impl Parameter {

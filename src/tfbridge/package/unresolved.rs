@@ -1,14 +1,17 @@
 //! A manifest that was just read: its providers are still constraints, and paths from its own folder.
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use super::manifest::{MAX_SIZE, ManifestFile, ManifestIssue, ProviderEntry};
 use super::source::{Report, Source};
 use super::{LoadError, may_lock, validate};
+use crate::shim::encoding::decode_text;
 use crate::shim::install::{Address, parse_version};
 use crate::tfbridge::mapping::names::closest;
+
+const MAX_README_SIZE: usize = 1 << 20;
 
 pub struct UnresolvedManifest {
     pub document: Arc<ManifestFile>,
@@ -17,22 +20,27 @@ pub struct UnresolvedManifest {
 
 impl UnresolvedManifest {
     pub fn read(file: &Path) -> Result<Self, LoadError> {
-        let mut bytes = Vec::new();
-        fs_err::File::open(file)
-            .and_then(|opened| opened.take(MAX_SIZE as u64 + 1).read_to_end(&mut bytes))
-            .map_err(|error| {
-                LoadError::Usage(format!("{error}; `tfbridge init SOURCE` writes a manifest"))
-            })?;
+        let bytes = read_past(file, MAX_SIZE).map_err(|error| {
+            LoadError::Usage(format!("{error}; `tfbridge init SOURCE` writes a manifest"))
+        })?;
         // A path inside the project must work in every checkout of it.
         let here = std::env::current_dir().unwrap_or_default();
         let folder = file.strip_prefix(here).unwrap_or(file).parent().unwrap_or(Path::new(""));
-        Self::parse(&file.to_string_lossy(), &bytes, folder)
+        let mut document = checked(&file.to_string_lossy(), &bytes)?;
+        match document.manifest.about.readme.as_ref().map(|path| read_readme(folder, path)).transpose() {
+            Ok(readme) => document.readme = readme,
+            Err(message) => document.report_issues(&[ManifestIssue::new(&["about", "readme"], message)])?,
+        }
+        Ok(Self { document: Arc::new(document), folder: folder.to_owned() })
     }
 
+    /// A manifest that is no file, and so has no readme beside it.
     pub fn parse(file: &str, bytes: &[u8], folder: &Path) -> Result<Self, LoadError> {
-        let document = ManifestFile::parse(file, bytes, |typed, known| closest(typed, known))?;
-        document.report_issues(&validate::syntax(&document.manifest))?;
-        Ok(Self { document: Arc::new(document), folder: folder.to_owned() })
+        Ok(Self { document: Arc::new(checked(file, bytes)?), folder: folder.to_owned() })
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
     }
 
     /// Chooses and installs each provider. With `lock`, the project's lock file records the choices.
@@ -73,6 +81,32 @@ impl UnresolvedManifest {
             entry.extend(provider_keys(source));
         }
         table
+    }
+}
+
+fn checked(file: &str, bytes: &[u8]) -> Result<ManifestFile, LoadError> {
+    let document = ManifestFile::parse(file, bytes, |typed, known| closest(typed, known))?;
+    document.report_issues(&validate::syntax(&document.manifest))?;
+    Ok(document)
+}
+
+/// No more than shows whether the file is past the limit.
+fn read_past(file: &Path, limit: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    fs_err::File::open(file)?.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn read_readme(folder: &Path, path: &str) -> Result<String, String> {
+    let file = folder.join(path.replace('\\', "/"));
+    let bytes = read_past(&file, MAX_README_SIZE)
+        .map_err(|error| format!("{error}; give a Markdown file's path from the manifest's folder"))?;
+    match decode_text(&bytes) {
+        _ if bytes.len() > MAX_README_SIZE => {
+            Err(format!("{} is past the limit of {} MiB; shorten it", file.display(), MAX_README_SIZE >> 20))
+        }
+        (_, true) => Err(format!("{} is not UTF-8; save it as UTF-8", file.display())),
+        (text, false) => Ok(text.replace("\r\n", "\n")),
     }
 }
 

@@ -4,12 +4,29 @@ use std::io;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use serde_json::{Value as Json, json};
+use serde_json::json;
 
+use super::sdk_options::sdk_options;
 use super::stream::ObjectWriter;
 use super::types::Out;
-use super::{Options, Parameterization};
+use super::{Options, Parameterization, inert};
 use crate::tfbridge::mapping::Package;
+
+/// The engine fills these into a plugin's address.
+const PLACEHOLDERS: [&str; 4] = ["${NAME}", "${VERSION}", "${OS}", "${ARCH}"];
+
+/// Gradle would take a placeholder for a variable of its own, so those that are known by now are filled in.
+fn own_address(package: &Package) -> Option<String> {
+    let version = package.version.replace('+', "%2B");
+    Some(
+        package
+            .about()
+            .plugin_download_url
+            .as_ref()?
+            .replace("${NAME}", &package.name)
+            .replace("${VERSION}", &version),
+    )
+}
 
 pub fn write_header(
     package: &Package,
@@ -25,23 +42,34 @@ pub fn write_header(
     // Registries require a provider's repository to be named so.
     let repository =
         namespace.map(|namespace| format!("https://github.com/{namespace}/terraform-provider-{name}"));
-    for (key, given, default) in [
-        ("description", &about.description, Some(description.as_str())),
-        ("publisher", &about.publisher, namespace),
-        ("repository", &about.repository, repository.as_deref()),
-        ("homepage", &about.homepage, None),
-        ("license", &about.license, None),
+    let text = |given: &Option<String>, default: Option<&str>| given.as_deref().or(default).map(inert::text);
+    let url = |given: &Option<String>| given.as_deref().map(|url| inert::url(url, &[]));
+    // The author's address has the named plugin, and not the one that a parameter is for.
+    let download_url = match &options.parameterization {
+        Some(base) => base.download_url.map(str::to_owned),
+        None => own_address(package),
+    };
+    for (key, text) in [
+        ("displayName", text(&about.display_name, None)),
+        ("namespace", about.namespace.clone()),
+        ("description", text(&about.description, Some(&description))),
+        ("attribution", text(&about.attribution, None)),
+        ("publisher", text(&about.publisher, namespace)),
+        ("repository", url(&about.repository).or(repository)),
+        ("homepage", url(&about.homepage)),
+        ("logoUrl", url(&about.logo_url)),
+        ("license", text(&about.license, None)),
+        ("pluginDownloadURL", download_url.map(|url| inert::url(&url, &PLACEHOLDERS))),
     ] {
-        if let Some(text) = given.as_deref().or(default) {
-            root.add(key, text)?;
+        if let Some(text) = text {
+            root.add(key, &text)?;
         }
     }
-    let base_url = options.parameterization.as_ref().and_then(|base| base.download_url);
-    if let Some(url) = base_url.or(about.plugin_download_url.as_deref()) {
-        root.add("pluginDownloadURL", url)?;
+    if !about.keywords.is_empty() {
+        root.add("keywords", &about.keywords.iter().map(|word| inert::text(word)).collect::<Vec<_>>())?;
     }
     root.add("meta", &json!({ "moduleFormat": "(.*)(?:/[^/]*)" }))?;
-    root.add("language", &languages(package))?;
+    root.add("language", &sdk_options(package))?;
     if let Some(Parameterization { plugin, plugin_version, parameter, .. }) = &options.parameterization {
         let base = json!({ "name": plugin, "version": plugin_version });
         root.add(
@@ -50,29 +78,4 @@ pub fn write_header(
         )?;
     }
     Ok(())
-}
-
-/// The peer's settings, so that an SDK generated from either schema has the same import paths and signatures.
-fn languages(package: &Package) -> Json {
-    let name = &package.name;
-    let major = semver::Version::parse(&package.version).map_or(0, |version| version.major);
-    let major = if major >= 2 { format!("/v{major}") } else { String::new() };
-    json!({
-        "csharp": { "compatibility": "tfbridge20", "liftSingleValueMethodReturns": true, "respectSchemaVersion": true },
-        "go": {
-            "importBasePath": format!("github.com/pulumi/pulumi-terraform-provider/sdks/go/{name}{major}/{name}"),
-            "rootPackageName": name,
-            "generateExtraInputTypes": true,
-            "liftSingleValueMethodReturns": true,
-            "respectSchemaVersion": true,
-        },
-        "java": { "basePackage": "", "buildFiles": "", "gradleNexusPublishPluginVersion": "", "gradleTest": "" },
-        "nodejs": {
-            "compatibility": "tfbridge20",
-            "disableUnionOutputTypes": true,
-            "liftSingleValueMethodReturns": true,
-            "respectSchemaVersion": true,
-        },
-        "python": { "compatibility": "tfbridge20", "pyproject": { "enabled": true }, "respectSchemaVersion": true },
-    })
 }

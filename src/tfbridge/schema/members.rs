@@ -4,6 +4,7 @@ use std::io;
 
 use serde_json::{Value as Json, json};
 
+use super::csharp::{self, rename_members};
 use super::spec::{self, Properties, Returns};
 use super::types::{Describer, Types, Usage, inner_name, is_required_output, names_where};
 use crate::shim::schema::Kind;
@@ -16,6 +17,7 @@ pub fn resource<'a>(entity: &'a Entity, types: &mut Types<'_, '_>) -> io::Result
         describer.top_level(object, |field| (inner_name(name, field, Usage::Resource), Usage::Resource))?;
     // Every Pulumi resource has an `id` already.
     all.remove("id");
+    rename_members(&mut all, name, &csharp::RESOURCE);
 
     let mut list_inputs = None;
     if let Details::Resource { query: Some(Shape::Object(query)), .. } = &entity.details {
@@ -45,7 +47,8 @@ pub fn lookup<'a>(entity: &'a Entity, types: &mut Types<'_, '_>) -> io::Result<s
         let usage = if field.presence.is_configurable() { Usage::Argument } else { Usage::Output };
         (inner_name(name, field, usage), usage)
     })?;
-    let inputs = arguments(object, &all);
+    let mut inputs = arguments(object, &all);
+    rename_members(&mut inputs.properties, name, &csharp::ARGUMENTS);
     let mut properties = as_outputs(all);
     if entity.kind == Kind::Ephemeral {
         for property in properties.values_mut() {

@@ -3,9 +3,13 @@
 //! It is written one entity at a time, and is the same on every run.
 
 mod conversion;
+mod csharp;
+mod hazards;
 mod header;
+mod inert;
 mod members;
 mod prose;
+mod sdk_options;
 mod spec;
 mod stream;
 mod type_names;
@@ -15,6 +19,8 @@ use std::cmp::Reverse;
 use std::io::{self, BufWriter, Write};
 
 pub use conversion::write_mapping;
+pub use hazards::{Language, hazards};
+pub use sdk_options::is_go_path;
 
 use self::stream::ObjectWriter;
 use self::type_names::Claims;
@@ -37,6 +43,8 @@ pub struct Parameterization<'a> {
     /// Where the engine can get that plugin.
     pub download_url: Option<&'a str>,
     pub parameter: &'a [u8],
+    /// The SDK's, if it is known.
+    pub language: Option<Language>,
 }
 
 pub fn write_schema(package: &Package, options: &Options<'_>, out: &mut dyn Write) -> io::Result<()> {
@@ -55,11 +63,14 @@ pub fn write_schema(package: &Package, options: &Options<'_>, out: &mut dyn Writ
     let mut entries: Vec<_> = package.entries().iter().collect();
     entries
         .sort_by_key(|entry| (entry.kind, Reverse(entry.token.rsplit_once(':').map(|(module, _)| module))));
+    let is_for_go = options.parameterization.as_ref().is_some_and(|base| base.language == Some(Language::Go));
     for entry in entries {
         let entity = package.entity_once(entry).map_err(io::Error::other)?;
         match &entity.details {
             Details::Function(signature) => {
-                functions.add(&entry.token, &members::function(&entity, signature, &mut types)?)?;
+                let function = members::function(&entity, signature, &mut types)?;
+                let plain = (is_for_go && hazards::breaks_plain_go(signature)).then_some(false);
+                functions.add(&entry.token, &spec::Forms { function, plain })?;
             }
             Details::Resource { .. } | Details::Action { .. } => {
                 resources.add(&entry.token, &members::resource(&entity, &mut types)?)?;

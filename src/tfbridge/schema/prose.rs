@@ -49,7 +49,7 @@ impl<'a> Prose<'a> {
 
 /// Generators escape what would end a comment, but not characters that a compiler refuses or takes for a
 /// line break. They also act on `{{% ... %}}`.
-fn comment(text: &str) -> String {
+pub(super) fn comment(text: &str) -> String {
     let plain = text.trim().chars().filter_map(|letter| match letter {
         '\n' | '\u{85}' | '\u{2028}' | '\u{2029}' => Some('\n'),
         '\r' | '\u{feff}' => None,

@@ -69,6 +69,18 @@ pub struct Property<'a> {
     pub default: Option<Json>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub default_info: Option<DefaultInfo<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub language: Option<PropertyLanguage>,
+}
+
+#[derive(Clone, Serialize)]
+pub struct PropertyLanguage {
+    pub csharp: CSharpProperty,
+}
+
+#[derive(Clone, Serialize)]
+pub struct CSharpProperty {
+    pub name: String,
 }
 
 #[derive(Clone, Default, Serialize)]
@@ -153,6 +165,15 @@ pub struct Function<'a> {
     pub multi_argument_inputs: Vec<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outputs: Option<Returns<'a>>,
+}
+
+/// A function, and whether it has a plain form beside the one that gives an output.
+#[derive(Serialize)]
+pub struct Forms<'a> {
+    #[serde(flatten)]
+    pub function: Function<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plain: Option<bool>,
 }
 
 #[derive(Serialize)]

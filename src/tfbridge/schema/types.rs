@@ -5,6 +5,8 @@ use std::io::{self, BufWriter, Write};
 
 use serde_json::Value as Json;
 
+use super::csharp::{self, rename_members};
+use super::inert::is_literal;
 use super::prose::Prose;
 use super::spec::{self, Properties, Property, Type};
 use super::stream::ObjectWriter;
@@ -77,7 +79,9 @@ impl<'a, 't, 'w, 'o> Describer<'a, 't, 'w, 'o> {
             let rule = field
                 .default
                 .as_ref()
-                .filter(|_| matches!(ty, Type::Primitive(_)) && field.shown_as.is_none());
+                .filter(|_| matches!(ty, Type::Primitive(_)) && field.shown_as.is_none())
+                // An SDK that had the value without the variables would let the value win.
+                .filter(|rule| rule.env.iter().all(|name| is_literal(name)));
             let property = Property {
                 docs: self.prose.of_field(field, object),
                 secret: field.secret,
@@ -86,6 +90,7 @@ impl<'a, 't, 'w, 'o> Describer<'a, 't, 'w, 'o> {
                     .filter(|rule| !rule.env.is_empty())
                     .map(|rule| spec::DefaultInfo { environment: &rule.env }),
                 ty,
+                language: None,
             };
             Ok((field.name.as_str(), property))
         };
@@ -139,7 +144,13 @@ impl<'a, 't, 'w, 'o> Describer<'a, 't, 'w, 'o> {
     }
 
     pub fn object(&mut self, object: &'a Object, name: &str, usage: Usage) -> io::Result<spec::Object<'a>> {
-        let properties = self.properties(object, &|field| (inner_name(name, field, usage), usage))?;
+        let mut properties = self.properties(object, &|field| (inner_name(name, field, usage), usage))?;
+        let is_output = matches!(usage, Usage::Output | Usage::Function);
+        rename_members(
+            &mut properties,
+            name,
+            if is_output { &csharp::OUTPUT_TYPE } else { &csharp::INPUT_TYPE },
+        );
         let (inputs, outputs) =
             (names_where(object, Field::is_required_input), names_where(object, is_required_output));
         let (required, as_input, as_output) = match usage {
@@ -211,9 +222,8 @@ fn constant(shape: &Shape, value: &Json) -> Option<Json> {
         (Shape::Integer, _) if value.as_i64().is_some_and(|whole| i32::try_from(whole).is_ok()) => {
             Some(value.clone())
         }
-        (Shape::Bool, Json::Bool(_))
-        | (Shape::Number, Json::Number(_))
-        | (Shape::String | Shape::NumberText, Json::String(_)) => Some(value.clone()),
+        (Shape::String | Shape::NumberText, Json::String(text)) if is_literal(text) => Some(value.clone()),
+        (Shape::Bool, Json::Bool(_)) | (Shape::Number, Json::Number(_)) => Some(value.clone()),
         _ => None,
     }
 }

@@ -3,4 +3,5 @@
 pub mod adopt;
 pub mod cross;
 pub mod migrate;
+pub mod release;
 pub mod schema_diff;

@@ -17,6 +17,8 @@ pub struct ManifestFile {
     text: String,
     pub table: toml::Table,
     pub manifest: Manifest,
+    /// The text of `about.readme`, once it has been read. No stack stores it.
+    pub readme: Option<String>,
 }
 
 /// One mistake or several, a line each.
@@ -63,7 +65,7 @@ impl ManifestFile {
             at(offset, &advise(error.message(), source, suggest))
         };
         let (table, manifest) = (text.parse().map_err(refuse)?, toml::from_str(&text).map_err(refuse)?);
-        Ok(Self { file: file.to_owned(), text, table, manifest })
+        Ok(Self { file: file.to_owned(), text, table, manifest, readme: None })
     }
 
     /// Fails if there is a mistake, and shows each with its line.

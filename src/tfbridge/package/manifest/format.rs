@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::shim::schema::Kind;
+use crate::tfbridge::mapping::languages::Languages;
 use crate::tfbridge::mapping::overrides::{About, EntityRules, FieldRules};
 
 /// A Pulumi package that is made of Terraform providers.
@@ -21,6 +22,9 @@ pub struct Manifest<Rules = EntityRules> {
     pub version: String,
     #[serde(default)]
     pub about: About,
+    #[serde(default)]
+    #[schemars(skip_serializing_if = "Languages::is_empty")]
+    pub language: Languages,
     /// The provider that does the work. Several act as one.
     #[serde(rename = "provider")]
     #[schemars(length(min = 1))]

@@ -143,7 +143,7 @@ impl ProjectInstaller {
             pins = self.locked_hashes(&address, &version)?;
         }
         let package = ProviderBuild { address, version, platform: Platform::current() };
-        Ok(Located::Binary(self.installer.install(&package, &pins, Reuse::Any).await?.executable))
+        Ok(Located::Binary(self.install(&package, &pins).await?))
     }
 
     fn locked_hashes(&self, address: &Address, version: &Version) -> Result<Hashes> {
@@ -253,6 +253,11 @@ impl ProjectInstaller {
             hashes = hashes.union(&other.own);
         }
         Ok(hashes)
+    }
+
+    /// The binary of one build, for any platform, checked against the pins.
+    pub async fn install(&self, package: &ProviderBuild, pins: &Hashes) -> Result<PathBuf> {
+        Ok(self.installer.install(package, pins, Reuse::Any).await?.executable)
     }
 
     /// Copies one build into the mirror at `root`, checked against the lock file. Returns its path there.

@@ -49,7 +49,9 @@ impl Validator {
             }
         }
         for alias in &rules.aliases {
-            if alias.split(':').filter(|part| !part.is_empty()).count() != 3 {
+            // Generators put it into code as it is.
+            let is_plain = alias.chars().all(|letter| letter.is_alphanumeric() || ":/_-.".contains(letter));
+            if !is_plain || alias.split(':').filter(|part| !part.is_empty()).count() != 3 {
                 self.refuse(&["aliases"], format!("{alias:?} is no token; write it as PACKAGE:MODULE:NAME"));
             } else if let Some(owner) = package
                 .by_token(alias)

@@ -3,6 +3,7 @@
 mod entities;
 mod fields;
 mod names;
+mod sdk_names;
 
 pub(super) use names::{idle_pattern, offered};
 
@@ -89,6 +90,7 @@ pub(super) fn syntax(manifest: &Manifest) -> Vec<ManifestIssue> {
             ]);
         });
     }
+    validator.sdk_names(manifest);
     validator.all_patterns(manifest, None);
     if let Some(both) = manifest.include.iter().find(|name| manifest.exclude.contains(name)) {
         validator.refuse(&["exclude"], format!("{both} is in `include` too; remove it from one"));

@@ -95,7 +95,7 @@ impl PackageSlot {
             )));
         }
         if stored.is_none() {
-            for warning in bridge.loaded.idle_patterns() {
+            for warning in bridge.loaded.idle_patterns().into_iter().chain(bridge.loaded.sdk_warnings(true)) {
                 self.engine.notify("", Notice::Warning(warning));
             }
         }

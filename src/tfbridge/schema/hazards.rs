@@ -1,0 +1,189 @@
+//! What Pulumi's generators break on, where only another name would help and working programs rely on this one.
+//!
+//! The faults are those of Pulumi 3.277, pulumi-java 1.34 and pulumi-dotnet 3.110.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use self::Language::{Dotnet, Go, Java, Nodejs, Python, Yaml};
+use crate::shim::schema::Kind;
+use crate::tfbridge::mapping::{Details, Entity, Field, Package, Shape, Signature, tokens};
+
+/// As Pulumi calls them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+pub enum Language {
+    Python,
+    #[value(alias = "typescript", alias = "bun")]
+    Nodejs,
+    Go,
+    #[value(alias = "csharp")]
+    Dotnet,
+    Java,
+    /// It needs no generated code, and neither does HCL.
+    #[value(alias = "hcl")]
+    Yaml,
+}
+
+impl Language {
+    fn title(self) -> &'static str {
+        match self {
+            Python => "Python",
+            Nodejs => "TypeScript",
+            Go => "Go",
+            Dotnet => "C#",
+            Java => "Java",
+            Yaml => "YAML",
+        }
+    }
+}
+
+/// For each language, the names that it cannot have.
+type Names = [(Language, &'static str)];
+
+const CLASSES: &Names = &[
+    (Python, "Outputs"),
+    (Nodejs, "Error Object"),
+    (Go, "Doc Init PulumiTypes"),
+    (Dotnet, "Inputs InvokeOptions Output Outputs"),
+];
+const CLASSES_AT_THE_TOP: &Names = &[(Dotnet, "Config Utilities"), (Java, "Config Utilities")];
+/// After the name of another class.
+const SUFFIXES: &Names = &[(Python, "Args"), (Nodejs, "Args State"), (Dotnet, "Args State"), (Java, "Args")];
+const OF_RESOURCES: &Names = &[(Nodejs, "constructor getProvider"), (Go, "pulumiResourceName")];
+const ARGUMENTS: &Names = &[(Python, "opts"), (Nodejs, "constructor toString")];
+const PARAMETERS: &Names = &[
+    (Python, "opts"),
+    (
+        Nodejs,
+        "opts utilities arguments break case catch class const continue debugger default delete do else enum eval \
+         export extends false finally for function if implements import in instanceof interface let new null package \
+         private protected public return static super switch this throw true try typeof var void while with yield",
+    ),
+    (Go, "err internal options rv"),
+    (
+        Dotnet,
+        "args builder invokeOptions abstract as await base bool break byte case catch char checked class const \
+         continue decimal default delegate do double else enum event explicit extern false finally fixed float for \
+         foreach goto if implicit in int interface internal is lock long namespace new null object operator out \
+         override params private protected public readonly ref return sbyte sealed short sizeof stackalloc static \
+         string struct switch this throw true try typeof uint ulong unchecked unsafe ushort using virtual void \
+         volatile while",
+    ),
+];
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Cause {
+    Class(String),
+    Property(String),
+    ObjectParameter,
+    NoParameter,
+    PlainForm,
+    NoObjectResult,
+}
+
+/// A sentence for each fault in the SDK of the language, or of any, with its cure.
+pub fn hazards(package: &Package, language: Option<Language>, is_parameterized: bool) -> Vec<String> {
+    if language == Some(Yaml) {
+        return Vec::new();
+    }
+    let is_class = |kind| matches!(kind, Kind::Resource | Kind::Action);
+    let classes = package.entries().iter().filter(|entry| is_class(entry.kind));
+    let index = format!("{}:index", package.name);
+    let classes = classes.map(|entry| tokens::split(&entry.token)).chain([(&*index, "Provider")]).collect();
+    let mut found = BTreeMap::<_, (BTreeSet<Language>, BTreeSet<&str>)>::new();
+    for entry in package.entries() {
+        // One that cannot be mapped fails the schema itself.
+        let Ok(entity) = package.entity_once(entry) else { continue };
+        let mut causes = match &entity.details {
+            Details::Function(signature) => of_function(&entity, signature),
+            _ if is_class(entry.kind) => {
+                [of_class(&entity, &classes), of_properties(&entity, OF_RESOURCES)].concat()
+            }
+            _ => of_properties(&entity, ARGUMENTS),
+        };
+        // For Go the schema leaves that form out, and a named plugin's is sound.
+        causes.retain(|(_, cause)| *cause != Cause::PlainForm || (is_parameterized && language.is_none()));
+        for (broken, cause) in
+            causes.into_iter().filter(|(broken, _)| language.is_none_or(|it| it == *broken))
+        {
+            let (languages, types) = found.entry(cause).or_default();
+            languages.insert(broken);
+            types.insert(&entry.tf_name);
+        }
+    }
+    found.into_iter().map(|(cause, (languages, types))| sentence(&cause, &languages, &types)).collect()
+}
+
+fn sentence(cause: &Cause, languages: &BTreeSet<Language>, types: &BTreeSet<&str>) -> String {
+    let languages = languages.iter().map(|it| it.title()).collect::<Vec<_>>().join(" and ");
+    let types = types.iter().copied().collect::<Vec<_>>().join(",");
+    let (what, other_cure) = match cause {
+        Cause::Class(name) => (format!("a resource called {name}"), ", or give it a `token` in a manifest"),
+        Cause::Property(name) => {
+            (format!("a property called {name}"), ", or give that a `name` in a manifest")
+        }
+        Cause::ObjectParameter => ("a function that takes an object".to_owned(), ""),
+        Cause::NoParameter => ("a function that takes nothing and returns no object".to_owned(), ""),
+        Cause::PlainForm => {
+            ("a function that returns a string, a number or a boolean".to_owned(), ", or add `--language go`")
+        }
+        Cause::NoObjectResult => {
+            return format!(
+                "in Java, a call of a function that returns no object fails; `--exclude {types}` hides them"
+            );
+        }
+    };
+    format!("the SDK does not compile in {languages} with {what}; add `--exclude {types}`{other_cure}")
+}
+
+fn lacking(names: &Names, name: &str) -> impl Iterator<Item = Language> {
+    names
+        .iter()
+        .filter(move |(_, words)| words.split(' ').any(|word| word == name))
+        .map(|(language, _)| *language)
+}
+
+fn of_class(entity: &Entity, classes: &HashSet<(&str, &str)>) -> Vec<(Language, Cause)> {
+    let (module, name) = tokens::split(&entity.token);
+    let mut broken: Vec<_> = lacking(CLASSES, name).collect();
+    broken.extend(lacking(CLASSES_AT_THE_TOP, name).filter(|_| module.ends_with(":index")));
+    for suffix in ["Args", "State"].into_iter().filter(|_| name != "ProviderState") {
+        if name.strip_suffix(suffix).is_some_and(|other| classes.contains(&(module, other))) {
+            broken.extend(lacking(SUFFIXES, suffix));
+        }
+    }
+    broken.into_iter().map(|language| (language, Cause::Class(name.to_owned()))).collect()
+}
+
+fn of_properties(entity: &Entity, names: &Names) -> Vec<(Language, Cause)> {
+    let mut causes = Vec::new();
+    for field in entity.object().visible() {
+        if matches!(entity.kind, Kind::Resource | Kind::Action) || field.presence.is_configurable() {
+            causes.extend(lacking(names, &field.name).map(|it| (it, Cause::Property(field.name.clone()))));
+        }
+    }
+    // An optional object has a method of that name.
+    let has_elem = |field: &Field| match field.shape.visible_shape() {
+        Shape::Object(object) => object.by_pulumi_name("elem").is_some_and(|it| !it.omitted),
+        _ => false,
+    };
+    causes.extend(entity.shape.any_field(&has_elem).then(|| (Go, Cause::Property("elem".to_owned()))));
+    causes
+}
+
+fn of_function(entity: &Entity, signature: &Signature) -> Vec<(Language, Cause)> {
+    let mut causes = of_properties(entity, PARAMETERS);
+    if entity.object().visible().any(|field| field.shape.object().is_some()) {
+        causes.extend([Nodejs, Dotnet, Java].map(|language| (language, Cause::ObjectParameter)));
+    }
+    if !matches!(signature.result, Shape::Object(_)) {
+        causes.push((Java, Cause::NoObjectResult));
+        causes.extend(entity.object().visible().next().is_none().then_some((Go, Cause::NoParameter)));
+    }
+    causes.extend(breaks_plain_go(signature).then_some((Go, Cause::PlainForm)));
+    causes
+}
+
+/// In a parameterized package, Go's plain form of a function returns `nil` with an error, whatever the result's type.
+pub fn breaks_plain_go(signature: &Signature) -> bool {
+    matches!(signature.result, Shape::String | Shape::Number | Shape::Bool)
+}
