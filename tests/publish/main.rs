@@ -6,4 +6,5 @@ mod support;
 
 mod archives;
 mod flows;
+mod names;
 mod route;

@@ -14,6 +14,9 @@ version = "2.1.0"
 provider = [{{ source = "registry.terraform.io/hashicorp/random", version = "3.9.0" }}]
 include = ["random_pet"]
 
+[resource.random_pet]
+fields.separator.default.value = "\\n'"
+
 [about]
 namespace = "acme"
 display_name = "Luck"
@@ -42,7 +45,7 @@ fn deploy(stack: &Stack, file: &str, program: &str) {
     stack.write(file, program);
     assert!(!stack.path("pulumi-home/plugins/resource-luck-v2.1.0").exists());
     stack.up().changed(&[("pet", "create")]);
-    assert_eq!(stack.outputs()["name"].as_str().unwrap().split('-').count(), 3);
+    assert_eq!(stack.outputs()["name"].as_str().unwrap().split("\\n'").count(), 3);
     stack.destroy().changed(&[("pet", "delete")]);
 }
 
@@ -69,7 +72,11 @@ fn a_wheel_and_an_npm_package_bring_their_plugin() {
     let go = fs_err::read_to_string(author.project().join("sdk/go/luck/pet.go")).unwrap();
     assert!(go.contains("\"github.com/acme/pulumi-luck/sdk/v2/go/luck/internal\""), "{go}");
 
-    shell(&author, "python -m pip wheel --no-deps --wheel-dir $0 ./sdk/python", ".".as_ref());
+    shell(
+        &author,
+        "cp sdk/python/acme_luck/README.md sdk/python; python -m pip wheel --no-deps --wheel-dir $0 ./sdk/python",
+        ".".as_ref(),
+    );
     let python = stranger(Stack::new().python());
     let wheel = author.project().join("acme_luck-2.1.0-py3-none-any.whl");
     let shown = shell(

@@ -8,9 +8,9 @@ use serde::de::IgnoredAny;
 use crate::support::{Sandbox, tools};
 use crate::{any_provider, bind, schema_of};
 
-const SMALL: &str =
+pub const SMALL: &str =
     "archive cloudinit dns external http local null postgresql random restapi template time tls";
-const LARGE: &str = "aws azurerm docker github gitlab google grafana helm keycloak kubernetes vault";
+pub const LARGE: &str = "aws azurerm docker github gitlab google grafana helm keycloak kubernetes vault";
 
 #[test]
 fn small_providers_bind_under_their_release_file_names() {

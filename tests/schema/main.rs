@@ -4,7 +4,9 @@
 mod binder;
 mod calls;
 mod cli;
+mod hazards;
 mod invented;
+mod java_dotnet;
 mod names;
 mod odd;
 mod peer;

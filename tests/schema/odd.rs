@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 use crate::invented;
 
 /// Ends a comment or a string in each language, and then is not code.
-const HOSTILE: &str = "Needs max_size. */ ) \"\"\" ) ''' ) ` ) ${ \\N \\u12\r) \u{2028}) \0 \u{feff} {{% ref #/nowhere %}}\n) \"";
+const HOSTILE: &str = "Needs max_size. */ ) \"\"\" ) ''' ) ` ) ${ \\N \\u12 \\u002a\\u002f\r) \u{2028}) \0 \u{feff} {{% ref #/nowhere %}}\n) \"";
 
-/// Words that a language, or the code that Pulumi generates, has a use for. docs/sdks.md names two more.
+/// Words that a language, or the code that Pulumi generates, has a use for. docs/sdks.md names those that break it.
 const KEYWORDS: &str = "args async await class ctx def default element_type false from func function \
     get id import in interface items keys lambda new package parent property provider pulumi range \
     resource_name return self static str this type urn values var version with";
@@ -36,6 +36,7 @@ pub fn package() -> Package {
             "other_prefix": {},
             "odd_pen": {"block": {
                 "attributes": {
+                    "pen": text, "pen_value": text, "empty": text,
                     "pair": {"type": ["tuple", ["string", "number"]], "optional": true},
                     "corner": {"type": ["tuple", ["number", "number"]], "optional": true},
                 },
@@ -47,7 +48,7 @@ pub fn package() -> Package {
             "odd_tuned": {"block": {
                 "attributes": {
                     "count": {"type": "number", "required": true}, "chip": {"type": "number", "optional": true},
-                    "body": text, "hidden": text, "pin": text,
+                    "body": text, "hidden": text, "pin": text, "motto": text, "place": text, "quote": text,
                 },
                 "block_types": {"roof": single(json!({"material": {"type": "string", "required": true}}))},
             }},
@@ -60,15 +61,26 @@ pub fn package() -> Package {
         "aliases": ["odd:index/tuned:Tuned"],
         "fields": {
             "count": {"integer": true, "default": {"value": 3, "env": ["ODD_COUNT"]}},
+            "motto": {"default": {"value": HOSTILE}}, "place": {"default": {"value": "x", "env": ["ODD_'PLACE"]}},
+            "quote": {"default": {"value": "\"${x}\" é \u{2028} */ `"}},
             "chip": {"as_string": true}, "body": {"asset": "text"}, "hidden": {"omit": true},
             "pin": {"secret": true, "name": "code", "description": "Opens it."},
             "roof": {"fields": {"material": {"default": {"value": "tin"}}}},
         },
     });
+    let in_build_files = format!("{HOSTILE} R&D </Description> $(MSBuildProjectName) @(Compile) %41 /$ ]]>");
+    let address = Some("https://odd.test/a\"b'c\\d<e>$(f)${g}".to_owned());
     let overrides = Overrides {
         about: About {
             license: Some("MIT".into()),
-            description: Some("Oddities.".into()),
+            description: Some(in_build_files.clone()),
+            display_name: Some(in_build_files.clone()),
+            attribution: Some(in_build_files.clone()),
+            publisher: Some(in_build_files.clone()),
+            keywords: vec![in_build_files.clone()],
+            repository: address.clone(),
+            homepage: address.clone(),
+            plugin_download_url: address,
             ..About::default()
         },
         settings: serde_json::from_value(json!({"region": {"default": {"env": ["ODD_REGION"]}}})).unwrap(),

@@ -6,9 +6,9 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::odd;
-use crate::support::{Run, Running, Stack, is_secret, reveal, tools};
+use crate::support::{Run, Stack, is_secret, reveal, tools};
 
-fn checkout(relative: &str) -> PathBuf {
+pub fn checkout(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
 }
 
@@ -33,7 +33,7 @@ fn project(language: &str, generator: &str, flags: &[&str]) -> Stack {
 
 /// Checks what each of the programs must have done, and destroys it. Returns the stack's outputs.
 #[track_caller]
-fn check_and_destroy(stack: &Stack, up: Run) -> Value {
+pub fn check_and_destroy(stack: &Stack, up: Run) -> Value {
     let (printed, store) = (up.success().text(), stack.store());
     let pen = store.get("blocks", "main").unwrap();
     assert_eq!((&pen["label"], &pen["roof"]["code"]), (&json!("right"), &json!("hidden-code")));
@@ -91,11 +91,9 @@ fn typescript() {
     assert_eq!([&outputs["plainForm"], &outputs["joined"]], ["result-plain password-plain", "a-b"]);
 }
 
-#[test]
-fn go() {
-    // Pulumi 3.277 generates Go that does not compile for a function that returns a string: see docs/sdks.md.
-    let mut stack = project("go", "go", &["--exclude", "join_words"]);
-    // One module for the program and both SDKs, with the dependencies that the tools have pinned.
+/// Runs `go build` with each list of arguments. `sdk` is the folder of a parameterized package's SDK.
+fn go_build(stack: &Stack, sdk: &str, builds: &[&[&str]]) {
+    // One module for the program and the SDKs, with the dependencies that the tools have pinned.
     let pinned = fs_err::read_to_string(checkout("tools/pulumi/go.mod")).unwrap();
     let requirements = pinned.split_once('\n').unwrap().1;
     stack.write(
@@ -103,18 +101,44 @@ fn go() {
         format!("module github.com/pulumi/pulumi-terraform-provider/sdks/go\n{requirements}"),
     );
     stack.write("go.sum", fs_err::read(checkout("tools/pulumi/go.sum")).unwrap());
-    fs_err::remove_file(stack.project().join("fw/go.mod")).unwrap();
+    fs_err::remove_file(stack.project().join(sdk).join("go.mod")).unwrap();
     // Go's cache goes by the folder's path too, so under constant paths it builds only what has changed.
-    let folder = stack.link(concat!(env!("CARGO_TARGET_TMPDIR"), "/go-project"), &stack.project());
-    let program = concat!(env!("CARGO_TARGET_TMPDIR"), "/go-program");
-    for words in [&["build", "./odd/...", "./fw/..."][..], &["build", "-ldflags=-s -w", "-o", program, "."]] {
+    let folder = stack.link(format!("{}/go-project-{sdk}", env!("CARGO_TARGET_TMPDIR")), &stack.project());
+    for words in builds {
         // With the caller's environment, which has Go's caches.
         let mut command = Command::new("go");
-        command.args(words).env("GOFLAGS", "-buildvcs=false").env("PWD", &folder).current_dir(&folder);
-        let build = Running::start(&mut command).wait().success();
-        assert!(!build.mentions("matched no packages"), "{}", build.text());
+        command
+            .arg("build")
+            .args(*words)
+            .env("GOFLAGS", "-buildvcs=false")
+            .env("PWD", &folder)
+            .current_dir(&folder);
+        // Not through `Running`, whose patience a large SDK outlasts.
+        let build = command.output().unwrap();
+        let printed = String::from_utf8_lossy(&build.stderr);
+        assert!(build.status.success() && !printed.contains("matched no packages"), "{printed}");
     }
+}
+
+#[test]
+#[ignore = "slow"]
+fn slow_the_go_sdk_of_aws_compiles() {
+    let stack = Stack::new();
+    stack.program(json!({"runtime": "go"}));
+    let aws = tools::provider("aws");
+    let described = stack.tfbridge(&["schema", aws.to_str().unwrap(), "--out", "schema.json"]).success();
+    assert!(described.mentions("equal ones are shared"), "{}", described.text());
+    stack.run(tools::program("pulumi-codegen"), &["go", "schema.json", "aws"]).success();
+    go_build(&stack, "aws", &[&["./aws/..."]]);
+}
+
+#[test]
+fn go() {
+    let mut stack = project("go", "go", &["--language", "go"]);
+    let program = concat!(env!("CARGO_TARGET_TMPDIR"), "/go-program");
+    go_build(&stack, "fw", &[&["./odd/...", "./fw/..."], &["-ldflags=-s -w", "-o", program, "."]]);
     let outputs = check_and_destroy(&stack, stack.run(program, &[]));
+    assert_eq!(outputs["joined"], "a-b");
     assert!(outputs["plainForm"].as_str().unwrap().contains("consider using the output-versioned variant"));
 
     stack.env("TFBRIDGE_UNMARKED_RESULTS", "true");

@@ -151,7 +151,8 @@ impl LoadedPackage {
 
     /// A sentence for each thing that breaks the SDK. Unless its language is known, that may be any.
     pub fn sdk_warnings(&self, is_parameterized: bool) -> Vec<String> {
-        schema::hazards(&self.package, self.parameter.language, is_parameterized)
+        let Parameter { language, share_types: shares_types, .. } = self.parameter;
+        schema::hazards(&self.package, schema::Sdk { language, is_parameterized, shares_types })
     }
 
     /// A sentence for each `--include` or `--exclude` that names nothing, which is usually a slip.

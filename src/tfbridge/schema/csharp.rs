@@ -13,7 +13,6 @@ pub const RESOURCE: Classes = Classes {
     suffixes: &["", "Args", "State"],
     members: &["Empty", "Get", "MakeResourceOptions", "Utilities"],
 };
-pub const ARGUMENTS: Classes = Classes { suffixes: &["Args", "InvokeArgs"], members: &["Empty"] };
 pub const INPUT_TYPE: Classes = Classes { suffixes: &["", "Args", "GetArgs"], members: &["Empty"] };
 pub const OUTPUT_TYPE: Classes = Classes { suffixes: &["", "Result"], members: &[] };
 

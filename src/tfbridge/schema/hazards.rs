@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use self::Language::{Dotnet, Go, Java, Nodejs, Python, Yaml};
 use crate::shim::schema::Kind;
-use crate::tfbridge::mapping::{Details, Entity, Field, Package, Shape, Signature, tokens};
+use crate::tfbridge::mapping::{Details, Entity, Field, Object, Package, Shape, Signature, tokens};
 
 /// As Pulumi calls them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
@@ -36,6 +36,9 @@ impl Language {
     }
 }
 
+/// An SDK is one Go package, and the compiler needs about two gigabytes for each thousand types in it.
+const MOST_GO_TYPES: usize = 50_000;
+
 /// For each language, the names that it cannot have.
 type Names = [(Language, &'static str)];
 
@@ -49,7 +52,7 @@ const CLASSES_AT_THE_TOP: &Names = &[(Dotnet, "Config Utilities"), (Java, "Confi
 /// After the name of another class.
 const SUFFIXES: &Names = &[(Python, "Args"), (Nodejs, "Args State"), (Dotnet, "Args State"), (Java, "Args")];
 const OF_RESOURCES: &Names = &[(Nodejs, "constructor getProvider"), (Go, "pulumiResourceName")];
-const ARGUMENTS: &Names = &[(Python, "opts"), (Nodejs, "constructor toString")];
+const ARGUMENTS: &Names = &[(Python, "opts"), (Nodejs, "constructor toString"), (Dotnet, "empty")];
 const PARAMETERS: &Names = &[
     (Python, "opts"),
     (
@@ -80,8 +83,17 @@ enum Cause {
     NoObjectResult,
 }
 
-/// A sentence for each fault in the SDK of the language, or of any, with its cure.
-pub fn hazards(package: &Package, language: Option<Language>, is_parameterized: bool) -> Vec<String> {
+/// The SDK that is to be generated.
+#[derive(Clone, Copy, Default)]
+pub struct Sdk {
+    /// Unless it is known, it may be any.
+    pub language: Option<Language>,
+    pub is_parameterized: bool,
+    pub shares_types: bool,
+}
+
+/// A sentence for each fault in the SDK, with its cure.
+pub fn hazards(package: &Package, Sdk { language, is_parameterized, shares_types }: Sdk) -> Vec<String> {
     if language == Some(Yaml) {
         return Vec::new();
     }
@@ -90,9 +102,11 @@ pub fn hazards(package: &Package, language: Option<Language>, is_parameterized: 
     let index = format!("{}:index", package.name);
     let classes = classes.map(|entry| tokens::split(&entry.token)).chain([(&*index, "Provider")]).collect();
     let mut found = BTreeMap::<_, (BTreeSet<Language>, BTreeSet<&str>)>::new();
+    let mut objects = 0;
     for entry in package.entries() {
         // One that cannot be mapped fails the schema itself.
         let Ok(entity) = package.entity_once(entry) else { continue };
+        objects += count_objects(&entity.shape);
         let mut causes = match &entity.details {
             Details::Function(signature) => of_function(&entity, signature),
             _ if is_class(entry.kind) => {
@@ -110,11 +124,33 @@ pub fn hazards(package: &Package, language: Option<Language>, is_parameterized: 
             types.insert(&entry.tf_name);
         }
     }
-    found.into_iter().map(|(cause, (languages, types))| sentence(&cause, &languages, &types)).collect()
+    let size = match language.filter(|_| is_parameterized) {
+        _ if shares_types || objects <= MOST_GO_TYPES => None,
+        Some(Go) => Some("are too many to compile in Go, so equal ones are shared, as with `--share-types`"),
+        None => {
+            Some("are too many to compile in Go; add `--share-types`, or `share_types = true` to a manifest")
+        }
+        Some(_) => None,
+    };
+    let sentences = found.into_iter().map(|(cause, (languages, types))| sentence(&cause, &languages, &types));
+    sentences.chain(size.map(|advice| format!("{objects} nested types {advice}"))).collect()
+}
+
+/// Whether the package needs shared types to compile in Go.
+pub fn is_too_large_for_go(package: &Package) -> bool {
+    let entities = package.entries().iter().filter_map(|entry| package.entity_once(entry).ok());
+    entities.map(|entity| count_objects(&entity.shape)).sum::<usize>() > MOST_GO_TYPES
+}
+
+fn count_objects(shape: &Shape) -> usize {
+    let inner = shape.object().into_iter().flat_map(Object::visible).filter(|it| it.shape.object().is_some());
+    inner.map(|field| 1 + count_objects(&field.shape)).sum()
 }
 
 fn sentence(cause: &Cause, languages: &BTreeSet<Language>, types: &BTreeSet<&str>) -> String {
-    let languages = languages.iter().map(|it| it.title()).collect::<Vec<_>>().join(" and ");
+    let languages = languages.iter().map(|it| it.title()).collect::<Vec<_>>().join(", ");
+    let languages =
+        languages.rsplit_once(", ").map_or(languages.clone(), |(most, last)| format!("{most} or {last}"));
     let types = types.iter().copied().collect::<Vec<_>>().join(",");
     let (what, other_cure) = match cause {
         Cause::Class(name) => (format!("a resource called {name}"), ", or give it a `token` in a manifest"),

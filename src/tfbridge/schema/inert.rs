@@ -1,6 +1,6 @@
 //! An author's text, in forms that no generator can make into code.
 //!
-//! The generators put it unescaped into string literals, into Groovy, and into XML that MSBuild
+//! The generators put it unescaped into string literals, into Groovy, and into XML that the C# build
 //! evaluates. No escape suits them all, so what would act there gives way to a character that looks alike.
 
 use std::fmt::Write;
@@ -60,7 +60,7 @@ mod tests {
 
     #[test]
     fn ordinary_text_is_left_alone() {
-        for text in
+        for given in
             ["A zoo (100% tame), for Müller; see https://zoo.test/a#b.", "MIT OR Apache-2.0", "me@zoo.test"]
         {
             assert_eq!(text(given), given);

@@ -47,8 +47,7 @@ pub fn lookup<'a>(entity: &'a Entity, types: &mut Types<'_, '_>) -> io::Result<s
         let usage = if field.presence.is_configurable() { Usage::Argument } else { Usage::Output };
         (inner_name(name, field, usage), usage)
     })?;
-    let mut inputs = arguments(object, &all);
-    rename_members(&mut inputs.properties, name, &csharp::ARGUMENTS);
+    let inputs = arguments(object, &all);
     let mut properties = as_outputs(all);
     if entity.kind == Kind::Ephemeral {
         for property in properties.values_mut() {

@@ -7,6 +7,7 @@ mod csharp;
 mod hazards;
 mod header;
 mod inert;
+mod java;
 mod members;
 mod prose;
 mod sdk_options;
@@ -19,7 +20,7 @@ use std::cmp::Reverse;
 use std::io::{self, BufWriter, Write};
 
 pub use conversion::write_mapping;
-pub use hazards::{Language, hazards};
+pub use hazards::{Language, Sdk, hazards};
 pub use sdk_options::is_go_path;
 
 use self::stream::ObjectWriter;
@@ -51,9 +52,12 @@ pub fn write_schema(package: &Package, options: &Options<'_>, out: &mut dyn Writ
     let mut root = ObjectWriter::open(BufWriter::with_capacity(64 << 10, out))?;
     header::write_header(package, options, &mut root)?;
 
+    let is_for_go = options.parameterization.as_ref().is_some_and(|base| base.language == Some(Language::Go));
+    let share = options.share_types || (is_for_go && hazards::is_too_large_for_go(package));
+
     // Types are by far the largest part, so they go straight out while the rest is gathered.
     let writer = ObjectWriter::open(root.key("types")?)?;
-    let mut types = Types { writer, claims: Claims::new(!options.share_types), share: options.share_types };
+    let mut types = Types { writer, claims: Claims::new(!share), share };
     let (index, config) = (format!("{}:index", package.name), format!("{}:config", package.name));
     let provider = members::provider(&package.settings, &index, &mut types)?;
     let config = members::config(&package.settings, &config, &mut types)?;
@@ -63,7 +67,6 @@ pub fn write_schema(package: &Package, options: &Options<'_>, out: &mut dyn Writ
     let mut entries: Vec<_> = package.entries().iter().collect();
     entries
         .sort_by_key(|entry| (entry.kind, Reverse(entry.token.rsplit_once(':').map(|(module, _)| module))));
-    let is_for_go = options.parameterization.as_ref().is_some_and(|base| base.language == Some(Language::Go));
     for entry in entries {
         let entity = package.entity_once(entry).map_err(io::Error::other)?;
         match &entity.details {

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
+use super::java::without_java_escapes;
 use super::spec::Docs;
 use crate::tfbridge::mapping::{Entity, Field, Object, rename_in_text};
 
@@ -56,7 +57,7 @@ pub(super) fn comment(text: &str) -> String {
         _ if letter.is_control() && letter != '\t' => Some(' '),
         _ => Some(letter),
     });
-    let plain: String = plain.collect();
+    let plain = without_java_escapes(plain.collect());
     if plain.contains("{{%") { plain.replace("{{%", "{{ %") } else { plain }
 }
 

@@ -12,6 +12,7 @@ namespace Pulumi
     public sealed class Output<T>
     {
         public Output<U> Apply<U>(Func<T, U> function) => throw null!;
+        public Output<U> Apply<U>(Func<T, Input<U>?> function) => throw null!;
     }
 
     public static class Output

@@ -50,6 +50,7 @@ func program(ctx *pulumi.Context) error {
 
 	ctx.Export("swingAngle", pen.Gates.Index(pulumi.Int(0)).SwingAngle())
 	ctx.Export("outputForm", output.Result())
+	ctx.Export("joined", fw.JoinWordsOutput(ctx, pulumi.String("-"), pulumi.ToStringArray([]string{"a", "b"})))
 	ctx.Export("region", settings.MapIndex(pulumi.String("region")))
 	return nil
 }

@@ -45,10 +45,9 @@ pub fn find(
     }
     let (mut programs, mut seen) = (BTreeMap::new(), Vec::new());
     for (position, given) in files.into_iter().enumerate() {
-        let file = match file_name(&given).ends_with(ARCHIVE_END) {
-            true => unpack(&given, &scratch.join(position.to_string()))?,
-            false => given.clone(),
-        };
+        let is_release = file_name(&given).ends_with(ARCHIVE_END);
+        let file =
+            if is_release { unpack(&given, &scratch.join(position.to_string()))? } else { given.clone() };
         let format = Format::of_file(&file)?;
         let platforms = match &format {
             Format::Other => bail!(
