@@ -4,7 +4,7 @@ use pulumi_tfbridge::tfbridge::mapping::overrides::Overrides;
 use pulumi_tfbridge::tfbridge::schema::{Language, Parameterization, Sdk, hazards};
 use serde_json::{Value, json};
 
-use crate::support::{Stack, tools};
+use crate::support::{Run, Stack, tools};
 use crate::{invented, odd};
 
 fn added(language: Option<Language>) -> Sdk {
@@ -46,7 +46,7 @@ fn each_fault_is_told_with_its_cure_and_only_for_its_language() {
 fn only_go_loses_the_plain_form_of_a_function_and_others_are_warned() {
     let (stack, fw) = (Stack::new(), tools::fixture("fw"));
     let fw = fw.to_str().unwrap();
-    let forms = |run: crate::support::Run| {
+    let forms = |run: Run| {
         let is_warned = run.mentions("add `--exclude join_words`, or add `--language go`");
         let functions = run.json()["functions"].take();
         assert!(functions["fw:index/splitPair:splitPair"].get("plain").is_none());

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::binder::{LARGE, SMALL};
 use crate::sdks::{check_and_destroy, checkout};
-use crate::support::{Sandbox, Stack, WebServer, tools};
+use crate::support::{Plugin, Run, Sandbox, Stack, WebServer, tools};
 use crate::{any_provider, odd};
 
 fn stack() -> Stack {
@@ -36,7 +36,7 @@ fn argument_file(sandbox: &Sandbox, prefix: &str, files: &[PathBuf]) -> String {
     )
 }
 
-fn javac(sandbox: &Sandbox, sources: &Path) -> crate::support::Run {
+fn javac(sandbox: &Sandbox, sources: &Path) -> Run {
     let libraries = tools::installed("envs/java-libraries").join("*");
     let files = argument_file(sandbox, "", &files_below(sources, "java"));
     let flags = ["-J-Xmx6g", "-nowarn", "-proc:none", "-encoding", "UTF-8", "-d", "../classes", "-cp"];
@@ -44,22 +44,27 @@ fn javac(sandbox: &Sandbox, sources: &Path) -> crate::support::Run {
 }
 
 /// Runs a program of the .NET SDK by itself, since the `dotnet` commands would download packages.
-fn dotnet(sandbox: &Sandbox, program: &str, arguments: &[&str]) -> crate::support::Run {
+fn dotnet(sandbox: &Sandbox, program: &str, arguments: &[&str]) -> Run {
     let root = tools::installed("envs/dotnet-sdk/lib/dotnet");
     let sdk = fs_err::read_dir(root.join("sdk")).unwrap().next().unwrap().unwrap().path();
     sandbox.run(root.join("dotnet"), &[&[sdk.join(program).to_str().unwrap()], arguments].concat())
 }
 
-fn csc(sandbox: &Sandbox, sources: &Path) -> crate::support::Run {
+fn csc(sandbox: &Sandbox, sources: &Path) -> Run {
     let mut libraries =
         files_below(&tools::installed("envs/dotnet-sdk/lib/dotnet/packs/Microsoft.NETCore.App.Ref"), "dll");
     libraries.retain(|file| !file.iter().any(|part| part == "analyzers"));
-    let mut files = files_below(sources, "cs");
-    files.push(checkout("testdata/sdk-programs/csharp/Declarations.cs"));
-    let (libraries, files) = (argument_file(sandbox, "-r:", &libraries), argument_file(sandbox, "", &files));
-    let flags =
-        ["-nologo", "-warn:0", "-nullable:enable", "-target:library", "-out:../sdk.dll", &libraries, &files];
-    dotnet(sandbox, "Roslyn/bincore/csc.dll", &flags)
+    let compile = |libraries: &[PathBuf], files: &[PathBuf], out: &str| {
+        let (libraries, files) =
+            (argument_file(sandbox, "-r:", libraries), argument_file(sandbox, "", files));
+        let flags = ["-nologo", "-warn:0", "-nullable:enable", "-target:library", out, &libraries, &files];
+        dotnet(sandbox, "Roslyn/bincore/csc.dll", &flags)
+    };
+    // An assembly of its own, as the real one is: only so can `Pulumi.Archive` be a class there and a namespace here.
+    compile(&libraries, &[checkout("testdata/sdk-programs/csharp/Declarations.cs")], "-out:../Pulumi.dll")
+        .success();
+    libraries.push(sandbox.path("Pulumi.dll"));
+    compile(&libraries, &files_below(sources, "cs"), "-out:../sdk.dll")
 }
 
 /// Gives the SDK's folder. The C# generator downloads a logo.
@@ -75,7 +80,7 @@ fn generate(stack: &Stack, mut schema: Value, language: &str) -> PathBuf {
 
 /// With the cure of each warning, as a user would apply it. `TFBRIDGE_PROVIDERS` may name other providers.
 #[expect(clippy::print_stdout, reason = "the run is long")]
-fn every_sdk_compiles(language: &str, compile: fn(&Sandbox, &Path) -> crate::support::Run) {
+fn every_sdk_compiles(language: &str, compile: fn(&Sandbox, &Path) -> Run) {
     let all = format!("odd sdk fw raw {SMALL} {LARGE}");
     let names = std::env::var("TFBRIDGE_PROVIDERS").unwrap_or(all);
     let mut failures = Vec::new();
@@ -142,7 +147,7 @@ fn slow_a_manifests_text_stays_text_in_build_files() {
 fn slow_a_java_program_deploys() {
     let stack = stack();
     stack.program(json!({"runtime": {"name": "java", "options": {"binary": "../app.jar"}}}));
-    stack.install(&crate::support::Plugin::bridge(), env!("CARGO_PKG_VERSION"));
+    stack.install(&Plugin::bridge(), env!("CARGO_PKG_VERSION"));
     let plugin = concat!("tfbridge@", env!("CARGO_PKG_VERSION"));
     stack.copy_in(&checkout("testdata/sdk-programs/java"));
     let words = ["package", "gen-sdk", "--language", "java", "--local", "--out", "sdks", plugin];

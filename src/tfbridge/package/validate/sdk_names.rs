@@ -1,51 +1,40 @@
 //! The names that a manifest gives to its SDKs, which become folders and code.
 
 use super::{Validator, is_identifier};
+use crate::tfbridge::mapping::languages::Languages;
 use crate::tfbridge::package::manifest::Manifest;
 use crate::tfbridge::schema::is_go_path;
 
+/// Whether a name is sound, and what to do if not.
+type Rule = (fn(&str) -> bool, &'static str);
+
+const NAMESPACE: Rule =
+    (is_namespace, "use lower-case letters, digits and single hyphens, as in \"my-company\"");
+const PYTHON: Rule =
+    (is_identifier, "use letters, digits and underscores, as in \"acme_zoo\", since programs import it");
+const NPM: Rule =
+    (is_npm_name, "use lower-case letters, digits and hyphens, as in \"@acme/zoo\" or \"acme-zoo\"");
+const GO: Rule =
+    (is_go_package, "give a path that ends in a name, as in \"github.com/acme/pulumi-zoo/sdk/go/zoo\"");
+const JAVA: Rule = (is_dotted, "use names with dots between them, as in \"com.acme\"");
+const CSHARP: Rule = (is_dotted, "use a name, or names with dots between them, as in \"Acme.Cloud\"");
+
 impl Validator {
     pub(super) fn sdk_names(&mut self, manifest: &Manifest) {
-        let languages = &manifest.language;
-        let mut check = |keys: &[&str], name: Option<&String>, is_sound: fn(&str) -> bool, advice: &str| {
+        let Languages { csharp, go, java, nodejs, python } = &manifest.language;
+        let mut check = |keys: &[&str], name: Option<&String>, (is_sound, advice): Rule| {
             if name.is_some_and(|name| !is_sound(name)) {
                 self.refuse(keys, advice);
             }
         };
-        let advice = "use lower-case letters, digits and single hyphens, as in \"my-company\"";
-        check(&["about", "namespace"], manifest.about.namespace.as_ref(), is_namespace, advice);
-        let advice = "use letters, digits and underscores, as in \"acme_zoo\", since programs import it";
-        check(
-            &["language", "python", "packageName"],
-            languages.python.package_name.as_ref(),
-            is_identifier,
-            advice,
-        );
-        let advice = "use lower-case letters, digits and hyphens, as in \"@acme/zoo\" or \"acme-zoo\"";
-        check(
-            &["language", "nodejs", "packageName"],
-            languages.nodejs.package_name.as_ref(),
-            is_npm_name,
-            advice,
-        );
-        let advice = "give a path that ends in a name, as in \"github.com/acme/pulumi-zoo/sdk/go/zoo\"";
-        check(
-            &["language", "go", "importBasePath"],
-            languages.go.import_base_path.as_ref(),
-            is_go_package,
-            advice,
-        );
-        let advice = "use names with dots between them, as in \"com.acme\"";
-        check(&["language", "java", "basePackage"], languages.java.base_package.as_ref(), is_dotted, advice);
-        let advice = "use a name, or names with dots between them, as in \"Acme.Cloud\"";
-        check(
-            &["language", "csharp", "rootNamespace"],
-            languages.csharp.root_namespace.as_ref(),
-            is_dotted,
-            advice,
-        );
-        for (module, name) in languages.csharp.namespaces.iter().flatten() {
-            check(&["language", "csharp", "namespaces", module], Some(name), is_dotted, advice);
+        check(&["about", "namespace"], manifest.about.namespace.as_ref(), NAMESPACE);
+        check(&["language", "python", "packageName"], python.package_name.as_ref(), PYTHON);
+        check(&["language", "nodejs", "packageName"], nodejs.package_name.as_ref(), NPM);
+        check(&["language", "go", "importBasePath"], go.import_base_path.as_ref(), GO);
+        check(&["language", "java", "basePackage"], java.base_package.as_ref(), JAVA);
+        check(&["language", "csharp", "rootNamespace"], csharp.root_namespace.as_ref(), CSHARP);
+        for (module, name) in csharp.namespaces.iter().flatten() {
+            check(&["language", "csharp", "namespaces", module], Some(name), CSHARP);
         }
     }
 }
