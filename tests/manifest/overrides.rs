@@ -80,10 +80,8 @@ fn the_schema_follows_the_manifest() {
     assert_eq!(resources["zoo:keys/named:Named"]["requiredInputs"], json!(["name"]));
     assert!(!keys(resources).contains(&"zoo:index/tank:Tank"));
     assert_eq!(schema["config"]["variables"]["area"]["defaultInfo"]["environment"], json!(["ZOO_AREA"]));
-    assert_eq!(
-        [&schema["description"], &schema["pluginDownloadURL"]],
-        ["Animals.", "https://example.test/zoo"]
-    );
+    // The author's address has the named plugin, and this schema asks for tfbridge.
+    assert_eq!((&schema["description"], schema.get("pluginDownloadURL")), (&json!("Animals."), None));
 }
 
 #[test]

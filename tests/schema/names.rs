@@ -166,13 +166,23 @@ fn overrides_show_in_the_schema() {
         "chip": {"type": "string"},
         "code": {"type": "string", "secret": true, "description": "Opens it."},
         "count": {"type": "integer", "default": 3, "defaultInfo": {"environment": ["ODD_COUNT"]}},
+        // Not every SDK could hold the first two defaults, so the plugin alone applies them.
+        "motto": {"type": "string"},
+        "place": {"type": "string"},
+        "quote": {"type": "string", "default": "\"${x}\" é \u{2028} */ `"},
         "roof": {"$ref": "#/types/odd:yard/ShedRoof:ShedRoof"},
     });
     assert_eq!(shed["inputProperties"], inputs);
-    assert_eq!((&shed["requiredInputs"], &shed["required"]), (&Value::Null, &json!(["count"])));
+    assert_eq!(
+        (&shed["requiredInputs"], &shed["required"]),
+        (&Value::Null, &json!(["count", "motto", "place", "quote"]))
+    );
     assert_eq!(shed["aliases"], json!([{"type": "odd:index/tuned:Tuned"}]));
     assert_eq!(shed["properties"]["body"], json!({"type": "string"}));
-    assert_eq!((&schema["license"], &schema["description"]), (&json!("MIT"), &json!("Oddities.")));
+    assert_eq!(
+        [&schema["license"], &schema["homepage"]],
+        ["MIT", "https://odd.test/a%22b%27c%5Cd%3Ce%3E%24%28f%29%24%7Bg%7D"]
+    );
     assert_eq!(shed["description"], "A shed.");
     let roof = referent(&schema, &inputs["roof"]);
     assert_eq!(

@@ -130,4 +130,4 @@ namespace Pulumi
     public sealed class OutputConstructorAttribute : Attribute { }
 }
 
-namespace Pulumi.Serialization { }
+namespace Pulumi.Serialization { public static class Unused { } }
