@@ -220,6 +220,10 @@ fn a_manifest_names_its_pages_and_stores_nothing_of_them() {
     }
     assert!(!pen.contains("```python"));
     assert_eq!(text(&schema, "/resources/sdk:yard~1pen:Pen/properties/roof/description"), "Roof");
+    sandbox.tfbridge(&["package", "package/zoo.toml", "--out", "dist"]).success();
+    let released: Value =
+        serde_json::from_slice(&fs_err::read(sandbox.project().join("dist/schema.json")).unwrap()).unwrap();
+    assert_eq!(text(&released, "/resources/sdk:yard~1pen:Pen/description"), pen);
     let stored = base64::engine::general_purpose::STANDARD
         .decode(text(&schema, "/parameterization/parameter"))
         .unwrap();
@@ -233,7 +237,7 @@ fn no_option_is_silently_ignored() {
     let schema = |sandbox: &Sandbox, words: &[&str]| sandbox.tfbridge(&[&["schema", SDK], words].concat());
     schema(&sandbox, &["--docs", "nowhere"]).failure("give a provider's repository");
     schema(&sandbox, &["--docs", "bin"]).failure("bin has no pages");
-    schema(&sandbox, &["--docs", ".", "--examples", "cobol"]).failure("typescript, python");
+    schema(&sandbox, &["--docs", ".", "--examples", "cobol"]).failure("python, typescript");
     sandbox.tfbridge(&["schema-diff", SDK, SDK, "--docs", "."]).failure("leave out --docs");
     for (option, warning) in [
         ("--fullDocs", "give it with --docs"),
@@ -251,7 +255,7 @@ fn no_option_is_silently_ignored() {
     schema(&sandbox, &["--docs", ".", "--examples", "python"]).failure("need pulumi-language-python");
     let run = schema(&sandbox, &["--docs", "."]);
     assert!(
-        run.mentions("No examples in typescript, python, csharp, java")
+        run.mentions("No examples in python, typescript, csharp, java")
             && run.mentions("pulumi-language-go does not start")
     );
     assert_eq!(compilers::programs(&run.json(), "yaml").len(), 4);

@@ -4,4 +4,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod archives;
 mod flows;
+mod names;
+mod route;

@@ -6,11 +6,11 @@ use serde_json::{Map, Value as Json, json};
 use super::printer::{out, remark};
 use super::schema::load;
 use crate::shim::schema::{Kind, Presence};
-use crate::tfbridge::docs::{Documentation, Language};
+use crate::tfbridge::docs::Documentation;
 use crate::tfbridge::mapping::{Details, Entity, Entry, Object, Package, Shape, names, tokens};
 use crate::tfbridge::package::{Arguments, Options};
 use crate::tfbridge::pulumi::yaml::to_yaml;
-use crate::tfbridge::schema::{EntityText, Prose, comment};
+use crate::tfbridge::schema::{EntityText, Language, Prose, comment};
 
 /// Stands for the provider's settings, as a type and as a kind.
 const PROVIDER: &str = "provider";
@@ -43,11 +43,11 @@ impl Explain {
             (first, None) if options.manifest.is_some() => (String::new(), first),
             (source, name) => (source.unwrap_or_default(), name),
         };
-        let is_chosen = options.docs.names_languages();
+        let (is_chosen, language) = (options.docs.names_languages(), options.language);
         let mut loaded = load(Arguments { source, constraint, options }).await?;
         // Of all the languages that a manifest may name, one is enough here.
         if !is_chosen {
-            loaded.parameter.docs.languages = Some(vec![Language::Yaml]);
+            loaded.parameter.docs.languages = Some(vec![language.unwrap_or(Language::Yaml)]);
         }
         let (package, name) = (&loaded.package, name.as_deref().map(str::trim));
         let Some(name) = name else { return Ok(out(catalog(package).trim_end())?) };

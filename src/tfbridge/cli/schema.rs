@@ -25,6 +25,9 @@ impl Schema {
     pub async fn run(self) -> anyhow::Result<()> {
         let loaded = load(self.arguments).await?;
         let texts = loaded.texts(&printer::remark)?;
+        for warning in loaded.sdk_warnings(true) {
+            printer::note(format_args!("warning: {warning}"));
+        }
         let write = |out: &mut dyn Write| {
             loaded.write_schema(&self.plugin, &texts, out)?;
             writeln!(out)

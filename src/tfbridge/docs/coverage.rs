@@ -6,9 +6,9 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::Language;
 use super::pcl::Reason;
 use crate::tfbridge::mapping::Object;
+use crate::tfbridge::schema::Language;
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]

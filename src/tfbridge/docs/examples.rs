@@ -7,10 +7,11 @@ use bytes::Bytes;
 use clap::ValueEnum;
 
 use super::coverage::{Coverage, Finding, Loss};
-use super::language::Language;
+use super::generators;
 use super::pcl::Program;
 use super::slice::Slicer;
 use crate::tfbridge::pulumi::language_host::{self, Failure, Host};
+use crate::tfbridge::schema::Language;
 
 pub struct Pending {
     pub program: Program,
@@ -107,13 +108,13 @@ async fn write_all(
     let (mut host, mut results) = (Host::new(program).await?, Vec::new());
     for Pending { program, .. } in examples {
         let schema = Bytes::from(slicer.slice(&program.tokens)?);
-        let mut reply = host.generate(language.source(program), schema.clone()).await;
+        let mut reply = host.generate(generators::source(language, program), schema.clone()).await;
         if matches!(reply, Err(Failure::Ended)) {
-            reply = host.generate(language.source(program), schema).await;
+            reply = host.generate(generators::source(language, program), schema).await;
         }
         results.push(match reply {
             Err(Failure::Ended) => Err("the generator crashed".to_owned()),
-            Ok((files, warnings)) => language.program(program, files, &warnings),
+            Ok((files, warnings)) => generators::program(language, program, files, &warnings),
             Err(Failure::Program(why)) => Err(why),
             Err(Failure::Host(why)) => return Ok((results, Some(why))),
         });

@@ -5,7 +5,7 @@
 mod coverage;
 mod examples;
 mod folder;
-mod language;
+mod generators;
 mod page;
 mod pairing;
 mod pcl;
@@ -18,14 +18,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub use coverage::Coverage;
-pub use language::Language;
 
 use self::coverage::{Finding, Loss};
 use self::examples::Pending;
 use self::folder::Folder;
 use self::page::Page;
 use super::mapping::{Entity, Entry, Package};
-use super::schema::{self, EntityText, Example, Texts};
+use super::schema::{self, EntityText, Example, Language, Texts};
 use crate::shim::schema::Kind;
 
 /// Where the pages are, and what to make of them.

@@ -6,7 +6,8 @@ use clap::ValueEnum;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 use super::source::{Progress, Report};
-use crate::tfbridge::docs::{Language, Request};
+use crate::tfbridge::docs::Request;
+use crate::tfbridge::schema::Language;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct DocsOptions {

@@ -126,7 +126,10 @@ impl LoadedPackage {
     /// Reads the provider's pages, for the entries that `wants` accepts. That can take minutes.
     pub fn document(&self, wants: &dyn Fn(&Entry) -> bool) -> io::Result<Documentation> {
         let home = Environment::of_process().ok().and_then(|environment| source::pulumi_home(&environment));
-        let (package, share_types) = (&self.package, self.parameter.share_types);
+        let (package, share_types) = (
+            &self.package,
+            schema::shares_types(&self.package, self.parameter.share_types, self.parameter.language),
+        );
         docs::document(
             &docs::Subject { package, share_types, wants, pulumi_home: home.as_deref() },
             &self.parameter.docs,
@@ -164,6 +167,7 @@ impl LoadedPackage {
                 plugin_version,
                 download_url: download_url.as_deref(),
                 parameter,
+                language: self.parameter.language,
             }),
             texts,
             out,
@@ -182,6 +186,12 @@ impl LoadedPackage {
         let options =
             schema::Options { parameterization, address, share_types: self.parameter.share_types, texts };
         schema::write_schema(&self.package, &options, out)
+    }
+
+    /// A sentence for each thing that breaks the SDK. Unless its language is known, that may be any.
+    pub fn sdk_warnings(&self, is_parameterized: bool) -> Vec<String> {
+        let Parameter { language, share_types: shares_types, .. } = self.parameter;
+        schema::hazards(&self.package, schema::Sdk { language, is_parameterized, shares_types })
     }
 
     /// A sentence for each `--include` or `--exclude` that names nothing, which is usually a slip.

@@ -3,9 +3,15 @@
 //! It is written one entity at a time, and is the same on every run.
 
 mod conversion;
+mod csharp;
+mod hazards;
 mod header;
+mod inert;
+mod java;
+mod language;
 mod members;
 mod prose;
+mod sdk_options;
 mod spec;
 mod stream;
 mod texts;
@@ -16,7 +22,10 @@ use std::cmp::Reverse;
 use std::io::{self, BufWriter, Write};
 
 pub use conversion::write_mapping;
+pub use hazards::{Sdk, hazards};
+pub use language::Language;
 pub use prose::{Prose, comment, snippets};
+pub use sdk_options::is_go_path;
 pub use texts::{EntityText, Example, Texts, fenced};
 
 use self::stream::ObjectWriter;
@@ -41,16 +50,25 @@ pub struct Parameterization<'a> {
     /// Where the engine can get that plugin.
     pub download_url: Option<&'a str>,
     pub parameter: &'a [u8],
+    /// The SDK's, if it is known.
+    pub language: Option<Language>,
+}
+
+pub fn shares_types(package: &Package, is_asked: bool, language: Option<Language>) -> bool {
+    is_asked || (language == Some(Language::Go) && hazards::is_too_large_for_go(package))
 }
 
 pub fn write_schema(package: &Package, options: &Options<'_>, out: &mut dyn Write) -> io::Result<()> {
     let mut root = ObjectWriter::open(BufWriter::with_capacity(64 << 10, out))?;
     header::write_header(package, options, &mut root)?;
 
+    let language = options.parameterization.as_ref().and_then(|base| base.language);
+    let (is_for_go, share) =
+        (language == Some(Language::Go), shares_types(package, options.share_types, language));
+
     // Types are by far the largest part, so they go straight out while the rest is gathered.
     let writer = ObjectWriter::open(root.key("types")?)?;
-    let mut types =
-        Types { package, writer, claims: Claims::new(!options.share_types), share: options.share_types };
+    let mut types = Types { package, writer, claims: Claims::new(!share), share };
     let mut settings = package.settings_once();
     if let Some(text) = options.texts.get(&settings.token) {
         text.describe(&mut settings);
@@ -81,7 +99,11 @@ pub fn write_schema(package: &Package, options: &Options<'_>, out: &mut dyn Writ
                 _ => members::lookup(&entity, &mut types)?,
             };
             function.docs.append(&sections);
-            functions.add(&entry.token, &function)?;
+            let breaks_go = matches!(&entity.details, Details::Function(signature) if hazards::breaks_plain_go(signature));
+            functions.add(
+                &entry.token,
+                &spec::Forms { function, plain: (is_for_go && breaks_go).then_some(false) },
+            )?;
         }
     }
     functions.add(&members::terraform_config_token(&package.settings), &members::terraform_config())?;

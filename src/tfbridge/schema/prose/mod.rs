@@ -7,6 +7,7 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use self::mentions::Outline;
+use super::java::without_java_escapes;
 use super::spec::Docs;
 use crate::shim::schema::Kind;
 use crate::tfbridge::mapping::{Entity, Entry, Field, Object, Package, names, tokens};
@@ -143,7 +144,7 @@ pub fn comment(text: &str) -> String {
         _ if letter.is_control() && letter != '\t' => Some(' '),
         _ => Some(letter),
     });
-    let plain: String = plain.collect();
+    let plain = without_java_escapes(plain.collect());
     if plain.contains("{{%") { plain.replace("{{%", "{{ %") } else { plain }
 }
 
