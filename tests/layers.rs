@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 /// Lowest first. A module may use those in earlier groups, and `tfbridge` may use all of `shim`.
 const SHIM: &[&[&str]] = &[
     &["value", "encoding", "variables"],
-    &["schema", "install"],
+    &["schema", "install", "tfconfig"],
     &["plan", "diagnostics", "redact"],
     &["provider"],
     &["plugin", "lifecycle", "mux", "tfstate", "fake"],

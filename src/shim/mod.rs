@@ -13,6 +13,7 @@ pub mod provider;
 pub mod record;
 pub mod redact;
 pub mod schema;
+pub mod tfconfig;
 pub mod tfstate;
 pub mod value;
 pub mod variables;
