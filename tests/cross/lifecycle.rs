@@ -73,7 +73,7 @@ fn a_dependent_on_an_id_that_repeats_a_name_is_kept_as_a_known_difference() {
         .apply(config("west"), "attached delete create, db delete create, pen delete create")
         .agrees();
     assert_eq!(report.steps[1].pulumi.actions.keys().collect::<Vec<_>>(), ["sdk_named.db", "sdk_thing.pen"]);
-    assert!(report.steps[1].verdict.allowed.contains("a dependent that one tool replaces"));
+    assert!(report.steps[1].verdict.allowed.contains_key("a dependent that one tool replaces"));
 }
 
 #[test]
@@ -83,7 +83,7 @@ fn a_dependent_that_leaves_the_program_goes_late_as_a_known_difference() {
         .apply(json!({ "sdk_named.a": { "name": "owl" }, "sdk_thing.b": dependent }), "a create, b create")
         .apply(json!({ "sdk_named.a": { "name": "owl", "site": "west" } }), "a delete create, b delete")
         .agrees();
-    assert!(report.steps[1].verdict.allowed.contains("a dependent that goes late"));
+    assert!(report.steps[1].verdict.allowed.contains_key("a dependent that goes late"));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Recorded messages as values, so that two clients' calls can be compared.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::sync::Arc;
 
@@ -25,6 +25,11 @@ pub struct Call {
     pub sent: BTreeMap<&'static str, Value>,
     /// The values and private bytes in the answer.
     pub answer: Vec<Value>,
+    /// Tells the provider's processes apart. Each has its own settings.
+    pub process: u32,
+    /// The addresses that it is about. The wire has none, so this is empty until a reader has worked them out.
+    /// Instances that are sent the very same share their calls.
+    pub owners: Arc<BTreeSet<String>>,
 }
 
 /// The calls that say something about a configuration or a resource, and the kind that their subject is of.
@@ -71,6 +76,11 @@ impl Call {
         self.name == method.name()
     }
 
+    /// What its subject is. A call about the provider itself has none.
+    pub fn kind(&self) -> Option<Kind> {
+        DECODED.into_iter().find(|(method, _)| self.is(*method))?.1
+    }
+
     /// Null if the request has no such part.
     pub fn part(&self, name: &str) -> &Value {
         self.sent.get(name).unwrap_or(&Value::Null)
@@ -97,12 +107,14 @@ impl Call {
         };
         let identity = provider.identities.get(&subject).and_then(Result::ok).unwrap_or_default();
         let mut reader = Reader {
-            call: Self { name: method.name(), subject, schema, ..Self::default() },
+            call: Self { name: method.name(), subject, schema, process: exchange.process, ..Self::default() },
             identity,
+            meta: provider.meta.clone().unwrap_or_default(),
             redactor: redactor.clone(),
         };
         match (method, kind) {
             (Method::Move, _) => reader.moved(provider, request, reply)?,
+            (Method::CallFunction, _) => reader.function(provider, request)?,
             (_, Some(Kind::Resource)) => reader.resource(method, request, reply)?,
             _ => reader.stateless(method, request, reply)?,
         }
@@ -113,6 +125,7 @@ impl Call {
 struct Reader {
     call: Call,
     identity: Arc<Schema>,
+    meta: Arc<Schema>,
     redactor: Redactor,
 }
 
@@ -189,6 +202,17 @@ impl Reader {
         Ok(())
     }
 
+    fn function(&mut self, provider: &ProviderSchema, request: Bytes) -> io::Result<()> {
+        let arguments = wire::call_function::Request::decode(request)?.arguments;
+        self.plain("encoding", Value::list(arguments.iter().map(|argument| text(&argument.msgpack))));
+        if let Some(Ok(function)) = provider.functions.get(&self.call.subject) {
+            let parameters = function.parameters.iter().chain(function.variadic.iter().cycle());
+            let values = arguments.iter().zip(parameters).map(|(given, it)| decode(given, &it.ty));
+            self.plain("arguments", Value::list(values));
+        }
+        Ok(())
+    }
+
     fn stateless(&mut self, method: Method, request: Bytes, reply: Bytes) -> io::Result<()> {
         match method {
             Method::ValidateProvider => {
@@ -206,13 +230,6 @@ impl Reader {
                 self.carried(&[], None, request.provider_meta);
                 self.capabilities(request.client_capabilities);
                 self.answered(wire::read_data_source::Response::decode(reply)?.state, &[], None);
-            }
-            Method::CallFunction => {
-                let arguments = wire::call_function::Request::decode(request)?.arguments;
-                self.plain(
-                    "arguments",
-                    Value::list(arguments.iter().map(|argument| text(&argument.msgpack))),
-                );
             }
             Method::Renew => {
                 let request = wire::renew_ephemeral_resource::Request::decode(request)?;
@@ -290,7 +307,12 @@ impl Reader {
     ) {
         self.plain("private", text(private));
         self.plain("identity", self.identity(identity));
-        self.plain("meta", meta.map_or(Value::Null, |meta| text(&meta.msgpack)));
+        // Bytes tell the ways of giving nothing apart.
+        let meta = meta.map_or(Value::Null, |meta| match decode(&meta, self.meta.block.ty()) {
+            given @ Value::Map(_) if !given.children().all(Value::is_null) => given,
+            _ => text(&meta.msgpack),
+        });
+        self.plain("meta", meta);
     }
 
     fn capabilities(&mut self, announced: Option<wire::ClientCapabilities>) {

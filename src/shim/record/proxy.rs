@@ -113,7 +113,8 @@ impl Proxy {
         let sent = self.send(&path, request.clone()).await;
         if decoded(&path).is_some() {
             let reply = sent.as_ref().ok().and_then(|(reply, _)| reply.clone()).unwrap_or_default();
-            if let Err(error) = (Exchange { path, request, reply }).append_to(&self.transcript) {
+            let exchange = Exchange { path, request, reply, process: std::process::id() };
+            if let Err(error) = exchange.append_to(&self.transcript) {
                 // The reply may describe a new resource, so it goes through all the same.
                 tracing::error!("{error}");
             }

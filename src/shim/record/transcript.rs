@@ -16,6 +16,9 @@ pub(super) struct Exchange {
     /// The first reply. It is empty if there was none.
     #[prost(bytes = "bytes", tag = "3")]
     pub reply: Bytes,
+    /// The proxy's.
+    #[prost(uint32, tag = "4")]
+    pub process: u32,
 }
 
 impl Exchange {

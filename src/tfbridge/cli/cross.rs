@@ -1,6 +1,6 @@
 //! `tfbridge cross`.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -15,6 +15,7 @@ use super::progress::terminal_report;
 use crate::shim::encoding::decode_text;
 use crate::shim::variables;
 use crate::tfbridge::package::source::{Located, Source};
+use crate::tfbridge::tools::cross::folder::{self, Input, Stage};
 use crate::tfbridge::tools::cross::{self, Setup, Step};
 
 /// Run the same steps under Terraform and under Pulumi, and compare what the provider is sent
@@ -25,9 +26,19 @@ use crate::tfbridge::tools::cross::{self, Setup, Step};
 pub struct Cross {
     /// A provider binary's path, which starts with `.` or `/`, or an address such as `hashicorp/random`
     source: String,
-    /// Each a file of Terraform JSON to apply, a file with a list of steps, or the word `refresh`
+    /// Each a configuration's folder, a .tfvars file for the folder before it, or the word `refresh`.
+    /// Or flat steps: files of Terraform JSON, each with one step or a list of them
     #[arg(required = true)]
     steps: Vec<PathBuf>,
+    /// Set a variable in every folder
+    #[arg(long = "var", value_name = "NAME=VALUE")]
+    variables: Vec<String>,
+    /// Set variables in every folder from a file
+    #[arg(long = "var-file", value_name = "FILE")]
+    variable_files: Vec<PathBuf>,
+    /// Write what the folders come to as flat steps, which need no modules or variables. They hold secrets
+    #[arg(long, value_name = "FILE")]
+    save_steps: Option<PathBuf>,
     /// The provider versions that will do, such as '~> 3.6'
     #[arg(long, value_name = "CONSTRAINT")]
     provider_version: Option<String>,
@@ -50,7 +61,9 @@ pub struct Cross {
 
 impl Cross {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
-        let steps = self.read_steps()?;
+        let has_folders = self.steps.iter().any(|step| step.is_dir() && !is_refresh(step));
+        let (stages, steps) =
+            if has_folders { (self.read_stages()?, Vec::new()) } else { (Vec::new(), self.read_steps()?) };
         let terraform = match &self.terraform {
             Some(program) => find(program)?,
             None => find("terraform".as_ref()).or_else(|error| find("tofu".as_ref()).map_err(|_| error))?,
@@ -63,7 +76,7 @@ impl Cross {
             bail!("a reattached provider cannot be cross-tested; unset TF_REATTACH_PROVIDERS");
         };
         if !self.plan_only {
-            self.ask(&source.name())?;
+            self.ask(&source.name(), has_folders)?;
         }
 
         let setup = Setup {
@@ -77,21 +90,73 @@ impl Cross {
             interrupted: watch_signals()?,
             progress: |line| printer::note(line),
         };
-        let report = cross::run(setup, &steps, &|_, _| {}).await?;
+        let report = if has_folders {
+            let save = |steps: &[Step]| self.save_steps.as_deref().map_or(Ok(()), |file| save(file, steps));
+            Box::pin(folder::run(setup, &stages, &save)).await?
+        } else {
+            cross::run(setup, &steps, &|_, _| {}).await?
+        };
         printer::out(report.render(self.show_secrets))?;
         if !report.agrees() {
             return Ok(ExitCode::FAILURE);
         }
-        let failed = report.steps.iter().position(|step| step.terraform.error.is_some());
-        failed.map_or(Ok(ExitCode::SUCCESS), |index| {
-            bail!("step {} failed under both, so it proves little", index + 1)
-        })
+        report.doubt().map_or(Ok(ExitCode::SUCCESS), |doubt| bail!(doubt))
+    }
+
+    fn read_stages(&self) -> anyhow::Result<Vec<Stage>> {
+        let mut common =
+            self.variable_files.iter().map(|file| variable_file(file)).collect::<Result<Vec<_>, _>>()?;
+        for variable in &self.variables {
+            ensure!(variable.contains('='), "--var takes NAME=VALUE");
+            common.push(format!("-var={variable}"));
+        }
+        let mut stages = Vec::<Stage>::new();
+        for step in &self.steps {
+            let last = stages.last().map(|stage| stage.input().clone());
+            let input = if is_refresh(step) {
+                let input = last.context("the first step must be a configuration")?;
+                stages.extend((!self.plan_only).then_some(Stage::Refresh(input)));
+                continue;
+            } else if step.is_dir() {
+                let is_configuration =
+                    |entry: fs_err::DirEntry| has_extension(&entry.path(), &["tf", "tofu"]);
+                let has_any = fs_err::read_dir(step)?.flatten().any(is_configuration);
+                ensure!(
+                    has_any,
+                    "{} has no .tf or .tf.json file; name the folder that `terraform` runs in",
+                    step.display()
+                );
+                Input { folder: step.clone(), variables: common.clone() }
+            } else {
+                fs_err::metadata(step)?;
+                ensure!(
+                    has_extension(step, &["tfvars"]),
+                    "{} cannot be a step among folders; give a folder, a .tfvars file or `refresh`",
+                    step.display()
+                );
+                let last = last.with_context(|| {
+                    format!("{} must follow a folder; or pass it with --var-file", step.display())
+                })?;
+                Input { variables: [common.clone(), vec![variable_file(step)?]].concat(), ..last }
+            };
+            stages.push(if self.plan_only { Stage::Plan(input) } else { Stage::Apply(input) });
+        }
+        if let Some(file) = &self.save_steps {
+            let folder =
+                file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
+            ensure!(
+                folder.is_dir() && !file.is_dir(),
+                "--save-steps cannot write {}; name a file in a folder that exists",
+                file.display()
+            );
+        }
+        Ok(stages)
     }
 
     fn read_steps(&self) -> anyhow::Result<Vec<Step>> {
         let mut steps = Vec::new();
         for file in &self.steps {
-            let written = if file.as_os_str() == "refresh" { "refresh".into() } else { read_json(file)? };
+            let written = if is_refresh(file) { "refresh".into() } else { read_json(file)? };
             for step in if let Json::Array(list) = written { list } else { vec![written] } {
                 match step {
                     Json::Object(_) if self.plan_only => steps.push(Step::Plan(step)),
@@ -107,13 +172,22 @@ impl Cross {
             steps.first().is_some_and(|step| *step != Step::Refresh),
             "the first step must be a configuration"
         );
+        ensure!(
+            self.variables.is_empty() && self.variable_files.is_empty() && self.save_steps.is_none(),
+            "--var, --var-file and --save-steps are for folders, and these steps are flat already"
+        );
         Ok(steps)
     }
 
-    fn ask(&self, provider: &str) -> anyhow::Result<()> {
+    fn ask(&self, provider: &str, has_folders: bool) -> anyhow::Result<()> {
+        let more = if has_folders {
+            ". Terraform also runs the configuration's other providers and its provisioners, from an empty state"
+        } else {
+            ", along with any that a step imports"
+        };
         printer::note(format_args!(
             "This creates real resources with the provider {provider} and your credentials, first under Terraform and \
-             then under Pulumi. It destroys them afterwards, along with any that a step imports."
+             then under Pulumi. It destroys them afterwards{more}."
         ));
         if self.yes {
             return Ok(());
@@ -129,8 +203,40 @@ impl Cross {
     }
 }
 
+fn is_refresh(step: &Path) -> bool {
+    step.as_os_str() == "refresh"
+}
+
+/// With or without `.json` after it.
+fn has_extension(file: &Path, extensions: &[&str]) -> bool {
+    let name = file.to_string_lossy().to_ascii_lowercase();
+    name.trim_end_matches(".json").rsplit_once('.').is_some_and(|(_, found)| extensions.contains(&found))
+}
+
+fn variable_file(file: &Path) -> anyhow::Result<String> {
+    fs_err::metadata(file)?;
+    Ok(format!("-var-file={}", std::path::absolute(file)?.display()))
+}
+
+/// Only its owner can read the file, even if one was there before.
+fn save(file: &Path, steps: &[Step]) -> io::Result<()> {
+    let written = |step: &Step| match step {
+        Step::Plan(config) | Step::Apply(config) | Step::Destroy(config) => config.clone(),
+        Step::Refresh => "refresh".into(),
+    };
+    let mut private = tempfile::NamedTempFile::new_in(std::path::absolute(file)?.parent().unwrap_or(file))?;
+    writeln!(private, "{:#}", steps.iter().map(written).collect::<Json>())?;
+    private.persist(file)?;
+    printer::note(format_args!("Saved the steps in {}. They hold secrets in the clear.", file.display()));
+    Ok(())
+}
+
 fn read_json(file: &Path) -> anyhow::Result<Json> {
     let bytes = fs_err::read(file)?;
+    let is_native = file
+        .extension()
+        .is_some_and(|it| ["tf", "tofu", "tfvars"].iter().any(|name| it.eq_ignore_ascii_case(name)));
+    ensure!(!is_native, "{} is part of a configuration; give its folder", file.display());
     let (text, malformed) = decode_text(&bytes);
     ensure!(!malformed, "{} is not UTF-8 or UTF-16 text", file.display());
     serde_json::from_str(&text)

@@ -4,12 +4,15 @@
 //! equal one on the other side, and one that changes something needs its own. The outcome, the actions,
 //! their order and the resulting state are compared as if they were calls.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 
-use super::differences::{DIFFERENCES, Rule, Side, StepPair};
+use super::differences::{DIFFERENCES, Rule};
 use super::equivalences::Equivalences;
+use super::flat::Graph;
 use super::order::{self, Inversion};
-use super::{ACTION, Observation, STATE, Step, type_in};
+use super::pair::{History, Side, StepPair};
+use super::{ACTION, Observation, STATE, Step, attribution, type_in};
 use crate::shim::plugin::protocol::Method;
 use crate::shim::record::Call;
 use crate::shim::schema::{Kind, ProviderSchema};
@@ -17,15 +20,16 @@ use crate::shim::value::{Path, Value};
 
 const OUTCOME: &str = "outcome";
 const ORDER: &str = "order";
+const SIDES: [Side; 2] = [Side::Terraform, Side::Pulumi];
 
 pub struct Comparison<'a> {
     schema: &'a ProviderSchema,
     /// What earlier steps showed about the provider.
     equivalences: Equivalences,
-    /// Those of the last configuration that was applied, which still order its deletes.
-    dependencies: BTreeSet<(String, String)>,
-    has_failed: bool,
-    read_types: BTreeSet<String>,
+    /// Its dependencies are those of the last configuration that was applied, which still order its deletes.
+    history: History,
+    /// What each side has stored.
+    states: [BTreeMap<String, Value>; 2],
 }
 
 #[derive(Default)]
@@ -34,110 +38,185 @@ pub struct Verdict {
     pub mismatches: Vec<Mismatch>,
     /// How many of Terraform's calls Pulumi made too.
     pub matched: usize,
-    /// The names of the known differences that came up.
-    pub allowed: BTreeSet<&'static str>,
+    /// The names of the known differences that came up, each with the addresses where it did.
+    pub allowed: BTreeMap<&'static str, BTreeSet<String>>,
 }
 
 pub struct Mismatch {
     pub side: Side,
     pub call: Call,
-    /// The other side's most similar call, and the first place at which the two differ.
+    /// The other side's most similar call about the same instance, and the first place at which the two differ.
     pub nearest: Option<(Call, Path)>,
+}
+
+impl Verdict {
+    fn allow<'a>(&mut self, name: &'static str, addresses: impl IntoIterator<Item = &'a String>) {
+        self.allowed.entry(name).or_default().extend(addresses.into_iter().cloned());
+    }
+}
+
+/// All that one side did, with the known differences evened out, and without repeated questions.
+struct Facts {
+    calls: Vec<Call>,
+    /// How many of the side's calls each stands for. That is none for what is no call.
+    weights: Vec<usize>,
+    /// By name, subject and owner. The calls without an owner are under `Some("")`, and all under `None`.
+    groups: HashMap<(&'static str, String, Option<String>), Vec<usize>>,
+}
+
+impl Facts {
+    fn group(&self, call: &Call, owner: Option<&str>) -> Vec<usize> {
+        self.groups
+            .get(&(call.name, call.subject.clone(), owner.map(Into::into)))
+            .cloned()
+            .unwrap_or_default()
+    }
+
+    /// The calls of the same name that may be about the same instance.
+    fn peers(&self, call: &Call) -> BTreeSet<usize> {
+        if call.owners.is_empty() {
+            return self.group(call, None).into_iter().collect();
+        }
+        let owners = call.owners.iter().map(String::as_str).chain([""]);
+        owners.flat_map(|owner| self.group(call, Some(owner))).collect()
+    }
 }
 
 impl<'a> Comparison<'a> {
     pub fn new(schema: &'a ProviderSchema) -> Self {
-        let (equivalences, dependencies, read_types) = Default::default();
-        Self { schema, equivalences, dependencies, has_failed: false, read_types }
+        let (equivalences, history, states) = Default::default();
+        Self { schema, equivalences, history, states }
     }
 
     pub fn step(&mut self, step: &Step, terraform: &Observation, pulumi: &Observation) -> Verdict {
-        let mut dependencies = self.dependencies.clone();
-        if let Step::Plan(config) | Step::Apply(config) = step {
-            dependencies.extend(order::dependencies(config));
-        }
-        let read = |seen: &Observation| -> BTreeSet<_> {
-            seen.calls.iter().filter(|call| call.is(Method::Read)).map(|call| call.subject.clone()).collect()
-        };
-        self.read_types.extend(&read(pulumi) - &read(terraform));
-        let pair = StepPair {
-            step,
-            terraform,
-            pulumi,
-            dependencies: &dependencies,
-            follows_a_failure: self.has_failed,
-            read_types: &self.read_types.clone(),
-        };
-        self.has_failed |= pulumi.error.is_some();
-        if let (Step::Apply(config), None) = (step, &pulumi.error) {
-            self.dependencies = order::dependencies(config);
-        }
-        // One tool has made a new object where the other has not, so from here on the two stand for each other.
-        for address in pair.dependents_replaced_by_one_tool() {
-            if let Some((theirs, ours)) = terraform.states.get(address).zip(pulumi.states.get(address)) {
+        let [terraform, pulumi] =
+            &[(0, terraform), (1, pulumi)].map(|(side, seen)| self.attribute(step, side, seen));
+        let history = self.advance(step, terraform, pulumi);
+        let pair = StepPair::new(step, [terraform, pulumi], &history);
+        // One tool has changed an object where the other has not, so from here on the two stand for each other.
+        for (address, theirs) in &terraform.states {
+            if let Some(ours) = pulumi.states.get(address)
+                && (pair.is_replaced_by_one_tool(address) || pair.is_changed_unplanned(address))
+            {
                 self.equivalences.learn(theirs, ours);
             }
         }
         let mut verdict = Verdict::default();
-        let sides = [Side::Terraform, Side::Pulumi];
-        let facts = sides.map(|side| facts(self.schema, &pair, side, &mut verdict));
-        let groups = facts.each_ref().map(|facts| {
-            let mut groups = HashMap::<_, Vec<usize>>::new();
-            for (index, fact) in facts.iter().enumerate() {
-                groups.entry((fact.name, &fact.subject)).or_default().push(index);
-            }
-            groups
-        });
-        let peers = |side: usize, call: &Call| {
-            groups[side].get(&(call.name, &call.subject)).cloned().unwrap_or_default()
-        };
+        let facts = SIDES.map(|side| facts(self.schema, &pair, side, &mut verdict));
+        let matched = self.pair_off(&facts);
+        verdict.matched = facts[0].weights.iter().zip(&matched[0]).filter(|it| *it.1).map(|it| it.0).sum();
 
-        let mut matched = facts.each_ref().map(|facts| vec![false; facts.len()]);
-        for (index, call) in facts[0].iter().enumerate() {
-            let counts = call.is(Method::Apply) || call.is(Method::InvokeAction);
-            for peer in peers(1, call) {
-                if self.differences(call, &facts[1][peer]).is_empty() {
-                    call.answer
-                        .iter()
-                        .zip(&facts[1][peer].answer)
-                        .for_each(|(left, right)| self.equivalences.learn(left, right));
-                    if !(counts && (matched[0][index] || matched[1][peer])) {
-                        (matched[0][index], matched[1][peer]) = (true, true);
-                    }
-                }
-            }
-        }
-        verdict.matched = matched[0][..terraform.calls.len()].iter().filter(|matched| **matched).count();
-
+        let mut shown = BTreeSet::new();
         for (this, other) in [(0, 1), (1, 0)] {
-            for (call, _) in facts[this].iter().zip(&matched[this]).filter(|(_, matched)| !**matched) {
+            for (index, call) in facts[this].calls.iter().enumerate().filter(|(at, _)| !matched[this][*at]) {
                 let excuse = DIFFERENCES.iter().find(|known| match known.rule {
-                    Rule::AllowUnmatched(side, excuses) => side == sides[this] && excuses(&pair, call),
+                    Rule::AllowUnmatched(side, excuses) => side == SIDES[this] && excuses(&pair, call),
                     Rule::AllowOnEitherSide(excuses) => excuses(&pair, call),
                     _ => false,
                 });
                 if let Some(known) = excuse {
-                    verdict.allowed.insert(known.name);
-                    continue;
+                    verdict.allow(known.name, &*call.owners);
+                } else if !shown.contains(&(this, index)) {
+                    let nearest = facts[other].peers(call).into_iter().filter_map(|peer| {
+                        let both = [call, &facts[other].calls[peer]];
+                        let paths = self.differences(both[this], both[other]);
+                        Some(((matched[other][peer], paths.len()), peer, paths.into_iter().next()?))
+                    });
+                    let nearest = nearest.min();
+                    shown.extend(nearest.as_ref().map(|(_, peer, _)| (other, *peer)));
+                    let nearest = nearest.map(|(_, peer, path)| (facts[other].calls[peer].clone(), path));
+                    verdict.mismatches.push(Mismatch { side: SIDES[this], call: call.clone(), nearest });
                 }
-                let nearest = peers(other, call).into_iter().filter_map(|peer| {
-                    let both = [call, &facts[other][peer]];
-                    let paths = self.differences(both[this], both[other]);
-                    Some(((matched[other][peer], paths.len()), peer, paths.into_iter().next()?))
-                });
-                let nearest = nearest.min().map(|(_, peer, path)| (facts[other][peer].clone(), path));
-                verdict.mismatches.push(Mismatch { side: sides[this], call: call.clone(), nearest });
             }
         }
-        for inversion in order::inversions(&dependencies, &terraform.applies, &pulumi.applies) {
+        for inversion in order::inversions(&history.dependencies, &terraform.applies, &pulumi.applies) {
             let excuses =
                 |rule: &Rule| matches!(rule, Rule::AllowReordered(excuses) if excuses(&pair, &inversion));
             match DIFFERENCES.iter().find(|known| excuses(&known.rule)) {
-                Some(known) => drop(verdict.allowed.insert(known.name)),
+                Some(known) => verdict.allow(known.name, [&inversion.dependent.0]),
                 None => verdict.mismatches.push(misordered(&inversion)),
             }
         }
+        for known in DIFFERENCES {
+            if let Rule::Translated(addresses) = known.rule
+                && !addresses(&pair).is_empty()
+            {
+                verdict.allow(known.name, addresses(&pair));
+            }
+        }
         verdict
+    }
+
+    /// The observation with an owner for each call.
+    fn attribute(&mut self, step: &Step, side: usize, seen: &Observation) -> Observation {
+        let (mut seen, moved) = (seen.clone(), attribution::mover(step.config()));
+        let before =
+            self.states[side].iter().map(|(address, state)| (moved(address), state.clone())).collect();
+        attribution::attribute(&mut seen.calls, step.config(), &before, &seen.states);
+        if !matches!(step, Step::Plan(_)) {
+            self.states[side].clone_from(&seen.states);
+        }
+        seen
+    }
+
+    /// Gives the history that holds for this step, and keeps the one for the next.
+    fn advance(&mut self, step: &Step, terraform: &Observation, pulumi: &Observation) -> History {
+        let read = |seen: &Observation| -> BTreeSet<_> {
+            seen.calls
+                .iter()
+                .filter(|call| call.is(Method::Read))
+                .flat_map(|it| &*it.owners)
+                .cloned()
+                .collect()
+        };
+        let (moved, kept) = (attribution::mover(step.config()), &mut self.history);
+        kept.read = kept.read.iter().map(&moved).chain(&read(pulumi) - &read(terraform)).collect();
+        kept.doubtful = kept.doubtful.iter().map(&moved).collect();
+        kept.dependencies = kept.dependencies.iter().map(|(it, parent)| (moved(it), moved(parent))).collect();
+        let (mut now, declared) = (kept.clone(), Graph::of(step.config()).dependencies());
+        now.dependencies.extend(declared.iter().cloned());
+        if pulumi.error.is_some() {
+            let dependents =
+                now.dependencies.iter().filter(|(_, parent)| pulumi.actions.contains_key(parent));
+            kept.doubtful.extend(dependents.map(|(it, _)| it).chain(pulumi.actions.keys()).cloned());
+        } else if let Step::Apply(_) = step {
+            kept.dependencies = declared;
+        }
+        now
+    }
+
+    /// For each side, which of its facts have an equal on the other.
+    fn pair_off(&mut self, facts: &[Facts; 2]) -> [Vec<bool>; 2] {
+        let mut matched = facts.each_ref().map(|facts| vec![false; facts.calls.len()]);
+        for (index, call) in facts[0].calls.iter().enumerate() {
+            for peer in facts[1].peers(call) {
+                self.try_pair(facts, [index, peer], &mut matched);
+            }
+        }
+        // Owners are worked out, so a question counts as asked even where they seem to differ.
+        for (this, other) in [(0, 1), (1, 0)] {
+            for (index, call) in facts[this].calls.iter().enumerate().filter(|(_, call)| !counts(call)) {
+                for peer in if matched[this][index] { Vec::new() } else { facts[other].group(call, None) } {
+                    let both = [index, peer];
+                    self.try_pair(facts, [both[this], both[other]], &mut matched);
+                }
+            }
+        }
+        matched
+    }
+
+    fn try_pair(&mut self, facts: &[Facts; 2], [index, peer]: [usize; 2], matched: &mut [Vec<bool>; 2]) {
+        let (theirs, ours) = (&facts[0].calls[index], &facts[1].calls[peer]);
+        if self.differences(theirs, ours).is_empty() {
+            theirs
+                .answer
+                .iter()
+                .zip(&ours.answer)
+                .for_each(|(left, right)| self.equivalences.learn(left, right));
+            if !(counts(theirs) && (matched[0][index] || matched[1][peer])) {
+                (matched[0][index], matched[1][peer]) = (true, true);
+            }
+        }
     }
 
     /// One place for each part that differs.
@@ -153,12 +232,17 @@ impl<'a> Comparison<'a> {
     }
 }
 
+/// Whether the call changes something, and so needs an equal of its own.
+fn counts(call: &Call) -> bool {
+    call.is(Method::Apply) || call.is(Method::InvokeAction)
+}
+
 fn misordered(Inversion { dependent, parent, is_late }: &Inversion<'_>) -> Mismatch {
     let fact = |is_late: bool| {
         let applies = if is_late { [parent, dependent] } else { [dependent, parent] };
         let applies = applies.map(|(address, action)| Value::from(format!("{action} {address}").as_str()));
-        let subject = format!("of {} and {}", dependent.0, parent.0);
-        Call { name: ORDER, subject, sent: [(ORDER, Value::list(applies))].into(), ..Call::default() }
+        let owners = Arc::new([dependent.0.clone(), parent.0.clone()].into());
+        Call { name: ORDER, owners, sent: [(ORDER, Value::list(applies))].into(), ..Call::default() }
     };
     Mismatch {
         side: Side::Terraform,
@@ -167,26 +251,50 @@ fn misordered(Inversion { dependent, parent, is_late }: &Inversion<'_>) -> Misma
     }
 }
 
-/// All that one side did, with the known differences evened out.
-fn facts(schema: &ProviderSchema, pair: &StepPair<'_>, side: Side, verdict: &mut Verdict) -> Vec<Call> {
-    let seen = if side == Side::Terraform { pair.terraform } else { pair.pulumi };
-    let fact = |name, subject: &str, value: Value| {
-        let schema = schema.get(Kind::Resource, type_in(subject)).unwrap_or_default();
-        Call { name, subject: subject.to_owned(), schema, sent: [(name, value)].into(), answer: Vec::new() }
+fn facts(schema: &ProviderSchema, pair: &StepPair<'_>, side: Side, verdict: &mut Verdict) -> Facts {
+    let seen = pair.of(side);
+    let fact = |name, subject: &str, value: Value| Call {
+        name,
+        subject: subject.to_owned(),
+        schema: schema.get(Kind::Resource, type_in(subject)).unwrap_or_default(),
+        sent: [(name, value)].into(),
+        owners: Arc::new((!subject.is_empty()).then(|| subject.to_owned()).into_iter().collect()),
+        ..Call::default()
     };
-    let mut facts = seen.calls.clone();
-    facts.push(fact(OUTCOME, "", if seen.error.is_some() { "failed" } else { "succeeded" }.into()));
+    let mut all = seen.calls.clone();
+    all.push(fact(OUTCOME, "", if seen.error.is_some() { "failed" } else { "succeeded" }.into()));
     let actions = seen.actions.iter().map(|(address, done)| (address, done.join(", then ")));
-    facts.extend(actions.map(|(address, done)| fact(ACTION, address, done.as_str().into())));
-    facts.extend(seen.states.iter().map(|(address, state)| fact(STATE, address, state.clone())));
-    for fact in &mut facts {
-        for known in DIFFERENCES {
-            if let Rule::Normalize(normalize) = known.rule {
-                let before = fact.sent.clone();
-                normalize(pair, side, fact);
-                verdict.allowed.extend((fact.sent != before).then_some(known.name));
+    all.extend(actions.map(|(address, done)| fact(ACTION, address, done.as_str().into())));
+    all.extend(seen.states.iter().map(|(address, state)| fact(STATE, address, state.clone())));
+
+    let mut facts = Facts { calls: Vec::new(), weights: Vec::new(), groups: HashMap::new() };
+    let mut asked = HashMap::new();
+    for (position, mut call) in all.into_iter().enumerate() {
+        let key = (call.name, call.subject.clone(), call.sent.clone(), call.answer.clone());
+        let index =
+            if counts(&call) { facts.calls.len() } else { *asked.entry(key).or_insert(facts.calls.len()) };
+        if index == facts.calls.len() {
+            normalize(pair, side, &mut call, verdict);
+            let unowned = call.owners.is_empty().then(String::new);
+            for owner in call.owners.iter().cloned().chain(unowned).map(Some).chain([None]) {
+                facts.groups.entry((call.name, call.subject.clone(), owner)).or_default().push(index);
+            }
+            facts.calls.push(call);
+            facts.weights.push(0);
+        }
+        facts.weights[index] += usize::from(position < seen.calls.len());
+    }
+    facts
+}
+
+fn normalize(pair: &StepPair<'_>, side: Side, call: &mut Call, verdict: &mut Verdict) {
+    for known in DIFFERENCES {
+        if let Rule::Normalize(normalize) = known.rule {
+            let before = call.sent.clone();
+            normalize(pair, side, call);
+            if call.sent != before {
+                verdict.allow(known.name, &*call.owners);
             }
         }
     }
-    facts
 }

@@ -1,22 +1,18 @@
 //! Every way in which the bridge's calls may differ from Terraform's, and why. Anything else is a mismatch.
 
-use std::collections::BTreeSet;
-
-use serde_json::Value as Json;
+use std::collections::{BTreeSet, HashSet};
 
 use super::order::Inversion;
-use super::program::{bare, each, labelled};
-use super::{ACTION, Observation, STATE, Step, type_in};
+use super::pair::{Side, StepPair, is_plan_from_an_object, without_null_entries};
+use super::predicates::{
+    asked_before_failing, continues_a_lease, forget_private, is_declared, is_from_older_schema, is_idle,
+    is_of_the_program, is_validation, rounded, undeclared, untyped, upgrades_to, with_strays, write_only,
+};
+use super::{ACTION, STATE, Step, type_in};
 use crate::shim::plugin::protocol::Method;
 use crate::shim::record::Call;
 use crate::shim::schema::Field;
-use crate::shim::value::{self, Number, Value};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Side {
-    Terraform,
-    Pulumi,
-}
+use crate::shim::value::{self, Value};
 
 pub struct Difference {
     pub name: &'static str,
@@ -33,19 +29,10 @@ pub(super) enum Rule {
     AllowOnEitherSide(fn(&StepPair<'_>, &Call) -> bool),
     /// Whether two applies may come in the other order.
     AllowReordered(fn(&StepPair<'_>, &Inversion<'_>) -> bool),
+    /// The program makes up for it at these addresses.
+    Translated(for<'a> fn(&StepPair<'a>) -> &'a BTreeSet<String>),
     /// Values lose it when they are decoded.
     Decoding,
-}
-
-pub(super) struct StepPair<'a> {
-    pub step: &'a Step,
-    pub terraform: &'a Observation,
-    pub pulumi: &'a Observation,
-    /// Each dependent's address with its parent's, before the step or after it.
-    pub dependencies: &'a BTreeSet<(String, String)>,
-    pub follows_a_failure: bool,
-    /// The types of which only Pulumi has read an object, in this step or before.
-    pub read_types: &'a BTreeSet<String>,
 }
 
 pub const DIFFERENCES: &[Difference] = &[
@@ -138,8 +125,14 @@ pub const DIFFERENCES: &[Difference] = &[
         name: "a replacement decided again",
         reason: "Terraform settles on a replacement while arguments are unknown. Pulumi asks again once they are known.",
         rule: Rule::AllowUnmatched(Side::Pulumi, |pair, call| {
-            let was_unsure = pair.plans_from(call).any(|plan| !plan.part("config").is_known());
-            call.is(Method::Plan) && call.part("config").is_known() && pair.replaces(call) && was_unsure
+            let mut plans =
+                [Side::Terraform, Side::Pulumi].into_iter().flat_map(|side| pair.beside(side, call));
+            let was_unsure =
+                plans.any(|plan| is_plan_from_an_object(plan) && !plan.part("config").is_known());
+            is_plan_from_an_object(call)
+                && call.part("config").is_known()
+                && pair.replaces(call)
+                && was_unsure
         }),
     },
     Difference {
@@ -169,7 +162,7 @@ pub const DIFFERENCES: &[Difference] = &[
         reason: "SDKv2 reads many a null value as empty. So where only the bridge has read a resource, the two count \
                  as one in its state.",
         rule: Rule::Normalize(|pair, _, call| {
-            let was_read = pair.read_types.contains(type_in(&call.subject));
+            let was_read = !call.owners.is_disjoint(&pair.history.read);
             for part in ["prior", "proposed", "planned", STATE].into_iter().filter(|_| was_read) {
                 call.sent.entry(part).and_modify(|state| *state = state.zeros_as_null());
             }
@@ -181,11 +174,8 @@ pub const DIFFERENCES: &[Difference] = &[
                  keeps it then. And Pulumi makes one again that has vanished with its parent, which Terraform \
                  does after its next refresh.",
         rule: Rule::AllowOnEitherSide(|pair, call| {
-            let is_about = |address: &String| match call.name {
-                ACTION => call.subject == *address,
-                _ => (call.is(Method::Plan) || call.is(Method::Apply)) && call.subject == type_in(address),
-            };
-            pair.dependents_replaced_by_one_tool().any(is_about)
+            let is_of_the_change = call.name == ACTION || call.is(Method::Plan) || call.is(Method::Apply);
+            is_of_the_change && call.owners.iter().any(|owner| pair.is_replaced_by_one_tool(owner))
         }),
     },
     Difference {
@@ -193,7 +183,7 @@ pub const DIFFERENCES: &[Difference] = &[
         reason: "Pulumi deletes a dependent before its parent's replacement only if an input certainly changes. \
                  Otherwise it decides once the new parent exists.",
         rule: Rule::AllowReordered(|pair, it| {
-            it.is_late && it.dependent.1 == "delete" && pair.is_replaced(&it.parent.0)
+            it.is_late && it.dependent.1 == "delete" && pair.terraform.replaces(&it.parent.0)
         }),
     },
     Difference {
@@ -230,7 +220,7 @@ pub const DIFFERENCES: &[Difference] = &[
                 && call.part("config").is_null()
                 && pair.deletes_after_a_create(call)
                 && (pair.terraform.states.iter().any(has_that_id)
-                    || pair.pulumi.calls.iter().any(finds_another))
+                    || pair.beside(Side::Pulumi, call).any(finds_another))
         }),
     },
     Difference {
@@ -240,8 +230,8 @@ pub const DIFFERENCES: &[Difference] = &[
         rule: Rule::AllowUnmatched(Side::Pulumi, |pair, call| {
             let converts =
                 |it: &Call| it.is(Method::Move) || it.is(Method::UpgradeIdentity) || is_from_older_schema(it);
-            let is_doubtful = pair.follows_a_failure
-                || pair.pulumi.calls.iter().any(|it| it.subject == call.subject && converts(it));
+            let is_doubtful = !call.owners.is_disjoint(&pair.history.doubtful)
+                || pair.beside(Side::Pulumi, call).any(converts);
             is_doubtful && call.is(Method::Read)
         }),
     },
@@ -260,8 +250,7 @@ pub const DIFFERENCES: &[Difference] = &[
                  put the old values in before the bridge sees it. The plans are the same.",
         rule: Rule::Normalize(|pair, _, call| {
             if call.is(Method::ValidateResource) || call.is(Method::Apply) {
-                let ignored =
-                    |step| matches!(step, value::Step::Key(name) if pair.ignores(&call.subject, &name));
+                let ignored = |step| matches!(step, value::Step::Key(name) if pair.ignores(call, &name));
                 let config = call.part("config");
                 let rest =
                     config.map_children(|step, it| if ignored(step) { Value::Null } else { it.clone() });
@@ -273,7 +262,7 @@ pub const DIFFERENCES: &[Difference] = &[
         name: "an upgrade of an upgrade",
         reason: "Terraform keeps what an upgrade gave it, and has that upgraded next time.",
         rule: Rule::AllowUnmatched(Side::Terraform, |pair, call| {
-            pair.pulumi.calls.iter().any(|it| upgrades_to(it, call))
+            pair.beside(Side::Pulumi, call).any(|it| upgrades_to(it, call))
         }),
     },
     Difference {
@@ -281,7 +270,7 @@ pub const DIFFERENCES: &[Difference] = &[
         reason: "Pulumi stores nothing after a preview, or for a resource that does not change, so the bridge has \
                  the older state upgraded again.",
         rule: Rule::AllowUnmatched(Side::Pulumi, |pair, call| {
-            pair.terraform.calls.iter().any(|it| upgrades_to(call, it))
+            pair.beside(Side::Terraform, call).any(|it| upgrades_to(call, it))
         }),
     },
     Difference {
@@ -303,9 +292,7 @@ pub const DIFFERENCES: &[Difference] = &[
         name: "no program in a refresh",
         reason: "Pulumi refreshes without running the program, so it validates nothing and reads no data source.",
         rule: Rule::AllowUnmatched(Side::Terraform, |pair, call| {
-            let of_program = is_validation(call)
-                || [Method::ReadData, Method::Open, Method::Close].iter().any(|it| call.is(*it));
-            *pair.step == Step::Refresh && of_program
+            *pair.step == Step::Refresh && is_of_the_program(call)
         }),
     },
     Difference {
@@ -322,8 +309,11 @@ pub const DIFFERENCES: &[Difference] = &[
         reason: "Pulumi wants inputs with each imported resource. The bridge derives them from its state, and \
                  validates and plans to try them out.",
         rule: Rule::AllowUnmatched(Side::Pulumi, |pair, call| {
-            let imported =
-                pair.pulumi.calls.iter().any(|it| it.is(Method::Import) && it.subject == call.subject);
+            // Inputs that the provider refuses are never planned, so nothing ties them to their instance.
+            let is_its = |it: &Call| {
+                it.subject == call.subject && (call.owners.is_empty() || !it.owners.is_disjoint(&call.owners))
+            };
+            let imported = pair.pulumi.calls.iter().any(|it| it.is(Method::Import) && is_its(it));
             let from_the_import = call.is(Method::Plan) && pair.was_read(call, call.part("prior"));
             imported && (call.is(Method::ValidateResource) || from_the_import)
         }),
@@ -352,7 +342,9 @@ pub const DIFFERENCES: &[Difference] = &[
         name: "an update after a failed one",
         reason: "After a failed update Pulumi's engine always runs another. The provider applies nothing if nothing differs.",
         rule: Rule::AllowUnmatched(Side::Pulumi, |pair, call| {
-            pair.follows_a_failure && call.name == ACTION && *call.part(ACTION) == "update".into()
+            pair.history.doubtful.contains(&call.subject)
+                && call.name == ACTION
+                && *call.part(ACTION) == "update".into()
         }),
     },
     Difference {
@@ -360,161 +352,119 @@ pub const DIFFERENCES: &[Difference] = &[
         reason: "Pulumi stores nothing for a resource that does not change, so a move to another type shows as an \
                  update. The provider applies nothing.",
         rule: Rule::AllowUnmatched(Side::Pulumi, |pair, call| {
-            let is_its_move = |it: &Call| it.is(Method::Move) && it.subject == type_in(&call.subject);
             call.name == ACTION
                 && *call.part(ACTION) == "update".into()
-                && pair.terraform.calls.iter().any(is_its_move)
+                && pair.beside(Side::Terraform, call).any(|it| it.is(Method::Move))
+        }),
+    },
+    Difference {
+        name: "a change that no plan showed",
+        reason: "Where a provider plans no change while an argument is unknown, Terraform makes none until its next \
+                 run. Pulumi asks again once it is known, and may update or replace the resource.",
+        rule: Rule::AllowOnEitherSide(|pair, call| {
+            // Terraform's own plan must still have its equal.
+            call.part("config").is_known() && call.owners.iter().any(|owner| pair.is_changed_unplanned(owner))
+        }),
+    },
+    Difference {
+        name: "null entries",
+        reason: "Pulumi's SDKs drop a map's null entries, so no program can send one.",
+        rule: Rule::Normalize(|_, _, call| {
+            for part in ["config", "prior", "proposed", "planned", STATE] {
+                let ty = call.schema.block.ty();
+                call.sent.entry(part).and_modify(|it| *it = without_null_entries(it, ty));
+            }
+        }),
+    },
+    Difference {
+        name: "an update for a null entry",
+        reason: "For the same reason, Pulumi sees no change where only such an entry comes or goes.",
+        rule: Rule::AllowUnmatched(Side::Terraform, |pair, call| {
+            (call.name == ACTION || call.is(Method::Apply))
+                && call.owners.iter().any(|owner| pair.changes_only_null_entries(owner))
+        }),
+    },
+    Difference {
+        name: "a data source that waits",
+        reason: "Terraform puts off a read that depends on a pending change. Pulumi's YAML host reads as soon as the \
+                 arguments are known, so the test's program holds the read back. A program of yours must do so too.",
+        rule: Rule::Translated(|pair| &pair.terraform.deferred),
+    },
+    Difference {
+        name: "a value that Terraform worked out",
+        reason: "It was unknown in the plan, and is no plain reference: it came through a function, or from another \
+                 provider. Pulumi's preview gets an unknown, and its update the value from Terraform's run.",
+        rule: Rule::Translated(|pair| &pair.terraform.copied),
+    },
+    Difference {
+        name: "a value that is new each time",
+        reason: "An ephemeral value may differ between Terraform's plan and its apply. Pulumi gets the last one for both.",
+        rule: Rule::AllowOnEitherSide(|pair, call| {
+            let plans = pair.beside(Side::Terraform, call).filter(|it| it.is(Method::Plan));
+            let given = plans.map(write_only).filter(|values| values.iter().all(Value::is_known));
+            pair.terraform.is_evaluated
+                && (call.is(Method::Plan) || is_validation(call))
+                && given.collect::<HashSet<_>>().len() > 1
+        }),
+    },
+    Difference {
+        name: "declared types",
+        reason: "Where the schema takes any type, Terraform can send a list, a set or a map. A program has only what \
+                 Terraform calls tuples and objects.",
+        rule: Rule::Normalize(|pair, _, call| {
+            let has_any_type = pair.terraform.is_evaluated && call.schema.block.ty().has_dynamic();
+            if has_any_type && pair.beside(Side::Terraform, call).any(|it| is_declared(it.part("config"))) {
+                call.sent.values_mut().for_each(|part| *part = undeclared(part));
+            }
+        }),
+    },
+    Difference {
+        name: "provider_meta",
+        reason: "A module can attach values to the calls about its resources, such as a user agent. Pulumi has no modules.",
+        rule: Rule::Normalize(|pair, side, call| {
+            if let (Side::Terraform, Value::Map(_)) = (side, call.part("meta")) {
+                let plain = pair.pulumi.calls.iter().find(|it| it.name == call.name);
+                call.sent.insert("meta", plain.map_or(Value::Null, |it| it.part("meta").clone()));
+            }
+        }),
+    },
+    Difference {
+        name: "a block that is only validated",
+        reason: "Terraform validates every block, even one that has no instance or that it does not read yet. Pulumi \
+                 hears only of what a program makes or reads.",
+        rule: Rule::AllowUnmatched(Side::Terraform, |pair, call| {
+            let uses_it = |it: &Call| {
+                !is_validation(it) && it.subject == call.subject && it.part("config") == call.part("config")
+            };
+            let may_be_unused =
+                pair.terraform.is_evaluated || !call.owners.is_disjoint(&pair.terraform.deferred);
+            is_validation(call) && may_be_unused && !pair.terraform.calls.iter().any(uses_it)
+        }),
+    },
+    Difference {
+        name: "no program in a destroy",
+        reason: "Terraform evaluates a configuration to destroy it. Pulumi does not run the program.",
+        rule: Rule::AllowUnmatched(Side::Terraform, |pair, call| {
+            matches!(pair.step, Step::Destroy(_)) && pair.terraform.is_evaluated && is_of_the_program(call)
+        }),
+    },
+    Difference {
+        name: "settings that are not known yet",
+        reason: "Terraform plans with a provider whose settings hold unknowns. The test's program has their values.",
+        rule: Rule::AllowUnmatched(Side::Terraform, |_, call| {
+            call.is(Method::Configure) && !call.part("config").is_known()
+        }),
+    },
+    Difference {
+        name: "a provider that Terraform leaves idle",
+        reason: "Terraform needs no settings to call a function. Pulumi configures each provider that a program has.",
+        rule: Rule::AllowUnmatched(Side::Pulumi, |pair, call| is_idle(pair, Side::Pulumi, call)),
+    },
+    Difference {
+        name: "a provider that Pulumi leaves idle",
+        reason: "To refresh or destroy, Pulumi starts only the providers that have resources.",
+        rule: Rule::AllowUnmatched(Side::Terraform, |pair, call| {
+            matches!(pair.step, Step::Refresh | Step::Destroy(_)) && is_idle(pair, Side::Terraform, call)
         }),
     },
 ];
-
-impl StepPair<'_> {
-    /// What Terraform did to each resource of the call's type.
-    fn actions(&self, call: &Call) -> impl Iterator<Item = &Vec<String>> {
-        let actions = self.terraform.actions.iter();
-        actions.filter(|(address, _)| type_in(address) == type_in(&call.subject)).map(|(_, done)| done)
-    }
-
-    fn replaces(&self, call: &Call) -> bool {
-        self.actions(call).any(|done| done.len() > 1)
-    }
-
-    /// The bodies of this step's resources of a type.
-    fn bodies(&self, tf_name: &str) -> impl Iterator<Item = &Json> {
-        let config =
-            if let Step::Plan(config) | Step::Apply(config) = self.step { config } else { &Json::Null };
-        let of_type = labelled(&config["resource"]).filter(move |(name, _)| *name == tf_name);
-        of_type.flat_map(|(_, named)| labelled(named)).flat_map(|(_, body)| each(body))
-    }
-
-    fn is_replaced(&self, address: &str) -> bool {
-        self.terraform.actions.get(address).is_some_and(|done| done.len() > 1)
-    }
-
-    /// The resources that depend on one which either tool replaces.
-    fn dependents(&self) -> impl Iterator<Item = &String> {
-        let has_gone = |parent| {
-            self.is_replaced(parent) || self.pulumi.actions.get(parent).is_some_and(|it| it.len() > 1)
-        };
-        self.dependencies.iter().filter(move |(_, parent)| has_gone(parent)).map(|(dependent, _)| dependent)
-    }
-
-    fn is_about_a_dependent(&self, call: &Call) -> bool {
-        self.dependents().any(|address| type_in(address) == call.subject)
-    }
-
-    /// Only Terraform, from an unknown argument; or only Pulumi, after a read that found nothing.
-    pub(super) fn dependents_replaced_by_one_tool(&self) -> impl Iterator<Item = &String> {
-        self.dependents().filter(|address| {
-            let has = |seen: &Observation, test: fn(&Call) -> bool| {
-                seen.calls.iter().any(|call| call.subject == type_in(address) && test(call))
-            };
-            match (
-                self.is_replaced(address),
-                self.pulumi.actions.get(*address).is_some_and(|done| done.len() > 1),
-            ) {
-                (true, false) => has(self.terraform, |call| {
-                    is_plan_from_an_object(call) && !call.part("config").is_known()
-                }),
-                (false, true) => has(self.pulumi, |call| {
-                    call.is(Method::Read) && call.answer.first().is_some_and(Value::is_null)
-                }),
-                _ => false,
-            }
-        })
-    }
-
-    /// Whether Pulumi has deleted a resource of the call's type after it created one.
-    fn deletes_after_a_create(&self, call: &Call) -> bool {
-        let applies = self.pulumi.applies.iter().filter(|(address, _)| type_in(address) == call.subject);
-        applies.skip_while(|(_, action)| action != "create").any(|(_, action)| action == "delete")
-    }
-
-    /// Whether a resource of this type ignores changes to the attribute, or to a part of it.
-    fn ignores(&self, tf_name: &str, attribute: &str) -> bool {
-        let lifecycles = self.bodies(tf_name).flat_map(|body| each(&body["lifecycle"]));
-        let mut paths = lifecycles.flat_map(|lifecycle| each(&lifecycle["ignore_changes"])).map(bare);
-        paths.any(|path| path == "all" || path.split(['.', '[']).next() == Some(attribute))
-    }
-
-    /// Either side's plans to keep the object that the call starts from.
-    fn plans_from(&self, call: &Call) -> impl Iterator<Item = &Call> {
-        self.terraform.calls.iter().chain(&self.pulumi.calls).filter(|plan| {
-            plan.is(Method::Plan)
-                && plan.subject == call.subject
-                && !plan.part("config").is_null()
-                && !plan.part("prior").is_null()
-                && plan.part("prior") == call.part("prior")
-        })
-    }
-
-    /// A tainted object is replaced without a plan from it.
-    fn deletes_to_replace(&self, call: &Call) -> bool {
-        call.part("config").is_null()
-            && self.replaces(call)
-            && (self.plans_from(call).next().is_some() || self.actions(call).all(|done| *done != ["delete"]))
-    }
-
-    /// Whether this is a state that the provider gave Pulumi in this step.
-    fn was_read(&self, call: &Call, state: &Value) -> bool {
-        let reads = self.pulumi.calls.iter().filter(|it| it.is(Method::Read) || it.is(Method::Upgrade));
-        let mut reads = reads.filter(|read| read.subject == call.subject);
-        reads.clone().any(|read| read.is(Method::Read))
-            && reads.any(|read| call.schema.block.with_empty_blocks(&read.answer[0]) == *state)
-    }
-}
-
-fn asked_before_failing(pair: &StepPair<'_>, call: &Call) -> bool {
-    let changes =
-        call.is(Method::Apply) || call.is(Method::InvokeAction) || [ACTION, STATE].contains(&call.name);
-    pair.terraform.error.is_some() && pair.pulumi.error.is_some() && !changes
-}
-
-/// Whether the call is a renewal with private bytes from one of the tool's own answers.
-fn continues_a_lease(seen: &Observation, call: &Call) -> bool {
-    let mut grants = seen.calls.iter().filter(|it| it.is(Method::Open) || it.is(Method::Renew));
-    call.is(Method::Renew)
-        && grants.any(|it| it.subject == call.subject && it.answer[1] == *call.part("private"))
-}
-
-/// Whether both are upgrades, and the second starts from what the first gave.
-fn upgrades_to(first: &Call, second: &Call) -> bool {
-    first.is(Method::Upgrade)
-        && second.is(Method::Upgrade)
-        && first.subject == second.subject
-        && first.schema.block.with_empty_blocks(&first.answer[0]) == *second.part("state")
-}
-
-fn is_plan_from_an_object(call: &Call) -> bool {
-    call.is(Method::Plan) && !call.part("prior").is_null()
-}
-
-fn is_from_older_schema(call: &Call) -> bool {
-    call.is(Method::Upgrade) && *call.part("version") != call.schema.version.into()
-}
-
-fn is_validation(call: &Call) -> bool {
-    call.name.starts_with("Validate")
-}
-
-fn forget_private(call: &mut Call) {
-    call.sent.extend([("private", Value::Null), ("identity", Value::Null)]);
-}
-
-/// The value without the types of the dynamic values that `chosen` accepts.
-fn untyped(value: &Value, chosen: &dyn Fn(&Value) -> bool) -> Value {
-    let bare = if chosen(value) { value.without_type() } else { value };
-    bare.map_children(|_, child| untyped(child, chosen))
-}
-
-/// A walk along the schema drops an output that the schema lacks, which must stay to be noticed.
-fn with_strays(state: &Value, walked: &Value) -> Value {
-    Value::map(state.fields().clone().into_iter().chain(walked.fields().clone()))
-}
-
-fn rounded(value: &Value) -> Value {
-    match value {
-        Value::Number(number) => Number::from_f64(number.to_f64()).map_or(Value::Null, Value::Number),
-        other => other.map_children(|_, child| rounded(child)),
-    }
-}

@@ -1,10 +1,17 @@
 //! Cross-tests: the same steps through the real Terraform and through the real Pulumi with the bridge, each
 //! with a recording proxy in front of the provider, and a comparison of all that the provider was sent.
 
+mod attribution;
 pub mod compare;
 pub mod differences;
 mod equivalences;
+mod flat;
+pub mod folder;
+mod late;
 mod order;
+mod outline;
+mod pair;
+mod predicates;
 mod program;
 mod pulumi;
 mod report;
@@ -13,13 +20,13 @@ pub mod terraform;
 pub mod translate;
 pub mod workspace;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value as Json, json};
 
-use self::compare::Comparison;
+use self::compare::{Comparison, Verdict};
 use self::pulumi::Pulumi;
 pub use self::report::{Compared, Report};
 use self::terraform::Terraform;
@@ -42,6 +49,13 @@ pub enum Step {
     Destroy(Json),
 }
 
+impl Step {
+    /// Null for a step that has no program.
+    fn config(&self) -> &Json {
+        if let Self::Plan(config) | Self::Apply(config) = self { config } else { &Json::Null }
+    }
+}
+
 /// What one tool did in one step.
 #[derive(Clone, Default)]
 pub struct Observation {
@@ -54,20 +68,28 @@ pub struct Observation {
     pub states: BTreeMap<String, Value>,
     /// What the tool said, if it failed.
     pub error: Option<String>,
+    /// Pulumi failed before the bridge got any of the program.
+    pub is_refused: bool,
+    /// The data sources that Terraform put off until its apply.
+    pub deferred: BTreeSet<String>,
+    /// Terraform ran a configuration as it is written, and the flat step was made of that run.
+    pub is_evaluated: bool,
+    /// The attributes, each after its address, whose late values the flat step has from that run.
+    pub copied: BTreeSet<String>,
 }
 
 impl Observation {
     /// From each action with its address, in the order in which the tool began or planned them.
-    fn of(step: &Step, begun: Vec<order::Apply>) -> Self {
+    fn of(is_plan: bool, begun: Vec<order::Apply>) -> Self {
         let mut actions = BTreeMap::<_, Vec<_>>::new();
         for (address, action) in &begun {
             actions.entry(address.clone()).or_default().push(action.clone());
         }
-        Self {
-            actions,
-            applies: if let Step::Plan(_) = step { Vec::new() } else { begun },
-            ..Self::default()
-        }
+        Self { actions, applies: if is_plan { Vec::new() } else { begun }, ..Self::default() }
+    }
+
+    fn replaces(&self, address: &str) -> bool {
+        self.actions.get(address).is_some_and(|done| done.len() > 1)
     }
 }
 
@@ -88,9 +110,15 @@ pub enum CrossError {
     Io(#[from] io::Error),
 }
 
+impl CrossError {
+    fn left(tool: &'static str, workspace: &Workspace, error: &str) -> Self {
+        Self::Left { tool, folder: workspace.path(""), error: workspace.redactor.redact(error) }
+    }
+}
+
 trait Tool {
     const NAME: &str;
-    async fn take(&self, step: &Step) -> io::Result<Observation>;
+    async fn take(&mut self, index: usize, step: &Step) -> io::Result<Observation>;
 }
 
 /// Called before each step, and once more after the destroy, with the step's index and the provider's working directory.
@@ -99,23 +127,14 @@ pub type BeforeStep<'a> = &'a dyn Fn(usize, &Path);
 /// Terraform takes every step and destroys what it made; only then does Pulumi, so that names cannot collide.
 pub async fn run(setup: Setup, steps: &[Step], before: BeforeStep<'_>) -> Result<Report, CrossError> {
     let mut workspace = Workspace::new(setup).await?;
-    for (index, step) in steps.iter().enumerate() {
-        if let Step::Plan(config) | Step::Apply(config) = step {
-            let refuse = |reason| CrossError::Step { step: index + 1, reason };
-            program::translate(&workspace.package, config).map_err(refuse)?;
-        }
-    }
+    check(&workspace, steps)?;
     let report = async {
-        let (terraform, pulumi) = (Terraform::new(&workspace)?, Pulumi::new(&workspace).await?);
-        let expected = play(&terraform, &workspace, steps, before).await?;
-        let found = play(&pulumi, &workspace, steps, before).await?;
-        let mut comparison = Comparison::new(&workspace.package.schema);
-        let mut report = Report { steps: Vec::new(), redactor: workspace.redactor.clone() };
-        for ((step, expected), (_, found)) in expected.into_iter().zip(found) {
-            let verdict = comparison.step(&step, &expected, &found);
-            report.steps.push(Compared { step, terraform: expected, pulumi: found, verdict });
-        }
-        Ok(report)
+        let mut terraform = Terraform::new(&workspace)?;
+        let mut pulumi = Pulumi::new(&workspace, &workspace.project()).await?;
+        let expected = play(&mut terraform, &workspace, steps, before).await?;
+        pulumi.deferred = expected.iter().map(|(_, seen)| seen.deferred.clone()).collect();
+        let found = play(&mut pulumi, &workspace, steps, before).await?;
+        Ok(judge(&workspace, expected, found))
     };
     let report = report.await;
     if let Err(CrossError::Left { .. }) = report {
@@ -124,8 +143,40 @@ pub async fn run(setup: Setup, steps: &[Step], before: BeforeStep<'_>) -> Result
     report
 }
 
+/// Refuses the steps that cannot become programs.
+fn check(workspace: &Workspace, steps: &[Step]) -> Result<(), CrossError> {
+    for (index, step) in steps.iter().enumerate() {
+        if let Step::Plan(config) | Step::Apply(config) = step {
+            let refuse = |reason| CrossError::Step { step: index + 1, reason };
+            program::translate(&workspace.package, config, &BTreeSet::new()).map_err(refuse)?;
+        }
+    }
+    Ok(())
+}
+
+/// Compares step by step, up to one that Pulumi alone has refused: from there on the two have other states.
+fn judge(
+    workspace: &Workspace,
+    expected: Vec<(Step, Observation)>,
+    found: Vec<(Step, Observation)>,
+) -> Report {
+    let mut comparison = Comparison::new(&workspace.package.schema);
+    let mut report =
+        Report { steps: Vec::new(), redactor: workspace.redactor.clone(), addresses: BTreeMap::new() };
+    for ((step, terraform), (_, pulumi)) in expected.into_iter().zip(found) {
+        let mut compared = Compared { step, terraform, pulumi, verdict: Verdict::default() };
+        if compared.is_void() {
+            report.steps.push(compared);
+            break;
+        }
+        compared.verdict = comparison.step(&compared.step, &compared.terraform, &compared.pulumi);
+        report.steps.push(compared);
+    }
+    report
+}
+
 async fn play<T: Tool>(
-    tool: &T,
+    tool: &mut T,
     workspace: &Workspace,
     steps: &[Step],
     before: BeforeStep<'_>,
@@ -138,7 +189,7 @@ async fn play<T: Tool>(
         }
         progress(&format!("{}: step {} of {}", T::NAME, index + 1, steps.len()));
         before(index, &workspace.project());
-        let taken = interruptible(tool.take(step), workspace).await;
+        let taken = interruptible(tool.take(index, step), workspace).await;
         // Settings that the provider has refused would not do for the destroy.
         if let Step::Apply(config) = step
             && (settings.is_none()
@@ -156,12 +207,8 @@ async fn play<T: Tool>(
     }
     if let Some(step) = settings.map(Step::Destroy) {
         progress(&format!("{}: destroying what it made", T::NAME));
-        let left = |error: String| CrossError::Left {
-            tool: T::NAME,
-            folder: workspace.path(""),
-            error: workspace.redactor.redact(&error),
-        };
-        let observation = tool.take(&step).await.map_err(|error| left(error.to_string()))?;
+        let left = |error: String| CrossError::left(T::NAME, workspace, &error);
+        let observation = tool.take(steps.len(), &step).await.map_err(|error| left(error.to_string()))?;
         if !observation.states.is_empty() {
             return Err(left(observation.error.unwrap_or_default()));
         }

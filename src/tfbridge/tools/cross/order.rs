@@ -1,45 +1,9 @@
 //! The order of applies between a resource and one that it depends on.
 
-use std::collections::BTreeSet;
-
-use serde_json::Value as Json;
-
-use super::program::labelled;
-use super::template::{self, Piece};
-use crate::shim::value::Step;
+use std::collections::{BTreeSet, HashMap};
 
 /// A resource's address, and what was done to it.
 pub type Apply = (String, String);
-
-/// Each dependent's address with that of a resource which it refers to, or names in `depends_on`.
-pub(super) fn dependencies(config: &Json) -> BTreeSet<(String, String)> {
-    let mut pairs = BTreeSet::new();
-    for (tf_name, named) in labelled(&config["resource"]) {
-        for (label, body) in labelled(named) {
-            let named = body["depends_on"].as_array().into_iter().flatten().filter_map(Json::as_str);
-            let paths = named.filter_map(template::path).chain(references(body));
-            pairs.extend(paths.filter_map(|path| match path.as_slice() {
-                [Step::Key(kind), Step::Key(name), ..] => {
-                    Some((format!("{tf_name}.{label}"), format!("{kind}.{name}")))
-                }
-                _ => None,
-            }));
-        }
-    }
-    pairs
-}
-
-fn references(json: &Json) -> Vec<Vec<Step>> {
-    match json {
-        Json::String(text) => {
-            let reference = |piece| if let Piece::Reference(path) = piece { Some(path) } else { None };
-            template::pieces(text).into_iter().flatten().filter_map(reference).collect()
-        }
-        Json::Array(items) => items.iter().flat_map(references).collect(),
-        Json::Object(members) => members.values().flat_map(references).collect(),
-        _ => Vec::new(),
-    }
-}
 
 /// Two applies that both tools made, in opposite orders.
 #[derive(Debug, PartialEq)]
@@ -55,12 +19,12 @@ pub(super) fn inversions<'a>(
     terraform: &'a [Apply],
     pulumi: &[Apply],
 ) -> Vec<Inversion<'a>> {
-    let of = |address: &str| -> Vec<_> {
-        let applies = terraform.iter().enumerate().filter(|(_, apply)| apply.0 == address);
-        applies
-            .filter_map(|(at, apply)| Some((apply, at, pulumi.iter().position(|it| it == apply)?)))
-            .collect()
-    };
+    let seen: HashMap<_, _> = pulumi.iter().enumerate().rev().map(|(at, apply)| (apply, at)).collect();
+    let mut shared = HashMap::<&str, Vec<_>>::new();
+    for (at, apply) in terraform.iter().enumerate() {
+        shared.entry(&apply.0).or_default().extend(seen.get(apply).map(|&seen| (apply, at, seen)));
+    }
+    let of = |address: &str| shared.get(address).cloned().unwrap_or_default();
     let mut found = Vec::new();
     for (dependents, parents) in dependencies.iter().map(|(dependent, parent)| (of(dependent), of(parent))) {
         for &(dependent, expected, seen) in &dependents {
@@ -79,6 +43,7 @@ pub(super) fn inversions<'a>(
 mod tests {
     use serde_json::json;
 
+    use super::super::flat::Graph;
     use super::*;
 
     #[test]
@@ -91,7 +56,7 @@ mod tests {
         };
         let inverted = |pulumi| {
             let expected = deletes("dcba");
-            let found = inversions(&dependencies(&config), &expected, &deletes(pulumi));
+            let found = inversions(&Graph::of(&config).dependencies(), &expected, &deletes(pulumi));
             found.iter().map(|it| format!("{} {}", it.dependent.0, it.parent.0)).collect::<Vec<_>>()
         };
         assert_eq!(inverted("cbad"), [""; 0]);

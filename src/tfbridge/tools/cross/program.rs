@@ -1,27 +1,24 @@
-//! A Terraform JSON configuration as a Pulumi YAML program. What has no exact counterpart is refused.
+//! A flat step as a Pulumi YAML program. What has no exact counterpart is refused.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::{Map, Value as Json, json};
 
+use super::flat::{self, DECLARATIONS, Declaration, Graph, LATE, bare, each, labelled, push};
+use super::late::Resolver;
 use super::template::{self, Piece};
 use super::translate::property;
 use crate::shim::schema::Kind;
 use crate::shim::value::Step;
-use crate::tfbridge::mapping::{Details, Entity, Package};
+use crate::tfbridge::mapping::{Details, Entity, Package, Shape};
 use crate::tfbridge::pulumi::yaml::literal;
 
 /// The name of the project and of its stack.
 pub(super) const PROJECT: &str = "cross";
-const PROVIDER: &str = "${provider}";
-
-/// The top-level blocks that declare something, and the word that a reference to it starts with.
-const DECLARATIONS: [(&str, Kind, &str); 4] = [
-    ("resource", Kind::Resource, ""),
-    ("data", Kind::DataSource, "data"),
-    ("ephemeral", Kind::Ephemeral, "ephemeral"),
-    ("action", Kind::Action, "action"),
-];
+const PROVIDER: &str = "provider";
+/// The engine reads this text as an unknown.
+const UNKNOWN_TEXT: &str = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
 
 type Translated<T> = Result<T, String>;
 
@@ -30,27 +27,42 @@ pub(super) fn address(name: &str) -> String {
     name.replace('/', ".")
 }
 
-pub(super) fn translate(package: &Package, config: &Json) -> Translated<Json> {
+fn name(address: &str) -> String {
+    address.replace('.', "/")
+}
+
+/// `unknown` has the addresses whose results the program must not know: those that Terraform's plan does not.
+pub(super) fn translate(package: &Package, config: &Json, unknown: &BTreeSet<String>) -> Translated<Json> {
     let blocks = config.as_object().ok_or("expected an object of Terraform JSON")?;
-    let known = ["//", "terraform", "provider", "import", "moved"]
+    let known = ["//", "terraform", "provider", "import", "moved", "output"]
         .into_iter()
         .chain(DECLARATIONS.map(|(block, ..)| block));
     if let Some(block) = blocks.keys().find(|block| !known.clone().any(|known| known == *block)) {
         return Err(format!(
-            "`{block}` blocks are not supported; use provider, resource, data, ephemeral, action, import and moved"
+            "`{block}` blocks are not supported in a flat step; give the configuration's folder instead"
         ));
     }
-    let mut program = Program { package, resources: Map::new(), variables: Map::new(), unnamed: false };
-    program.provider(&config["provider"]).map_err(|reason| format!("provider: {reason}"))?;
-    for (block, kind, word) in DECLARATIONS {
-        for (tf_name, named) in labelled(&config[block]) {
-            for (label, body) in labelled(named) {
-                let name = format!("{word}/{tf_name}/{label}").trim_start_matches('/').to_owned();
-                program
-                    .declare(kind, tf_name, &name, body)
-                    .map_err(|reason| format!("{}: {reason}", address(&name)))?;
-            }
-        }
+    let graph = Graph::of(config);
+    let creates_first =
+        |it: &Declaration<'_>| flat::rule(it.body, "create_before_destroy").any(|it| *it == true);
+    let lasting: Vec<_> = flat::declarations(config).filter(creates_first).map(|it| it.address).collect();
+    let mut program = Program {
+        package,
+        graph: &graph,
+        late: Resolver::new(config, unknown),
+        create_first: graph.ancestors(lasting.iter().map(String::as_str)),
+        resources: Map::new(),
+        variables: Map::new(),
+        unnamed: Map::new(),
+    };
+    program.providers(&config["provider"]).map_err(|reason| format!("provider: {reason}"))?;
+    for it in
+        flat::declarations(config).filter(|it| it.kind == Kind::Resource || !unknown.contains(&it.address))
+    {
+        program.declare(&it).map_err(|reason| format!("{}: {reason}", it.address))?;
+    }
+    for (label, body) in labelled(&config["output"]) {
+        program.output(label, body).map_err(|reason| format!("output.{label}: {reason}"))?;
     }
     for import in each(&config["import"]) {
         program.import(import).map_err(|reason| format!("import: {reason}"))?;
@@ -59,39 +71,31 @@ pub(super) fn translate(package: &Package, config: &Json) -> Translated<Json> {
         program.moved(moved).map_err(|reason| format!("moved: {reason}"))?;
     }
     // Terraform runs an action only when a resource sets it off.
-    program.resources.retain(|_, resource| {
-        resource["options"].get("provider").is_some() || resource.get("options").is_none()
-    });
+    program
+        .resources
+        .retain(|name, it| !name.starts_with("action/") || it["options"].get("dependsOn").is_some());
     // Terraform makes up no names. But without them the engine always deletes first, so they go only if need be.
-    let naming = if program.unnamed { "disabled" } else { "default" };
+    let naming =
+        json!({ "mode": "default", "providers": { &package.name: { "resources": program.unnamed } } });
     Ok(json!({
         "name": PROJECT,
         "runtime": "yaml",
-        "config": { "pulumi:autonaming": { "value": { "mode": naming } } },
+        "config": { "pulumi:autonaming": { "value": naming } },
         "variables": program.variables,
         "resources": program.resources,
     }))
 }
 
-/// Wherever Terraform's JSON has a block, it may have a list of them.
-pub(super) fn each(json: &Json) -> &[Json] {
-    match json {
-        Json::Array(items) => items,
-        Json::Null => &[],
-        one => std::slice::from_ref(one),
-    }
-}
-
-pub(super) fn labelled(json: &Json) -> impl Iterator<Item = (&String, &Json)> {
-    each(json).iter().filter_map(Json::as_object).flatten().filter(|(label, _)| *label != "//")
-}
-
 struct Program<'a> {
     package: &'a Package,
+    graph: &'a Graph,
+    late: Resolver<'a>,
+    /// The resources to which Terraform passes `create_before_destroy` on.
+    create_first: BTreeSet<&'a str>,
     resources: Map<String, Json>,
     variables: Map<String, Json>,
-    /// A resource leaves out the name that the bridge would make up.
-    unnamed: bool,
+    /// The naming of each type of which a resource leaves out the name that the bridge would make up.
+    unnamed: Map<String, Json>,
 }
 
 impl Program<'_> {
@@ -101,52 +105,77 @@ impl Program<'_> {
         self.package.entity(entry).map_err(|error| error.to_string())
     }
 
-    fn properties(&self, entity: &Entity, body: &Json) -> Translated<Json> {
-        let properties = property(&entity.shape, body, &|text| self.template(text));
+    fn properties(&mut self, entity: &Entity, body: &Json) -> Translated<Json> {
+        let (body, this) = (self.late.resolve(body), std::cell::RefCell::new(self));
+        let properties = property(&entity.shape, &body, &|text| this.borrow_mut().template(text));
         properties
             .map(|found| if found.is_null() { json!({}) } else { found })
             .map_err(|error| error.to_string())
     }
 
-    fn provider(&mut self, block: &Json) -> Translated<()> {
-        let prefix = &self.package.prefix;
-        if labelled(block).any(|(name, _)| name != prefix) {
-            return Err(format!("only `{prefix}` can be configured"));
+    fn providers(&mut self, block: &Json) -> Translated<()> {
+        let package = self.package;
+        if labelled(block).any(|(name, _)| *name != package.prefix) {
+            return Err(format!("only `{}` can be configured", package.prefix));
         }
-        let body = labelled(block).next().map_or(&Json::Null, |(_, body)| body);
-        if body.to_string().replace("$${", "").contains("${") {
-            return Err("settings cannot refer to anything, since they are needed to destroy it".into());
+        for body in labelled(block).flat_map(|(_, bodies)| each(bodies)) {
+            if body.to_string().replace("$${", "").contains("${") {
+                return Err("settings cannot refer to anything, since they are needed to destroy it".into());
+            }
+            let mut body = merged(body);
+            let alias = body.shift_remove("alias");
+            let name = alias.map_or(PROVIDER.into(), |alias| format!("{PROVIDER}/{}", bare(&alias)));
+            let properties = self.properties(&package.settings, &body.into())?;
+            self.resources.insert(name, json!({ "type": package.settings.token, "properties": properties }));
         }
-        let settings = &self.package.settings;
-        let provider = json!({ "type": settings.token, "properties": self.properties(settings, body)? });
-        self.resources.insert("provider".into(), provider);
         Ok(())
     }
 
-    fn declare(&mut self, kind: Kind, tf_name: &str, name: &str, body: &Json) -> Translated<()> {
-        let entity = self.entity(kind, tf_name)?;
-        let mut body: Map<_, _> = labelled(body).map(|(key, member)| (key.clone(), member.clone())).collect();
-        let mut options = json!({ "provider": PROVIDER });
-        for dependency in each(&body.shift_remove("depends_on").unwrap_or_default()) {
-            push(&mut options["dependsOn"], self.template(&format!("${{{}}}", bare(dependency)))?);
+    /// A reference to the provider that the argument `provider` names. The default one needs no block.
+    fn provider(&mut self, chosen: Option<&Json>) -> Translated<String> {
+        let Some((_, alias)) = chosen.and_then(|chosen| bare(chosen).split_once('.')) else {
+            self.resources.entry(PROVIDER).or_insert(json!({ "type": self.package.settings.token }));
+            return Ok(format!("${{{PROVIDER}}}"));
+        };
+        let name = format!("{PROVIDER}/{alias}");
+        let is_declared = self.resources.contains_key(&name);
+        is_declared.then(|| format!("${{{name}}}")).ok_or(format!("no provider has the alias {alias}"))
+    }
+
+    fn declare(&mut self, declared: &Declaration<'_>) -> Translated<()> {
+        let Declaration { kind, tf_name, address, body } = declared;
+        let parents: Vec<_> = self.graph.parents(address).into_iter().map(name).collect();
+        let depends_on: Vec<_> = parents.iter().map(|parent| format!("${{{parent}}}")).collect();
+        if (*kind, *tf_name) == (Kind::Resource, LATE) {
+            let mut triggers = flat::rule(body, "action_trigger");
+            return triggers.try_for_each(|trigger| self.trigger(&depends_on, &Json::Null, trigger));
+        }
+        let (entity, mut body) = (self.entity(*kind, tf_name)?, merged(body));
+        let mut options = json!({ "provider": self.provider(body.shift_remove("provider").as_ref())? });
+        if body.shift_remove("depends_on").is_some() && *kind != Kind::Action {
+            options["dependsOn"] = depends_on.into();
         }
         if let Details::Action { triggers } = &entity.details {
             let properties = self.properties(&entity, &body.shift_remove("config").unwrap_or_default())?;
-            let action = self.resources.entry(name).or_insert(json!({ "options": {} }));
+            let action = self.resources.entry(name(address)).or_insert(json!({}));
             action["type"] = entity.token.as_str().into();
+            action["options"]["provider"] = options["provider"].take();
             let triggers = entity.object().by_terraform_name(triggers);
             let watched = std::mem::replace(&mut action["properties"], properties);
             action["properties"][triggers.map_or("", |field| &field.name)] = watched;
             return Ok(());
         }
         let lifecycle = body.shift_remove("lifecycle").unwrap_or_default();
-        let properties = self.properties(&entity, &body.into())?;
-        if kind != Kind::Resource {
+        let mut properties = self.properties(&entity, &body.into())?;
+        if *kind != Kind::Resource {
+            wait_for(&parents, &entity, &mut properties);
             let invoke = json!({ "function": entity.token, "arguments": properties, "options": options });
-            self.variables.insert(name.into(), json!({ "fn::invoke": invoke }));
+            self.variables.insert(name(address), json!({ "fn::invoke": invoke }));
             return Ok(());
         }
-        self.unnamed |= entity.auto_named().is_some_and(|field| properties.get(&field.name).is_none());
+        if entity.auto_named().is_some_and(|field| properties.get(&field.name).is_none()) {
+            self.unnamed.insert(entity.token.clone(), json!({ "mode": "disabled" }));
+        }
         for (rule, setting) in labelled(&lifecycle) {
             match rule.as_str() {
                 "create_before_destroy" => options["deleteBeforeReplace"] = (*setting != true).into(),
@@ -157,20 +186,32 @@ impl Program<'_> {
                         push(&mut options["ignoreChanges"], entity.shape.pulumi_path(&path).to_string());
                     }
                 }
+                "replace_triggered_by" => {
+                    let inputs = each(setting).iter().map(|it| self.late.input(bare(it)).cloned());
+                    let inputs = inputs.collect::<Option<Json>>();
+                    let inputs = inputs.ok_or("replace_triggered_by can name only a terraform_data")?;
+                    options["replacementTrigger"] = self.template(&inputs.to_string())?.into();
+                    // The engine asks the bridge nothing about such a replacement, and would create first.
+                    options["deleteBeforeReplace"] = (options["deleteBeforeReplace"] != false).into();
+                }
                 "action_trigger" => {
-                    each(setting).iter().try_for_each(|it| self.trigger(name, &properties, it))?;
+                    let after = [format!("${{{}}}", name(address))];
+                    each(setting).iter().try_for_each(|it| self.trigger(&after, &properties, it))?;
                 }
                 _ => return Err(format!("lifecycle.{rule} is not supported")),
             }
         }
+        if self.create_first.contains(address.as_str()) {
+            options["deleteBeforeReplace"] = false.into();
+        }
         let resource = json!({ "type": entity.token, "properties": properties, "options": options });
-        self.resources.insert(name.into(), resource);
+        self.resources.insert(name(address), resource);
         Ok(())
     }
 
-    /// An action is a resource that comes after this one, and runs again when this one's arguments change.
-    /// Its own declaration follows, and moves what it watches into its triggers.
-    fn trigger(&mut self, resource: &str, properties: &Json, trigger: &Json) -> Translated<()> {
+    /// An action is a resource that comes after others, and runs again when what it watches changes.
+    /// Its own declaration follows, and moves that into its triggers.
+    fn trigger(&mut self, after: &[String], properties: &Json, trigger: &Json) -> Translated<()> {
         let events: Vec<_> = each(&trigger["events"]).iter().map(bare).collect();
         let watched =
             match (events.as_slice(), trigger.get("condition")) {
@@ -182,11 +223,43 @@ impl Program<'_> {
                 ),
             };
         for action in each(&trigger["actions"]) {
-            let options = json!({ "provider": PROVIDER, "dependsOn": [format!("${{{resource}}}")] });
-            self.resources
-                .insert(bare(action).replace('.', "/"), json!({ "properties": watched, "options": options }));
+            let resource = json!({ "properties": watched, "options": { "dependsOn": after } });
+            self.resources.insert(name(bare(action)), resource);
         }
         Ok(())
+    }
+
+    /// An output tells the provider nothing, unless it calls one of its functions.
+    fn output(&mut self, label: &str, body: &Json) -> Translated<()> {
+        if !body.to_string().contains("provider::") {
+            return Ok(());
+        }
+        let call = flat::members(body, "value").next().and_then(Json::as_str).and_then(template::call);
+        let (function, values) =
+            call.ok_or("a provider's function must stand alone, and take only values")?;
+        let entity = self.entity(Kind::Function, &function)?;
+        let (mut values, mut arguments) = (values.into_iter(), Map::new());
+        if let Details::Function(signature) = &entity.details {
+            for (index, parameter) in signature.order.iter().enumerate() {
+                let takes_the_rest = signature.variadic && index + 1 == signature.order.len();
+                let value = if takes_the_rest { Some(values.by_ref().collect()) } else { values.next() };
+                arguments.insert(parameter.to_string(), value.unwrap_or_default());
+            }
+        }
+        let arguments = property(&entity.shape, &arguments.into(), &|text| Ok(literal(text)));
+        let invoke = json!({
+            "function": entity.token,
+            "arguments": arguments.map_err(|error| error.to_string())?,
+            "options": { "provider": self.any_provider()? },
+        });
+        self.variables.insert(format!("output/{label}"), json!({ "fn::invoke": invoke }));
+        Ok(())
+    }
+
+    /// A function needs no settings, but Pulumi calls it through a provider that has them.
+    fn any_provider(&mut self) -> Translated<String> {
+        let first = self.resources.keys().find(|name| name.split('/').next() == Some(PROVIDER));
+        first.map(|name| format!("${{{name}}}")).map_or_else(|| self.provider(None), Ok)
     }
 
     fn import(&mut self, import: &Json) -> Translated<()> {
@@ -204,7 +277,7 @@ impl Program<'_> {
         let [Step::Key(tf_name), Step::Key(label)] = from.as_slice() else {
             return Err("`from` must be a type and a name".into());
         };
-        let token = &self.entity(Kind::Resource, tf_name)?.token;
+        let token = self.entity(Kind::Resource, tf_name)?.token.clone();
         let urn = format!("urn:pulumi:{PROJECT}::{PROJECT}::{token}::{tf_name}/{label}");
         push(&mut self.options_of_target(moved)?["aliases"], urn);
         Ok(())
@@ -212,40 +285,56 @@ impl Program<'_> {
 
     /// Those of the resource that an `import` or a `moved` block leads to.
     fn options_of_target(&mut self, block: &Json) -> Translated<&mut Json> {
-        let resource = self.resources.get_mut(&bare(&block["to"]).replace('.', "/"));
+        let resource = self.resources.get_mut(&name(bare(&block["to"])));
         Ok(&mut resource.ok_or("`to` must name a resource of this step")?["options"])
     }
 
     /// Errors do not quote the text, which may be secret.
-    fn template(&self, text: &str) -> Translated<String> {
-        let pieces = template::pieces(text)
-            .ok_or("a template may hold only references, such as ${random_pet.a.id}")?;
+    fn template(&mut self, text: &str) -> Translated<String> {
+        let pieces = template::pieces(text).ok_or(
+            "a template may hold only references, such as ${random_pet.a.id}; for more, give the configuration's folder",
+        )?;
+        let is_text = pieces.len() > 1;
         let piece = |piece| match piece {
             Piece::Text(text) => Ok(literal(&text)),
-            Piece::Reference(path) => self.reference(&path),
+            Piece::Reference(path) => self.reference(&path, is_text),
         };
         pieces.into_iter().map(piece).collect()
     }
 
-    fn reference(&self, path: &[Step]) -> Translated<String> {
-        let starts_with = |word: &str| path.first() == Some(&word.into());
-        let (_, kind, word) =
-            DECLARATIONS.into_iter().find(|(.., word)| starts_with(word)).unwrap_or(DECLARATIONS[0]);
-        let [Step::Key(tf_name), Step::Key(label), inside @ ..] = &path[usize::from(!word.is_empty())..]
-        else {
-            return Err("a reference must start with a type and a name".into());
-        };
-        let name = format!("{word}/{tf_name}/{label}");
-        let inside = self.entity(kind, tf_name)?.shape.pulumi_path(inside).to_string();
-        Ok(format!("${{{}}}", format!("{name}.{inside}").trim_start_matches('/').trim_end_matches('.')))
+    fn reference(&mut self, path: &[Step], is_in_text: bool) -> Translated<String> {
+        if path == ["unknown".into()] {
+            // Its output has any type, which the text itself has not.
+            let stash = json!({ "type": "pulumi:index:Stash", "properties": { "input": UNKNOWN_TEXT } });
+            self.resources.insert("unknown".into(), stash);
+            return Ok("${unknown.output}".into());
+        }
+        let (address, inside) = flat::target(path).ok_or("a reference must start with a type and a name")?;
+        let (kind, tf_name) = flat::split(&address);
+        let shape = &self.entity(kind, tf_name)?.shape;
+        let reference = format!("{}.{}", name(&address), shape.pulumi_path(inside));
+        let reference = format!("${{{}}}", reference.trim_end_matches('.'));
+        let target = inside.iter().fold(shape, |shape, step| shape.child(step).0);
+        if is_in_text && matches!(target, Shape::Number | Shape::Integer) {
+            // The host would write a million as 1e+06.
+            let digits = format!("digits/{}", self.variables.len());
+            self.variables.insert(digits.clone(), json!({ "fn::toJSON": reference }));
+            return Ok(format!("${{{digits}}}"));
+        }
+        Ok(reference)
     }
 }
 
-fn push(list: &mut Json, item: String) {
-    *list = each(list).iter().cloned().chain([item.into()]).collect();
+/// The host calls a function once its arguments are there, whatever `dependsOn` says. So one of them waits.
+fn wait_for(parents: &[String], entity: &Entity, arguments: &mut Json) {
+    let mut fields = entity.object().visible().filter(|field| field.presence.is_configurable());
+    if let (Some(field), false) = (fields.next(), parents.is_empty()) {
+        let done: Vec<_> = parents.iter().map(|parent| format!("${{{parent}.urn}}")).collect();
+        let both = json!([[arguments[&field.name].take()], done]);
+        arguments[&field.name] = json!({ "fn::select": [0, { "fn::select": [0, both] }] });
+    }
 }
 
-/// A reference where Terraform wants one without `${}`, which some generators add all the same.
-pub(super) fn bare(reference: &Json) -> &str {
-    reference.as_str().unwrap_or_default().trim_start_matches("${").trim_end_matches('}')
+fn merged(body: &Json) -> Map<String, Json> {
+    labelled(body).map(|(key, member)| (key.clone(), member.clone())).collect()
 }

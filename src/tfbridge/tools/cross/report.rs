@@ -1,23 +1,29 @@
 //! The result of a cross-test, as text that can be attached to a bug report.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt::Write;
 
 use serde_json::{Value as Json, json};
 use similar::TextDiff;
 
 use super::compare::{Mismatch, Verdict};
-use super::differences::{DIFFERENCES, Side};
+use super::differences::DIFFERENCES;
+use super::pair::Side;
 use super::{Observation, Step};
 use crate::shim::record::Call;
 use crate::shim::redact::{REDACTED, Redactor};
 use crate::shim::schema::Block;
 use crate::shim::value::{PathError, Type, Value, json};
 
+/// How many addresses a line gives.
+const NAMED: usize = 3;
+
 pub struct Report {
     /// The case's steps, and then the destroy.
     pub steps: Vec<Compared>,
     pub redactor: Redactor,
+    /// The address in the configuration for each one in a flat step that was made of it.
+    pub addresses: BTreeMap<String, String>,
 }
 
 pub struct Compared {
@@ -32,7 +38,21 @@ impl Report {
         self.steps.iter().all(|step| step.verdict.mismatches.is_empty())
     }
 
-    /// Up to the first mismatch. Unless `reveal`, sensitive values and private bytes are hidden.
+    /// Why the steps prove nothing, or too little, although no difference was found.
+    pub fn doubt(&self) -> Option<String> {
+        self.steps.iter().enumerate().find_map(|(index, compared)| {
+            let why = match (&compared.terraform.error, compared.pulumi.is_refused) {
+                (Some(_), _) => "failed under both, so it proves little",
+                (None, true) => {
+                    "was refused by Pulumi before the bridge got any of it, so there is no verdict"
+                }
+                (None, false) => return None,
+            };
+            Some(format!("step {} {why}", index + 1))
+        })
+    }
+
+    /// Unless `reveal`, sensitive values and private bytes are hidden.
     pub fn render(&self, reveal: bool) -> String {
         let (mut lines, redactor) = (Vec::new(), (!reveal).then_some(&self.redactor));
         for (index, compared) in self.steps.iter().enumerate() {
@@ -42,30 +62,84 @@ impl Report {
                 Step::Refresh => format!("step {} (refresh)", index + 1),
                 Step::Destroy(_) => "destroy".to_owned(),
             };
-            let errors =
-                [(Side::Terraform, &compared.terraform.error), (Side::Pulumi, &compared.pulumi.error)];
-            let errors =
-                errors.map(|(side, error)| Some(format!("{side:?} failed: {}", error.as_ref()?.trim())));
-            let errors = errors.into_iter().flatten().map(|text| redact(redactor, &text));
-            if let Some(mismatch) = compared.verdict.mismatches.first() {
-                lines.push(format!("{title}: {}", mismatch.render(redactor)));
-                lines.extend(errors);
-                lines.push("Terraform and Pulumi differ.".to_owned());
-                return lines.join("\n");
+            if compared.is_void() {
+                lines.push(format!("{title}: not compared"));
+            } else if compared.verdict.mismatches.is_empty() {
+                let actions = compared.terraform.actions.iter();
+                let actions: String = actions.fold(String::new(), |mut text, (address, done)| {
+                    let _ = write!(text, "; {} {}", done.join(" and "), self.address(address));
+                    text
+                });
+                lines.push(format!("{title}: {} calls agree{actions}", compared.verdict.matched));
             }
-            let actions = compared.terraform.actions.iter();
-            let actions: String = actions.fold(String::new(), |mut text, (address, done)| {
-                let _ = write!(text, "; {} {address}", done.join(" and "));
-                text
-            });
-            lines.push(format!("{title}: {} calls agree{actions}", compared.verdict.matched));
-            lines.extend(errors);
+            lines.extend(
+                self.mismatches(&compared.verdict, redactor).iter().map(|it| format!("{title}: {it}")),
+            );
+            for (side, seen) in [(Side::Terraform, &compared.terraform), (Side::Pulumi, &compared.pulumi)] {
+                lines.extend(
+                    seen.error.iter().map(|it| redact(redactor, &format!("{side:?} failed: {}", it.trim()))),
+                );
+            }
         }
-        let allowed: BTreeSet<_> = self.steps.iter().flat_map(|step| &step.verdict.allowed).collect();
-        let known = DIFFERENCES.iter().filter(|known| allowed.contains(&known.name));
-        lines.extend(known.map(|known| format!("known difference, {}: {}", known.name, known.reason)));
-        lines.push("Terraform and Pulumi agree.".to_owned());
+        if !self.agrees() {
+            lines.push("Terraform and Pulumi differ.".to_owned());
+            return lines.join("\n");
+        }
+        for known in DIFFERENCES {
+            let places: Vec<_> =
+                self.steps.iter().filter_map(|step| step.verdict.allowed.get(known.name)).collect();
+            let at = self.list(&places.iter().copied().flatten().cloned().collect());
+            let at = if at.is_empty() { at } else { format!(" ({at})") };
+            lines.extend(
+                places.first().map(|_| format!("known difference, {}{at}: {}", known.name, known.reason)),
+            );
+        }
+        lines.extend(
+            (!self.steps.iter().any(Compared::is_void)).then(|| "Terraform and Pulumi agree.".to_owned()),
+        );
         lines.join("\n")
+    }
+
+    /// By address. The first of each has its diff, since the others mostly follow from it.
+    fn mismatches(&self, verdict: &Verdict, redactor: Option<&Redactor>) -> Vec<String> {
+        let mut by_address = indexmap::IndexMap::<_, Vec<_>>::new();
+        for mismatch in &verdict.mismatches {
+            let Call { owners, subject, .. } = &mismatch.call;
+            by_address
+                .entry(if owners.is_empty() { subject.clone() } else { self.list(owners) })
+                .or_default()
+                .push(mismatch);
+        }
+        let (mut texts, mut said) = (Vec::new(), HashSet::new());
+        for (address, mismatches) in by_address {
+            for (index, mismatch) in mismatches.into_iter().enumerate() {
+                let (line, diff) = mismatch.describe(&address, redactor);
+                if said.insert(line.clone()) {
+                    texts.push(if index == 0 { format!("{line}\n{diff}") } else { line });
+                }
+            }
+        }
+        texts
+    }
+
+    /// It may go on with an attribute.
+    fn address(&self, flat: &str) -> String {
+        let (whole, attribute) = flat.rsplit_once('.').unwrap_or_default();
+        let longer = || self.addresses.get(whole).map(|address| format!("{address}.{attribute}"));
+        self.addresses.get(flat).cloned().or_else(longer).unwrap_or_else(|| flat.to_owned())
+    }
+
+    fn list(&self, addresses: &BTreeSet<String>) -> String {
+        let named: Vec<_> = addresses.iter().take(NAMED).map(|address| self.address(address)).collect();
+        let more = addresses.len() - named.len();
+        named.join(", ") + &if more > 0 { format!(" and {more} more") } else { String::new() }
+    }
+}
+
+impl Compared {
+    /// Whether Pulumi alone turned the program down, which says nothing about the bridge.
+    pub(super) fn is_void(&self) -> bool {
+        self.pulumi.is_refused && self.terraform.error.is_none()
     }
 }
 
@@ -76,11 +150,17 @@ fn redact(redactor: Option<&Redactor>, text: &str) -> String {
 impl Mismatch {
     /// Without a redactor, nothing is hidden.
     pub fn render(&self, redactor: Option<&Redactor>) -> String {
+        let (line, diff) = self.describe(&self.call.subject, redactor);
+        format!("{line}\n{diff}")
+    }
+
+    /// A line that says where, and the request or its diff.
+    fn describe(&self, address: &str, redactor: Option<&Redactor>) -> (String, String) {
         let mut printer = Printer { redactor, hidden: Vec::new() };
-        let about = format!("{} {}", self.call.name, self.call.subject);
+        let about = format!("{} {address}", self.call.name);
         let own = printer.call(&self.call);
         let Some((nearest, path)) = &self.nearest else {
-            return format!("only {:?} has {}\n{own}", self.side, about.trim_end());
+            return (format!("only {:?} has {}", self.side, about.trim_end()), own);
         };
         let other = printer.call(nearest);
         let (terraform, pulumi) = if self.side == Side::Terraform { (own, other) } else { (other, own) };
@@ -92,7 +172,7 @@ impl Mismatch {
         let place = PathError::at(path[..visible].to_vec(), "").to_string();
         let diff = diff.unified_diff().context_radius(8).header("Terraform", "Pulumi").to_string();
         let place = redact(redactor, place.trim_end_matches([':', ' ']));
-        format!("{} differs at {place}\n{diff}", about.trim_end())
+        (format!("{} differs at {place}", about.trim_end()), diff)
     }
 }
 

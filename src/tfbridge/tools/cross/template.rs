@@ -1,7 +1,8 @@
 //! The part of Terraform's string templates that Pulumi YAML has too: text, and references to attributes.
 
-use hcl::expr::{Expression, TraversalOperator};
+use hcl::expr::{Expression, ObjectKey, TraversalOperator};
 use hcl::template::{Element, Template};
+use serde_json::Value as Json;
 
 use crate::shim::value::{Path, Step};
 
@@ -26,6 +27,80 @@ pub(super) fn path(text: &str) -> Option<Path> {
     steps(&text.parse().ok()?)
 }
 
+/// A template that gives this text.
+pub(super) fn escape(text: &str) -> String {
+    text.replace("${", "$${").replace("%{", "%%{")
+}
+
+/// The text in quotes, as Terraform writes it in an expression or an address.
+pub(super) fn quoted(text: &str) -> String {
+    let letter = |letter: char| match letter {
+        '\n' | '\r' | '\t' | '"' | '\\' => letter.escape_default().to_string(),
+        _ if letter.is_control() => format!("\\u{:04x}", u32::from(letter)),
+        _ => letter.to_string(),
+    };
+    format!("\"{}\"", escape(text).chars().map(letter).collect::<String>())
+}
+
+pub(super) fn write_path(path: &[Step]) -> String {
+    let step = |step: &Step| match step {
+        Step::Key(key) if hcl::Identifier::new(&**key).is_ok() => format!(".{key}"),
+        Step::Key(key) => format!("[{}]", quoted(key)),
+        Step::Index(index) => format!("[{index}]"),
+    };
+    path.iter().map(step).collect::<String>().trim_start_matches('.').to_owned()
+}
+
+/// A template that calls a provider's function with these values.
+pub(super) fn write_call(provider: &str, function: &str, arguments: &[Json]) -> String {
+    fn all(items: impl Iterator<Item = String>) -> String {
+        items.collect::<Vec<_>>().join(", ")
+    }
+    fn write(value: &Json) -> String {
+        match value {
+            Json::String(text) => quoted(text),
+            Json::Array(items) => format!("[{}]", all(items.iter().map(write))),
+            Json::Object(members) => {
+                format!(
+                    "{{{}}}",
+                    all(members.iter().map(|(key, it)| format!("{} = {}", quoted(key), write(it))))
+                )
+            }
+            other => other.to_string(),
+        }
+    }
+    format!("${{provider::{provider}::{function}({})}}", all(arguments.iter().map(write)))
+}
+
+/// The function's name and its arguments, if the template is one call of a provider's function with values.
+pub(super) fn call(template: &str) -> Option<(String, Vec<Json>)> {
+    let template = template.parse::<Template>().ok()?;
+    let [Element::Interpolation(inner)] = template.elements() else { return None };
+    let Expression::FuncCall(call) = &inner.expr else { return None };
+    let arguments = call.args.iter().map(constant).collect::<Option<_>>()?;
+    (call.name.namespace.len() == 2 && !call.expand_final).then(|| (call.name.name.to_string(), arguments))
+}
+
+fn constant(expression: &Expression) -> Option<Json> {
+    let member = |(key, member): (&ObjectKey, &Expression)| {
+        let key = match key {
+            ObjectKey::Identifier(name) => name.to_string(),
+            ObjectKey::Expression(key) => constant(key)?.as_str()?.to_owned(),
+            _ => return None,
+        };
+        Some((key, constant(member)?))
+    };
+    match expression {
+        Expression::Null => Some(Json::Null),
+        Expression::Bool(flag) => Some((*flag).into()),
+        Expression::Number(number) => number.to_string().parse().ok(),
+        Expression::String(text) => Some(text.as_str().into()),
+        Expression::Array(items) => items.iter().map(constant).collect(),
+        Expression::Object(members) => members.iter().map(member).collect(),
+        _ => None,
+    }
+}
+
 fn steps(expression: &Expression) -> Option<Path> {
     let traversal = match expression {
         Expression::Variable(name) => return Some(vec![name.as_str().into()]),
@@ -45,7 +120,26 @@ fn steps(expression: &Expression) -> Option<Path> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
     use super::*;
+    use crate::shim::value::strategies::seeded;
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn written_text_stays_text(text in r#"[$%{}~a"\\ \n\t\x08é]{1,8}"#) {
+            let read = pieces(&escape(&text)).unwrap().into_iter().map(|piece| match piece {
+                Piece::Text(text) => text,
+                Piece::Reference(_) => panic!("a reference"),
+            });
+            prop_assert_eq!(&read.collect::<String>(), &text);
+            let arguments = vec![json!(text), json!({ &text: [-1.5, null, true] })];
+            prop_assert_eq!(call(&write_call("zoo", "feed", &arguments)), Some(("feed".into(), arguments)));
+        }
+    }
 
     #[test]
     fn text_and_references_are_told_apart() {

@@ -54,6 +54,8 @@ pub struct Setup {
 pub struct Workspace {
     pub setup: Setup,
     pub package: Package,
+    /// The user's own `TF_CLI_CONFIG_FILE`, which says where modules and other providers come from.
+    pub(super) cli_config: Option<PathBuf>,
     /// Knows the secrets in the calls so far.
     pub redactor: Redactor,
     folder: tempfile::TempDir,
@@ -65,13 +67,16 @@ impl Workspace {
     pub async fn new(mut setup: Setup) -> Result<Self, CrossError> {
         // Terraform allows no other characters in a provider's type.
         setup.name = setup.name.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        let cli_config = setup.env.get(OsStr::new("TF_CLI_CONFIG_FILE")).filter(|file| !file.is_empty());
+        let cli_config = cli_config.map(std::path::absolute).transpose()?;
         setup
             .env
             .retain(|name, _| !NOT_INHERITED.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)));
         let package = describe(&setup).await?;
         let folder = tempfile::Builder::new().prefix("tfbridge-cross-").tempdir()?;
         restrict(folder.path())?;
-        let workspace = Self { setup, package, redactor: Redactor::default(), folder, running: 0.into() };
+        let workspace =
+            Self { setup, package, cli_config, redactor: Redactor::default(), folder, running: 0.into() };
         fs_err::create_dir(workspace.project())?;
         fs_err::create_dir(workspace.path("bin"))?;
         for name in ["tfbridge", "pulumi-resource-tfbridge"] {
@@ -84,7 +89,7 @@ impl Workspace {
         self.folder.path().join(relative)
     }
 
-    /// The working directory of both tools, so that a relative path means the same to each.
+    /// Pulumi's working directory. For flat steps it is Terraform's and the provider's too.
     pub fn project(&self) -> PathBuf {
         self.path("project")
     }
@@ -106,12 +111,19 @@ impl Workspace {
 
     /// Puts a stand-in for the provider's binary below `folder`. It needs a script, as it is given no arguments.
     pub fn proxy(&self, folder: &str, flags: &[&str]) -> io::Result<PathBuf> {
+        self.proxy_in(&self.project(), folder, flags)
+    }
+
+    /// The same for a provider that runs in `working`.
+    pub(super) fn proxy_in(&self, working: &Path, folder: &str, flags: &[&str]) -> io::Result<PathBuf> {
         let (program, transcript) = (self.path("bin/tfbridge"), self.path("transcript"));
         let words = [program.as_os_str(), "record".as_ref(), self.setup.name.as_ref()].into_iter();
         let words = words.chain([self.setup.binary.as_os_str(), transcript.as_os_str()]);
         let words = words.chain(flags.iter().map(OsStr::new)).map(OsStr::as_encoded_bytes);
-        let script =
-            [b"#!/bin/sh\nexec ", &*shlex::bytes::try_join(words).map_err(io::Error::other)?, b"\n"].concat();
+        let working =
+            shlex::bytes::try_quote(working.as_os_str().as_encoded_bytes()).map_err(io::Error::other)?;
+        let words = shlex::bytes::try_join(words).map_err(io::Error::other)?;
+        let script = [b"#!/bin/sh\ncd ", &*working, b" && exec ", &words, b"\n"].concat();
         // In a mirror's layout, from which the bridge takes a local binary's address.
         let folder = format!("{folder}/{}/0.0.0/{}", self.source(), Platform::current());
         let path = self.write(&format!("{folder}/{EXECUTABLE_PREFIX}{}", self.setup.name), script)?;
