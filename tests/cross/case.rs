@@ -57,7 +57,7 @@ impl Case {
         Self::new(name, tools::provider(name))
     }
 
-    fn new(name: &str, binary: PathBuf) -> Self {
+    pub fn new(name: &str, binary: PathBuf) -> Self {
         let sandbox = Sandbox::new();
         let setup = setup(&sandbox, name, binary);
         Self { sandbox, setup, steps: Vec::new(), expected: Vec::new(), meddling: Vec::new() }
@@ -117,7 +117,7 @@ impl Case {
             done.sort();
             done.extend(compared.terraform.error.as_ref().map(|_| "fails".to_owned()));
             assert_eq!(done.join(", "), expected, "{}", report.render(true));
-            assert!(compared.verdict.matched > 0, "nothing was recorded");
+            assert!(compared.verdict.matched > 0, "nothing was compared: {}", report.render(true));
         }
         report
     }

@@ -26,7 +26,7 @@ fn cross(sandbox: &Sandbox, step: &Json, flags: &[&str]) -> Command {
 }
 
 #[track_caller]
-fn ends(command: &mut Command, code: i32, message: &str) -> Run {
+pub fn ends(command: &mut Command, code: i32, message: &str) -> Run {
     let run = Running::start(command).wait();
     assert_eq!(run.status.code(), Some(code), "{}", run.text());
     assert!(run.mentions(message), "{}", run.text());
@@ -89,13 +89,20 @@ fn a_difference_is_located_without_showing_a_secret() {
     let sandbox = Sandbox::new();
     let meddler = sandbox.write(
         "pulumi",
-        "#!/bin/sh\nsed s/tiger-1/tiger-2/ Pulumi.yaml >p; mv p Pulumi.yaml; exec pulumi \"$@\"\n",
+        "#!/bin/sh\nsed s/tiger-1/tiger-2/ Main.yaml >p; mv p Main.yaml; exec pulumi \"$@\"\n",
     );
     fs_err::set_permissions(meddler, PermissionsExt::from_mode(0o700)).unwrap();
     let step = json!({ "sdk_thing.a": { "password": SECRET, "label": "copy of tiger-tiger-1" } });
     let run = ends(&mut cross(&sandbox, &step, &["--plan-only", "--pulumi", "./pulumi"]), 1, "differ");
     insta::assert_snapshot!(run.stdout);
     assert!(!run.mentions("tiger"));
+}
+
+#[test]
+fn what_pulumi_refuses_by_itself_is_no_verdict() {
+    let step = json!({ "sdk_thing.a": { "key": "2" }, "sdk_thing.b": { "width": "${sdk_thing.a.id}" } });
+    let run = ends(&mut cross(&Sandbox::new(), &step, &["--plan-only"]), 2, "step 1 was refused by Pulumi");
+    assert!(run.mentions("Cannot assign type 'string'") && !run.mentions("agree"), "{}", run.text());
 }
 
 #[test]

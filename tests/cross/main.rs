@@ -7,12 +7,15 @@ mod support;
 mod case;
 mod command;
 mod engine;
+mod excuses;
+mod folders;
 mod generated;
 mod lifecycle;
 mod protocol;
 mod released;
 mod secrets;
 mod shapes;
+mod translation;
 
 use pulumi_tfbridge::tfbridge::tools::cross::differences::{DIFFERENCES, Difference};
 

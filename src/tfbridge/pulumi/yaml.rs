@@ -23,6 +23,12 @@ impl Serialize for Plain<'_> {
         match self.0 {
             Json::Number(number) if number.is_i64() => number.as_i64().serialize(serializer),
             Json::Number(number) => number.as_f64().serialize(serializer),
+            // Pulumi's parser takes a tab at the start of a block for indentation, and refuses it.
+            Json::String(text)
+                if text.contains('\n') && text.trim_start_matches(['\n', ' ']).starts_with('\t') =>
+            {
+                serde_saphyr::DoubleQuoted(text).serialize(serializer)
+            }
             Json::Array(items) => serializer.collect_seq(items.iter().map(Plain)),
             Json::Object(members) => serializer.collect_map(members.iter().map(|(key, it)| (key, Plain(it)))),
             scalar => scalar.serialize(serializer),

@@ -58,6 +58,8 @@ impl Verdict {
 /// All that one side did, with the known differences evened out, and without repeated questions.
 struct Facts {
     calls: Vec<Call>,
+    /// The same as they were sent, which is what an excuse looks at.
+    originals: Vec<Call>,
     /// How many of the side's calls each stands for. That is none for what is no call.
     weights: Vec<usize>,
     /// By name, subject and owner. The calls without an owner are under `Some("")`, and all under `None`.
@@ -109,9 +111,10 @@ impl<'a> Comparison<'a> {
         let mut shown = BTreeSet::new();
         for (this, other) in [(0, 1), (1, 0)] {
             for (index, call) in facts[this].calls.iter().enumerate().filter(|(at, _)| !matched[this][*at]) {
+                let original = &facts[this].originals[index];
                 let excuse = DIFFERENCES.iter().find(|known| match known.rule {
-                    Rule::AllowUnmatched(side, excuses) => side == SIDES[this] && excuses(&pair, call),
-                    Rule::AllowOnEitherSide(excuses) => excuses(&pair, call),
+                    Rule::AllowUnmatched(side, excuses) => side == SIDES[this] && excuses(&pair, original),
+                    Rule::AllowOnEitherSide(excuses) => excuses(&pair, original),
                     _ => false,
                 });
                 if let Some(known) = excuse {
@@ -192,6 +195,9 @@ impl<'a> Comparison<'a> {
             for peer in facts[1].peers(call) {
                 self.try_pair(facts, [index, peer], &mut matched);
             }
+            if call.is(Method::Apply) && !matched[0][index] {
+                self.learn_despite_a_mismatch(call, &facts[1]);
+            }
         }
         // Owners are worked out, so a question counts as asked even where they seem to differ.
         for (this, other) in [(0, 1), (1, 0)] {
@@ -203,6 +209,17 @@ impl<'a> Comparison<'a> {
             }
         }
         matched
+    }
+
+    /// What the provider made up for an instance stands for each other even so, or all that refers to it would
+    /// seem to differ too.
+    fn learn_despite_a_mismatch(&mut self, apply: &Call, others: &Facts) {
+        let peers = others.peers(apply).into_iter().map(|peer| &others.calls[peer]);
+        for peer in peers.filter(|peer| !peer.owners.is_disjoint(&apply.owners)) {
+            for (name, _) in apply.part("planned").fields().iter().filter(|it| it.1.is_unknown()) {
+                self.equivalences.learn(apply.answer[0].get(name), peer.answer[0].get(name));
+            }
+        }
     }
 
     fn try_pair(&mut self, facts: &[Facts; 2], [index, peer]: [usize; 2], matched: &mut [Vec<bool>; 2]) {
@@ -267,13 +284,15 @@ fn facts(schema: &ProviderSchema, pair: &StepPair<'_>, side: Side, verdict: &mut
     all.extend(actions.map(|(address, done)| fact(ACTION, address, done.as_str().into())));
     all.extend(seen.states.iter().map(|(address, state)| fact(STATE, address, state.clone())));
 
-    let mut facts = Facts { calls: Vec::new(), weights: Vec::new(), groups: HashMap::new() };
+    let mut facts =
+        Facts { calls: Vec::new(), originals: Vec::new(), weights: Vec::new(), groups: HashMap::new() };
     let mut asked = HashMap::new();
     for (position, mut call) in all.into_iter().enumerate() {
         let key = (call.name, call.subject.clone(), call.sent.clone(), call.answer.clone());
         let index =
             if counts(&call) { facts.calls.len() } else { *asked.entry(key).or_insert(facts.calls.len()) };
         if index == facts.calls.len() {
+            facts.originals.push(call.clone());
             normalize(pair, side, &mut call, verdict);
             let unowned = call.owners.is_empty().then(String::new);
             for owner in call.owners.iter().cloned().chain(unowned).map(Some).chain([None]) {

@@ -358,6 +358,26 @@ pub const DIFFERENCES: &[Difference] = &[
         }),
     },
     Difference {
+        name: "a triggered replacement",
+        reason: "Pulumi's engine replaces a resource whose trigger has changed without asking the bridge for a plan from \
+                 the old object.",
+        rule: Rule::AllowUnmatched(Side::Terraform, |pair, call| {
+            let keeps_it = is_plan_from_an_object(call) && !call.part("config").is_null();
+            keeps_it && pair.replaces(call) && !call.owners.is_disjoint(&pair.triggered)
+        }),
+    },
+    Difference {
+        name: "an action planned again",
+        reason: "Terraform plans an action once, with unknowns if need be. The bridge validates and plans it again \
+                 before it runs it.",
+        rule: Rule::AllowUnmatched(Side::Pulumi, |pair, call| {
+            let is_its_run =
+                |it: &Call| it.is(Method::InvokeAction) && it.part("config") == call.part("config");
+            (call.is(Method::ValidateAction) || call.is(Method::PlanAction))
+                && pair.beside(Side::Pulumi, call).any(is_its_run)
+        }),
+    },
+    Difference {
         name: "a change that no plan showed",
         reason: "Where a provider plans no change while an argument is unknown, Terraform makes none until its next \
                  run. Pulumi asks again once it is known, and may update or replace the resource.",

@@ -130,7 +130,7 @@ pub async fn run(setup: Setup, steps: &[Step], before: BeforeStep<'_>) -> Result
     check(&workspace, steps)?;
     let report = async {
         let mut terraform = Terraform::new(&workspace)?;
-        let mut pulumi = Pulumi::new(&workspace, &workspace.project()).await?;
+        let mut pulumi = Pulumi::new(&workspace, &workspace.project(), steps).await?;
         let expected = play(&mut terraform, &workspace, steps, before).await?;
         pulumi.deferred = expected.iter().map(|(_, seen)| seen.deferred.clone()).collect();
         let found = play(&mut pulumi, &workspace, steps, before).await?;

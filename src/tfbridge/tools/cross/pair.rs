@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::flat::{self, bare};
+use super::flat::{self, Declaration, bare};
 use super::{Observation, Step, type_in};
 use crate::shim::plugin::protocol::Method;
 use crate::shim::record::Call;
@@ -38,6 +38,8 @@ pub(super) struct StepPair<'a> {
     dependents: BTreeSet<&'a str>,
     /// By address, the attributes in which changes are ignored, or `all`.
     ignored: HashMap<String, Vec<&'a str>>,
+    /// The resources that have `replace_triggered_by`.
+    pub triggered: BTreeSet<String>,
 }
 
 impl<'a> StepPair<'a> {
@@ -60,7 +62,10 @@ impl<'a> StepPair<'a> {
             (it.address, paths.filter_map(|path| path.split(['.', '[']).next()).collect())
         });
         let dependents = gone.map(|(dependent, _)| dependent.as_str()).collect();
-        Self { step, terraform, pulumi, history, calls, dependents, ignored: ignored.collect() }
+        let has_triggers =
+            |it: &Declaration<'_>| flat::rule(it.body, "replace_triggered_by").next().is_some();
+        let triggered = flat::declarations(step.config()).filter(has_triggers).map(|it| it.address).collect();
+        Self { triggered, step, terraform, pulumi, history, calls, dependents, ignored: ignored.collect() }
     }
 
     pub(super) fn of(&self, side: Side) -> &'a Observation {

@@ -22,6 +22,11 @@ const UNKNOWN_TEXT: &str = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
 
 type Translated<T> = Result<T, String>;
 
+pub(super) struct Translation {
+    pub project: Json,
+    pub program: Json,
+}
+
 /// A program's name for something is its Terraform address with slashes, since a dot there means a property.
 pub(super) fn address(name: &str) -> String {
     name.replace('/', ".")
@@ -32,7 +37,11 @@ fn name(address: &str) -> String {
 }
 
 /// `unknown` has the addresses whose results the program must not know: those that Terraform's plan does not.
-pub(super) fn translate(package: &Package, config: &Json, unknown: &BTreeSet<String>) -> Translated<Json> {
+pub(super) fn translate(
+    package: &Package,
+    config: &Json,
+    unknown: &BTreeSet<String>,
+) -> Translated<Translation> {
     let blocks = config.as_object().ok_or("expected an object of Terraform JSON")?;
     let known = ["//", "terraform", "provider", "import", "moved", "output"]
         .into_iter()
@@ -77,13 +86,10 @@ pub(super) fn translate(package: &Package, config: &Json, unknown: &BTreeSet<Str
     // Terraform makes up no names. But without them the engine always deletes first, so they go only if need be.
     let naming =
         json!({ "mode": "default", "providers": { &package.name: { "resources": program.unnamed } } });
-    Ok(json!({
-        "name": PROJECT,
-        "runtime": "yaml",
-        "config": { "pulumi:autonaming": { "value": naming } },
-        "variables": program.variables,
-        "resources": program.resources,
-    }))
+    Ok(Translation {
+        project: json!({ "name": PROJECT, "runtime": "yaml", "config": { "pulumi:autonaming": { "value": naming } } }),
+        program: json!({ "variables": program.variables, "resources": program.resources }),
+    })
 }
 
 struct Program<'a> {

@@ -8,10 +8,11 @@ use std::path::Path;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value as Json, json};
 
-use super::program::{self, PROJECT};
+use super::program::{self, PROJECT, Translation};
 use super::workspace::json_lines;
 use super::{Observation, Step, Tool, Workspace, late, translate};
 use crate::shim::schema::Kind;
+use crate::shim::tfstate::address::is_name_letter;
 use crate::shim::value::{self, Value};
 use crate::tfbridge::package::VERSION;
 use crate::tfbridge::pulumi::property::{SIGNATURE, exported, urn};
@@ -27,12 +28,17 @@ pub(super) struct Pulumi<'a> {
 
 impl<'a> Pulumi<'a> {
     /// The provider runs in `folder`.
-    pub(super) async fn new(workspace: &'a Workspace, folder: &Path) -> io::Result<Self> {
+    pub(super) async fn new(workspace: &'a Workspace, folder: &Path, steps: &[Step]) -> io::Result<Self> {
         let spoil = workspace.setup.drop_planned_private.then_some("--drop-planned-private");
         let proxy = workspace.proxy_in(folder, "pulumi", spoil.as_slice())?;
-        let parameter =
-            BASE64_STANDARD.encode(json!({ "local": { "path": proxy.to_string_lossy() } }).to_string());
         let package = &workspace.package;
+        // Each command loads the package's schema, which for all of AWS takes longer than the command itself.
+        let text: String = steps.iter().map(|step| step.config().to_string()).collect();
+        let words: BTreeSet<_> = text.split(|letter| !is_name_letter(letter)).collect();
+        let is_declared = |word: &&str| Kind::ALL.iter().any(|kind| package.schema.declares(*kind, word));
+        let includes: Vec<_> = words.into_iter().filter(is_declared).collect();
+        let parameter = json!({ "local": { "path": proxy.to_string_lossy() }, "includes": includes });
+        let parameter = BASE64_STANDARD.encode(parameter.to_string());
         let declaration = json!({
             "packageDeclarationVersion": 1,
             "name": "tfbridge",
@@ -47,9 +53,11 @@ impl<'a> Pulumi<'a> {
     }
 
     fn configure(&self, config: &Json, unknown: &BTreeSet<String>) -> io::Result<()> {
-        let program =
+        let Translation { project, program } =
             program::translate(&self.workspace.package, config, unknown).map_err(io::Error::other)?;
-        self.workspace.write("project/Pulumi.yaml", to_yaml(&program)).map(drop)
+        // The CLI writes the project's file out and reads it again, which some text does not survive.
+        self.workspace.write("project/Pulumi.yaml", to_yaml(&project))?;
+        self.workspace.write("project/Main.yaml", to_yaml(&program)).map(drop)
     }
 
     async fn run(&self, arguments: &[&str]) -> io::Result<(String, Option<String>)> {

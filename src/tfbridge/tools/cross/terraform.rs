@@ -19,6 +19,8 @@ pub struct Terraform<'a> {
     workspace: &'a Workspace,
     /// The working directory.
     folder: PathBuf,
+    /// The last configuration that it did not turn down.
+    accepted: Option<Json>,
 }
 
 /// One instance of a resource or a data source, as a state file has it.
@@ -35,7 +37,7 @@ impl<'a> Terraform<'a> {
     }
 
     pub(super) fn in_folder(workspace: &'a Workspace, folder: PathBuf) -> Self {
-        Self { workspace, folder }
+        Self { workspace, folder, accepted: None }
     }
 
     /// Has the proxy serve as the providers of these addresses. An override needs no `init`, and so no registry.
@@ -145,7 +147,15 @@ impl Tool for Terraform<'_> {
     const NAME: &'static str = "Terraform";
 
     async fn take(&mut self, _: usize, step: &Step) -> io::Result<Observation> {
-        self.step(step).await
+        // Pulumi refreshes with what it has stored, of which a refused configuration is no part.
+        if *step == Step::Refresh {
+            self.configure(self.accepted.as_ref().unwrap_or(&json!({})))?;
+        }
+        let seen = self.step(step).await?;
+        if matches!(step, Step::Apply(_)) && (seen.error.is_none() || !seen.actions.is_empty()) {
+            self.accepted = Some(step.config().clone());
+        }
+        Ok(seen)
     }
 }
 

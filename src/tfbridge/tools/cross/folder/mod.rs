@@ -101,7 +101,7 @@ async fn compare(
         expected.push((Step::Destroy(serde_json::json!({})), flattener.rename(&seen)));
     }
 
-    let mut pulumi = Pulumi::new(workspace, runner.copy.working()).await?;
+    let mut pulumi = Pulumi::new(workspace, runner.copy.working(), &steps).await?;
     pulumi.deferred = expected.iter().map(|(_, seen)| seen.deferred.clone()).collect();
     runner.copy.spoil();
     let mut tool = Staged { pulumi, copy: &mut runner.copy, stages };
