@@ -67,3 +67,20 @@ fn what_one_instance_may_do_another_of_its_type_may_not() {
         assert_eq!(found, vec!["ApplyResourceChange sdk_thing.plain"; count]);
     }
 }
+
+#[test]
+fn a_provider_that_fails_on_the_same_request_gives_no_verdict_unless_a_request_differs() {
+    for spoils_private_bytes in [false, true] {
+        let turns = std::cell::Cell::new(0);
+        let mut case = Case::fixture("sdk")
+            .meddle(move |store, _| store.set_faults(if turns.replace(1) == 0 { "" } else { "create-error" }))
+            .apply(json!({ "sdk_script.a": { "body": "one" }, "sdk_cage.b": { "animal": "${sdk_script.a.id}" } }), "");
+        case.setup.drop_planned_private = spoils_private_bytes;
+        let report = case.run();
+        assert_eq!(report.agrees(), !spoils_private_bytes, "{}", report.render(true));
+        assert_eq!(
+            report.doubt().is_some_and(|it| it.contains("for sdk_script.a the provider failed")),
+            !spoils_private_bytes
+        );
+    }
+}

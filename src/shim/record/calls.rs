@@ -25,6 +25,8 @@ pub struct Call {
     pub sent: BTreeMap<&'static str, Value>,
     /// The values and private bytes in the answer.
     pub answer: Vec<Value>,
+    /// The provider answered an apply or the read of a data source with an error.
+    pub has_failed: bool,
     /// Tells the provider's processes apart. Each has its own settings.
     pub process: u32,
     /// The addresses that it is about. The wire has none, so this is empty until a reader has worked them out.
@@ -179,6 +181,7 @@ impl Reader {
                 self.object("planned", request.planned_state);
                 self.carried(&request.planned_private, request.planned_identity, request.provider_meta);
                 let reply = wire::apply_resource_change::Response::decode(reply)?;
+                self.call.has_failed = has_error(&reply.diagnostics);
                 self.answered(reply.new_state, &reply.private, reply.new_identity);
             }
             _ => self.stateless(method, request, reply)?,
@@ -229,7 +232,9 @@ impl Reader {
                 self.object("config", request.config);
                 self.carried(&[], None, request.provider_meta);
                 self.capabilities(request.client_capabilities);
-                self.answered(wire::read_data_source::Response::decode(reply)?.state, &[], None);
+                let reply = wire::read_data_source::Response::decode(reply)?;
+                self.call.has_failed = has_error(&reply.diagnostics);
+                self.answered(reply.state, &[], None);
             }
             Method::Renew => {
                 let request = wire::renew_ephemeral_resource::Request::decode(request)?;
@@ -335,6 +340,10 @@ impl Reader {
     fn identity(&self, wire: Option<wire::ResourceIdentityData>) -> Value {
         decode(&wire.and_then(|wire| wire.identity_data).unwrap_or_default(), self.identity.block.ty())
     }
+}
+
+fn has_error(diagnostics: &[wire::Diagnostic]) -> bool {
+    diagnostics.iter().any(|it| it.severity() == wire::diagnostic::Severity::Error)
 }
 
 /// What does not fit its type stands as the reason why, which no proper value equals.

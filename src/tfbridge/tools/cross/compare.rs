@@ -40,6 +40,8 @@ pub struct Verdict {
     pub matched: usize,
     /// The names of the known differences that came up, each with the addresses where it did.
     pub allowed: BTreeMap<&'static str, BTreeSet<String>>,
+    /// Where the provider failed under Pulumi on a request that it took from Terraform, with nothing amiss before.
+    pub upset: Option<Arc<BTreeSet<String>>>,
 }
 
 pub struct Mismatch {
@@ -139,6 +141,16 @@ impl<'a> Comparison<'a> {
                 Some(known) => verdict.allow(known.name, [&inversion.dependent.0]),
                 None => verdict.mismatches.push(misordered(&inversion)),
             }
+        }
+        // Deletes come in another order, so where there are any, the bridge's run may be the cause after all.
+        let is_comparable = terraform.error.is_none() && terraform.applies.iter().all(|it| it.1 != "delete");
+        let is_only_short = |it: &Mismatch| it.side == Side::Terraform && it.call.name != ORDER;
+        let differs = |(_, at): &(usize, usize)| !matched[1][*at] && facts[1].calls[*at].name != OUTCOME;
+        if is_comparable
+            && verdict.mismatches.iter().all(is_only_short)
+            && !shown.iter().filter(|it| it.0 == 1).any(differs)
+        {
+            verdict.upset = pulumi.calls.iter().find(|call| call.has_failed).map(|call| call.owners.clone());
         }
         for known in DIFFERENCES {
             if let Rule::Translated(addresses) = known.rule

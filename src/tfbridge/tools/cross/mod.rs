@@ -154,7 +154,7 @@ fn check(workspace: &Workspace, steps: &[Step]) -> Result<(), CrossError> {
     Ok(())
 }
 
-/// Compares step by step, up to one that Pulumi alone has refused: from there on the two have other states.
+/// Compares step by step, up to one that says nothing about the bridge: from there on the two have other states.
 fn judge(
     workspace: &Workspace,
     expected: Vec<(Step, Observation)>,
@@ -165,11 +165,14 @@ fn judge(
         Report { steps: Vec::new(), redactor: workspace.redactor.clone(), addresses: BTreeMap::new() };
     for ((step, terraform), (_, pulumi)) in expected.into_iter().zip(found) {
         let mut compared = Compared { step, terraform, pulumi, verdict: Verdict::default() };
+        if !compared.is_void() {
+            compared.verdict = comparison.step(&compared.step, &compared.terraform, &compared.pulumi);
+        }
         if compared.is_void() {
+            compared.verdict.mismatches.clear();
             report.steps.push(compared);
             break;
         }
-        compared.verdict = comparison.step(&compared.step, &compared.terraform, &compared.pulumi);
         report.steps.push(compared);
     }
     report

@@ -41,12 +41,17 @@ impl Report {
     /// Why the steps prove nothing, or too little, although no difference was found.
     pub fn doubt(&self) -> Option<String> {
         self.steps.iter().enumerate().find_map(|(index, compared)| {
-            let why = match (&compared.terraform.error, compared.pulumi.is_refused) {
-                (Some(_), _) => "failed under both, so it proves little",
-                (None, true) => {
-                    "was refused by Pulumi before the bridge got any of it, so there is no verdict"
+            let why = match (&compared.terraform.error, &compared.verdict.upset) {
+                (Some(_), _) => "failed under both, so it proves little".to_owned(),
+                (None, Some(owners)) => format!(
+                    "has no verdict: for {} the provider failed on a request that it took from Terraform. Look for a \
+                     missing depends_on, or for something that Terraform's run made or left",
+                    self.list(owners)
+                ),
+                _ if compared.is_void() => {
+                    "was refused by Pulumi before the bridge got any of it, so there is no verdict".to_owned()
                 }
-                (None, false) => return None,
+                _ => return None,
             };
             Some(format!("step {} {why}", index + 1))
         })
@@ -137,9 +142,9 @@ impl Report {
 }
 
 impl Compared {
-    /// Whether Pulumi alone turned the program down, which says nothing about the bridge.
+    /// Whether Pulumi alone failed, for a reason that says nothing about the bridge.
     pub(super) fn is_void(&self) -> bool {
-        self.pulumi.is_refused && self.terraform.error.is_none()
+        (self.pulumi.is_refused && self.terraform.error.is_none()) || self.verdict.upset.is_some()
     }
 }
 

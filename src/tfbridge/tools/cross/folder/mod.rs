@@ -55,7 +55,9 @@ pub async fn run(setup: Setup, stages: &[Stage], on_steps: OnSteps<'_>) -> Resul
         let mut runner = Runner::new(&workspace, Copy::plan(folders, &workspace.path(""))?).await?;
         let report = compare(&workspace, &mut runner, stages, on_steps).await;
         let cleaned = runner.clean_up().await;
-        if let (Err(_), Err(earlier)) = (&cleaned, &report) {
+        if let (Err(left), Err(earlier)) = (&cleaned, &report)
+            && left.to_string() != earlier.to_string()
+        {
             (workspace.setup.progress)(&earlier.to_string());
         }
         cleaned.and(report)
