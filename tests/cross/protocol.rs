@@ -140,7 +140,9 @@ fn assert_same(workspace: &Workspace, [expected, found]: [Vec<Call>; 2], name: &
     let named = found.iter().filter(|call| call.name == name);
     assert_eq!(named.map(|call| &call.sent).collect::<HashSet<_>>().len(), count);
     let [expected, found] = [expected, found].map(|calls| Observation { calls, ..Observation::default() });
-    let verdict = Comparison::new(&workspace.package.schema).step(&Step::Plan(Json::Null), &expected, &found);
+    // The only instance of its type owns all calls about it.
+    let step = Step::Plan(config(&json!({ "fw_identified.a": {} })));
+    let verdict = Comparison::new(&workspace.package.schema).step(&step, &expected, &found);
     assert_eq!(verdict.mismatches.first().map(|mismatch| mismatch.render(None)), None);
 }
 

@@ -101,6 +101,7 @@ pub(super) fn attribute(calls: &mut [Call], config: &Json, before: &States, afte
     // An import leads up to the first state that has an owner.
     for call in calls.iter_mut().rev().filter(is_managed) {
         ends.claim(call, end(call));
+        ends.claim(call, start(call));
         ends.add(&call.subject, start(call), &call.owners);
     }
 

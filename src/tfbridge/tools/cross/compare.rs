@@ -110,7 +110,7 @@ impl<'a> Comparison<'a> {
         let matched = self.pair_off(&facts);
         verdict.matched = facts[0].weights.iter().zip(&matched[0]).filter(|it| *it.1).map(|it| it.0).sum();
 
-        let mut shown = BTreeSet::new();
+        let (mut shown, mut strays) = (BTreeSet::new(), Vec::new());
         for (this, other) in [(0, 1), (1, 0)] {
             for (index, call) in facts[this].calls.iter().enumerate().filter(|(at, _)| !matched[this][*at]) {
                 let original = &facts[this].originals[index];
@@ -121,7 +121,10 @@ impl<'a> Comparison<'a> {
                 });
                 if let Some(known) = excuse {
                     verdict.allow(known.name, &*call.owners);
-                } else if !shown.contains(&(this, index)) {
+                    continue;
+                }
+                strays.extend((SIDES[this] == Side::Pulumi).then_some(call));
+                if !shown.contains(&(this, index)) {
                     let nearest = facts[other].peers(call).into_iter().filter_map(|peer| {
                         let both = [call, &facts[other].calls[peer]];
                         let paths = self.differences(both[this], both[other]);
@@ -142,15 +145,8 @@ impl<'a> Comparison<'a> {
                 None => verdict.mismatches.push(misordered(&inversion)),
             }
         }
-        // Deletes come in another order, so where there are any, the bridge's run may be the cause after all.
-        let is_comparable = terraform.error.is_none() && terraform.applies.iter().all(|it| it.1 != "delete");
-        let is_only_short = |it: &Mismatch| it.side == Side::Terraform && it.call.name != ORDER;
-        let differs = |(_, at): &(usize, usize)| !matched[1][*at] && facts[1].calls[*at].name != OUTCOME;
-        if is_comparable
-            && verdict.mismatches.iter().all(is_only_short)
-            && !shown.iter().filter(|it| it.0 == 1).any(differs)
-        {
-            verdict.upset = pulumi.calls.iter().find(|call| call.has_failed).map(|call| call.owners.clone());
+        if verdict.mismatches.iter().all(|it| it.call.name != ORDER) {
+            verdict.upset = upset(&pair, &strays);
         }
         for known in DIFFERENCES {
             if let Rule::Translated(addresses) = known.rule
@@ -259,6 +255,22 @@ impl<'a> Comparison<'a> {
         };
         parts.into_iter().filter_map(differs).collect()
     }
+}
+
+/// The owners of a call on which the provider failed under Pulumi alone, if all that Pulumi did was Terraform's
+/// too. `strays` are Pulumi's facts that have no equal and no excuse.
+fn upset(pair: &StepPair<'_>, strays: &[&Call]) -> Option<Arc<BTreeSet<String>>> {
+    let failed: Vec<_> = pair.pulumi.calls.iter().filter(|call| call.has_failed).collect();
+    let (first, graph) = (failed.first()?, Graph::of(pair.step.config()));
+    // The engine still asks about what needs a failed resource, without that one's outputs.
+    let follows = |call: &Call| {
+        let needed = graph.ancestors(call.owners.iter().map(String::as_str));
+        (call.is(Method::ValidateResource) || call.is(Method::Plan))
+            && failed.iter().flat_map(|it| &*it.owners).any(|owner| needed.contains(owner.as_str()))
+    };
+    // Deletes come in another order, so where there are any, the bridge's run may be the cause after all.
+    let is_comparable = pair.terraform.error.is_none() && pair.terraform.applies.iter().all(|it| it.1 != "delete");
+    (is_comparable && strays.iter().all(|call| call.name == OUTCOME || follows(call))).then(|| first.owners.clone())
 }
 
 /// Whether the call changes something, and so needs an equal of its own.

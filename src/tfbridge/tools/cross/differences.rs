@@ -449,6 +449,13 @@ pub const DIFFERENCES: &[Difference] = &[
         }),
     },
     Difference {
+        name: "no program in a destroy",
+        reason: "Terraform evaluates a configuration to destroy it. Pulumi does not run the program.",
+        rule: Rule::AllowUnmatched(Side::Terraform, |pair, call| {
+            matches!(pair.step, Step::Destroy(_)) && pair.terraform.is_evaluated && is_of_the_program(call)
+        }),
+    },
+    Difference {
         name: "a block that is only validated",
         reason: "Terraform validates every block, even one that has no instance or that it does not read yet. Pulumi \
                  hears only of what a program makes or reads.",
@@ -459,13 +466,6 @@ pub const DIFFERENCES: &[Difference] = &[
             let may_be_unused =
                 pair.terraform.is_evaluated || !call.owners.is_disjoint(&pair.terraform.deferred);
             is_validation(call) && may_be_unused && !pair.terraform.calls.iter().any(uses_it)
-        }),
-    },
-    Difference {
-        name: "no program in a destroy",
-        reason: "Terraform evaluates a configuration to destroy it. Pulumi does not run the program.",
-        rule: Rule::AllowUnmatched(Side::Terraform, |pair, call| {
-            matches!(pair.step, Step::Destroy(_)) && pair.terraform.is_evaluated && is_of_the_program(call)
         }),
     },
     Difference {
