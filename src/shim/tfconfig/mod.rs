@@ -4,7 +4,9 @@
 
 mod body;
 mod module;
+mod outline;
 mod rules;
+mod trace;
 
 use std::collections::{BTreeMap, HashMap};
 use std::io;
@@ -13,7 +15,9 @@ use std::sync::Arc;
 
 pub use body::{Block, Body};
 pub use module::{Module, Resource};
+pub use outline::{Outline, Setting};
 pub use rules::{Ignored, Instance, Lifecycle, Trigger};
+pub use trace::Sources;
 
 use super::encoding::decode_text;
 use super::value::json;
@@ -89,11 +93,17 @@ impl Configuration {
 
     /// By its address without keys, such as `module.net.aws_vpc.main` or `data.aws_region.here`.
     pub fn resource(&self, block: &str) -> Option<&Resource> {
+        self.locate(block).map(|(_, resource)| resource)
+    }
+
+    /// With the address of its module.
+    fn locate<'a>(&self, block: &'a str) -> Option<(&'a str, &Resource)> {
         let mut local = block;
         while let Some((_, rest)) = local.strip_prefix("module.").and_then(|call| call.split_once('.')) {
             local = rest;
         }
-        self.modules.get(block[..block.len() - local.len()].trim_end_matches('.'))?.resources.get(local)
+        let module = block[..block.len() - local.len()].trim_end_matches('.');
+        Some((module, self.modules.get(module)?.resources.get(local)?))
     }
 
     /// All resource and data blocks, with the addresses that [`Configuration::resource`] takes.

@@ -5,7 +5,7 @@ use std::fmt;
 use unicode_normalization::char::is_combining_mark;
 
 /// One part of a dotted address, such as `net["a"]`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Part {
     pub name: String,
     /// What stands between the brackets, quotes and escapes included.
@@ -13,7 +13,7 @@ pub struct Part {
 }
 
 /// The calls that lead to a module instance. Empty for the root.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Module(pub Vec<Part>);
 
 /// Of an instance under `count` or `for_each`.

@@ -2,14 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{anyhow, ensure};
+use anyhow::{anyhow, bail, ensure};
 
 use super::printer::{note, out};
 use super::progress::terminal_report;
-use crate::shim::install::{Host, ProviderName};
+use crate::shim::install::{Host, LOCK_FILE, ProviderName};
+use crate::shim::tfconfig::{Configuration, Dialect};
 use crate::shim::tfstate;
 use crate::tfbridge::package::source::Source;
-use crate::tfbridge::tools::migrate::{Exporting, Importing, Project, export, import, write_file};
+use crate::tfbridge::tools::migrate::{
+    ChosenNames, Exporting, Importing, ProgramOptions, Project, export, import, write_file,
+};
 
 /// Move resources between Terraform's state and a Pulumi stack, without touching them
 #[derive(clap::Args)]
@@ -29,12 +32,25 @@ enum Direction {
 
 /// Add the resources of a Terraform state file to the stack
 #[derive(clap::Args)]
+#[expect(clippy::struct_excessive_bools, reason = "flags")]
 struct Import {
     /// The state file; the lock file beside it gives the providers' versions
     file: PathBuf,
-    /// Also write the resources as a YAML program, Main.yaml, with its secrets in the stack's configuration
+    /// Also write a program in the project's language, with its secrets in the stack's configuration
     #[arg(long)]
     program: bool,
+    /// The configuration's folder, which tells what was set, the lifecycle rules and the providers' settings
+    #[arg(long, value_name = "DIR")]
+    config: Option<PathBuf>,
+    /// A YAML file with lines such as `aws_vpc.main: network`, for resources, blocks, modules and providers
+    #[arg(long, value_name = "FILE")]
+    names: Option<PathBuf>,
+    /// Make each module instance a component, and the parent of its resources
+    #[arg(long, requires = "program")]
+    components: bool,
+    /// Write the program without configuring a provider, and so without its plans
+    #[arg(long, requires = "program")]
+    offline: bool,
     /// A binary to use for the provider that it is named after, such as ./terraform-provider-zoo (repeatable)
     #[arg(long = "provider", value_name = "PATH")]
     binaries: Vec<String>,
@@ -81,6 +97,20 @@ fn enter_project(stack: Option<String>) -> anyhow::Result<Project> {
     Ok(project)
 }
 
+/// Ctrl-C, or a request to end.
+async fn interruption() {
+    #[cfg(unix)]
+    if let Ok(mut end) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
+        tokio::select! {
+            Ok(()) = tokio::signal::ctrl_c() => return,
+            _ = end.recv() => return,
+        }
+    }
+    if tokio::signal::ctrl_c().await.is_err() {
+        std::future::pending::<()>().await;
+    }
+}
+
 fn count(resources: usize) -> String {
     format!("{resources} resource{}", if resources == 1 { "" } else { "s" })
 }
@@ -90,6 +120,22 @@ impl Import {
         let state = tfstate::State::parse(&fs_err::read(&self.file)?)
             .map_err(|error| anyhow!("{} {error}", self.file.display()))?;
         let (file, here) = (std::path::absolute(&self.file)?, std::env::current_dir()?);
+        let folder = self.config.as_ref().map(std::path::absolute).transpose()?;
+        let is_tofu =
+            state.objects.iter().any(|object| object.provider.source.starts_with("registry.opentofu.org/"));
+        let dialect = if is_tofu { Dialect::OpenTofu } else { Dialect::Terraform };
+        let configuration =
+            self.config.as_ref().map(|folder| Configuration::read(folder, dialect)).transpose()?;
+        if let Some((configuration, folder)) = configuration.as_ref().zip(self.config.as_ref()) {
+            let is_declared =
+                |object: &tfstate::Object| configuration.resource(&object.address.block()).is_some();
+            ensure!(
+                state.objects.is_empty() || state.objects.iter().any(is_declared),
+                "{} declares none of the state's resources; give --config the folder that `terraform` runs in",
+                folder.display()
+            );
+        }
+        let names = self.names.as_deref().map(ChosenNames::read).transpose()?.unwrap_or_default();
         let project = enter_project(stack)?;
         let binary = |typed: &String| {
             let from = here.strip_prefix(project.root()).unwrap_or(&here);
@@ -105,14 +151,27 @@ impl Import {
         };
         let importing = Importing {
             project: &project,
-            folder: file.parent().unwrap_or(&here),
+            folder: folder
+                .as_deref()
+                .filter(|it| it.join(LOCK_FILE).exists())
+                .or(file.parent())
+                .unwrap_or(&here),
+            configuration,
+            names,
             binaries: self.binaries.iter().map(binary).collect::<anyhow::Result<_>>()?,
-            program: self.program,
+            program: self
+                .program
+                .then_some(ProgramOptions { components: self.components, plan: !self.offline }),
             overwrite: self.force,
             dry_run: self.dry_run,
             report: terminal_report(),
         };
-        let imported = import(state, &importing).await?;
+        // The import undoes its changes when it is dropped, and does not pause once it has begun to write.
+        let imported = tokio::select! {
+            biased;
+            () = interruption() => bail!("interrupted; nothing was imported"),
+            imported = Box::pin(import(state, &importing)) => imported?,
+        };
         for [address, token, name] in &imported.resources {
             out(format_args!("{address} -> {token} {name}"))?;
         }
@@ -143,7 +202,7 @@ impl Export {
             report: terminal_report(),
         };
         let exported = export(&exporting).await?;
-        write_file(&file, &exported.state.print(), true, self.force)?;
+        write_file(&file, exported.state.print().as_bytes(), true, self.force)?;
         let resources = count(exported.state.objects.len());
         note(format_args!("Wrote {resources} to {}, with secrets in the clear.", self.file.display()));
         Ok(exported.notes)

@@ -4,11 +4,15 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::source::Report;
+use semver::Version;
+
+use super::source::{Report, pulumi_home};
 use super::{CompiledPackage, LoadError, LoadedPackage, Parameter, UnresolvedManifest};
+use crate::shim::install::Environment;
 use crate::shim::redact::Redactor;
 use crate::shim::variables;
 use crate::tfbridge::mapping::hooks::Hooks;
+use crate::tfbridge::pulumi::project_file::ProjectFile;
 
 /// Names a folder that is searched first, so that `tfbridge adopt` can preview what it has not put in place yet.
 pub const STAGING_VARIABLE: &str = "PULUMI_TFBRIDGE_STAGED_PLUGIN";
@@ -25,9 +29,44 @@ impl NamedPlugin {
 
     /// The package whose manifest is beside this program, if there is one.
     pub fn installed(name: &str) -> Result<Option<Self>, LoadError> {
-        for folder in
-            variables::get_os(STAGING_VARIABLE).map(PathBuf::from).into_iter().chain(program_folders())
-        {
+        Self::first_in(
+            variables::get_os(STAGING_VARIABLE).map(PathBuf::from).into_iter().chain(program_folders()),
+            name,
+        )
+    }
+
+    /// The package of the plugin that the engine would run for a project, if that plugin has a manifest.
+    pub fn find(project: &ProjectFile, name: &str, version: Option<&str>) -> Result<Option<Self>, LoadError> {
+        let program = format!("pulumi-resource-{name}");
+        let own =
+            project.provider_plugins().find(|(it, _)| *it == name).map(|(_, path)| project.folder.join(path));
+        let ambient = || {
+            let is_ignored =
+                variables::get("PULUMI_IGNORE_AMBIENT_PLUGINS").is_some_and(|it| ["1", "true"].contains(&it));
+            which::which(&program).ok().filter(|_| !is_ignored)?.parent().map(Path::to_owned)
+        };
+        let installed = || {
+            let (plugins, prefix) = (
+                pulumi_home(&Environment::of_process().ok()?)?.join("plugins"),
+                format!("resource-{name}-v"),
+            );
+            let folders = fs_err::read_dir(plugins).ok()?.flatten().filter_map(|entry| {
+                let found: Version = entry.file_name().to_str()?.strip_prefix(&prefix)?.parse().ok()?;
+                entry
+                    .path()
+                    .is_dir()
+                    .then(|| (Some(found.to_string().as_str()) == version, found, entry.path()))
+            });
+            folders.max().map(|(_, _, folder)| folder)
+        };
+        let Some(folder) = own.or_else(ambient).or_else(installed) else { return Ok(None) };
+        let behind_link =
+            fs_err::canonicalize(folder.join(&program)).ok().and_then(|it| it.parent().map(Path::to_owned));
+        Self::first_in(std::iter::once(folder).chain(behind_link), name)
+    }
+
+    fn first_in(folders: impl Iterator<Item = PathBuf>, name: &str) -> Result<Option<Self>, LoadError> {
+        for folder in folders {
             let file = folder.join(Self::manifest_file(name));
             match CompiledPackage::read(&folder, name)? {
                 Some(compiled) if compiled.stands_for(&file) => {

@@ -13,14 +13,14 @@ pub fn pulumi(folder: &Path, stack: Option<&str>, arguments: &[&str]) -> Command
 }
 
 /// Secrets go in through `input`, so that they are in no file and on no command line.
-pub fn run(command: &mut Command, input: &str) -> io::Result<Output> {
+pub fn run(command: &mut Command, input: impl AsRef<[u8]>) -> io::Result<Output> {
     let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
     let mut child =
         started.map_err(|error| io::Error::other(format!("{error}; put the Pulumi CLI on PATH")))?;
-    let stdin = child.stdin.take();
+    let (stdin, input) = (child.stdin.take(), input.as_ref());
     std::thread::scope(|scope| {
         // If it stops reading, its exit status tells why.
-        scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input.as_bytes())));
+        scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));
         child.wait_with_output()
     })
 }

@@ -39,23 +39,25 @@ pub(super) fn package_in(declaration: &Json) -> Option<Declared> {
     })
 }
 
-/// A provider resource, in the form that the engine stores.
+/// A provider resource, in the form that the engine stores. A named plugin is not declared.
 pub(super) fn provider(
     urn: &str,
     token: &str,
-    package: &Declared,
+    package: Option<&Declared>,
     version: &str,
     settings: &Property,
 ) -> Json {
     let mut outputs = exported::write(settings);
     outputs["version"] = version.into();
     let mut inputs = outputs.clone();
-    inputs["__internal"] = json!({
-        "name": package.plugin,
-        "version": package.plugin_version,
-        "parameterization": BASE64_STANDARD.encode(package.parameter.to_bytes()),
+    inputs["__internal"] = package.map_or(json!({}), |package| {
+        json!({
+            "name": package.plugin,
+            "version": package.plugin_version,
+            "parameterization": BASE64_STANDARD.encode(package.parameter.to_bytes()),
+        })
     });
-    if let Some(url) = &package.download_url {
+    if let Some(url) = package.and_then(|package| package.download_url.as_ref()) {
         inputs["__internal"]["pluginDownloadURL"] = url.as_str().into();
     }
     json!({ "urn": urn, "custom": true, "id": digest(urn, 32), "type": token, "inputs": inputs, "outputs": outputs })

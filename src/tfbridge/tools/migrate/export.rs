@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::Value as Json;
 
+use super::chosen::Addresses;
 use super::packages::Packages;
 use super::project::Project;
-use super::{Migrated, declared, names, refuse, sensitive};
+use super::{Migrated, names, refuse, sensitive};
 use crate::shim::schema::Kind;
 use crate::shim::tfstate::{Object, Output, ResourceAddress, State};
 use crate::shim::value::{Type, Value, json};
@@ -43,13 +44,11 @@ pub async fn export(exporting: &Exporting<'_>) -> Migrated<Exported> {
 
 async fn translate(stack: &Json, exporting: &Exporting<'_>, packages: &mut Packages) -> Migrated<Exported> {
     let (resources, mut exported) = (deployment::resources(stack), Exported::default());
-    let mut providers = HashMap::new();
+    let (mut providers, record) = (HashMap::new(), Addresses::read(exporting.project)?);
+    let usual_name = |it: &Json| record.usual(text(it, "type"), deployment::name(it)).to_owned();
     for provider in resources {
-        if let Some(declared) = declared::package_of(provider) {
-            providers.insert(
-                deployment::reference(provider),
-                (packages.load(declared).await?, deployment::name(provider)),
-            );
+        if let Some(package) = packages.load_for(exporting.project, provider).await? {
+            providers.insert(deployment::reference(provider), (package, usual_name(provider)));
         }
     }
     if let Some(name) = exporting.sources.keys().find(|name| !packages.has(name)) {
@@ -62,15 +61,16 @@ async fn translate(stack: &Json, exporting: &Exporting<'_>, packages: &mut Packa
         resources.iter().filter(|it| it["provider"].is_string() && it["pendingReplacement"] != true)
     {
         let provider = providers.get(text(resource, "provider"));
-        let found = provider.map(|&(package, name)| (&packages.all[package].loaded, name));
+        let found = provider.map(|(package, name)| (&packages.all[*package].loaded, name));
         let entry = found.and_then(|(loaded, _)| loaded.package.by_token(text(resource, "type")));
         let reason = match found.zip(entry) {
-            None => "its package was not added with `pulumi package add tfbridge`",
+            None => "tfbridge does not serve its package",
             _ if resource["external"] == true => "the stack only reads it",
             Some((_, entry)) if entry.kind != Kind::Resource => "Terraform keeps no state for an action",
             Some(((loaded, provider), entry)) => {
                 let entity = loaded.package.entity(entry)?;
-                kept.push((resource, object(resource, &entity, (loaded, provider), exporting, &mut types)?));
+                let names = [usual_name(resource), provider.clone()];
+                kept.push((resource, object(resource, &entity, loaded, &names, exporting, &mut types)?));
                 continue;
             }
         };
@@ -85,11 +85,11 @@ async fn translate(stack: &Json, exporting: &Exporting<'_>, packages: &mut Packa
             .push("the stack has operations that were interrupted; what they created is not exported".into());
     }
 
-    let addresses = distinct_addresses(&kept);
+    let addresses = distinct_addresses(&kept, usual_name);
     for (position, (resource, mut object)) in kept.into_iter().enumerate() {
         let urn = text(resource, "urn");
         object.address = addresses[urn].clone();
-        if names::of_resource(&object.address) != deployment::name(resource) {
+        if names::of_resource(&object.address) != usual_name(resource) {
             exported.notes.push(format!("{}: is {} in Terraform", label(resource), object.address));
         }
         let needs = resource["dependencies"].as_array().into_iter().flatten();
@@ -124,7 +124,8 @@ fn decrypted(resource: &Json, key: &str) -> Migrated<Property> {
 fn object(
     resource: &Json,
     entity: &Entity,
-    (loaded, provider): (&LoadedPackage, &str),
+    loaded: &LoadedPackage,
+    [name, provider]: &[String; 2],
     exporting: &Exporting<'_>,
     types: &mut Types,
 ) -> Migrated<Object> {
@@ -156,7 +157,7 @@ fn object(
         attributes.sort_keys();
     }
     Ok(Object {
-        address: names::address(type_name, deployment::name(resource)),
+        address: names::address(type_name, name),
         provider: names::provider_config(source, provider),
         deposed: None,
         tainted: record.history.tainted,
@@ -169,11 +170,14 @@ fn object(
 
 /// By URN. Names under different parents can be equal, and others can become so as identifiers; the
 /// later ones get a number.
-fn distinct_addresses<'a>(kept: &[(&'a Json, Object)]) -> HashMap<&'a str, ResourceAddress> {
+fn distinct_addresses<'a>(
+    kept: &[(&'a Json, Object)],
+    usual_name: impl Fn(&Json) -> String,
+) -> HashMap<&'a str, ResourceAddress> {
     let mut by_claim: Vec<_> = kept.iter().map(|(resource, object)| (*resource, &object.address)).collect();
     by_claim.sort_by_cached_key(|(resource, address)| {
         let urn = text(resource, "urn");
-        (names::of_resource(address) != deployment::name(resource), urn.len(), urn)
+        (names::of_resource(address) != usual_name(resource), urn.len(), urn)
     });
     let wanted: HashSet<String> = by_claim.iter().map(|(_, address)| address.to_string()).collect();
     let (mut addresses, mut uses) = (HashMap::new(), HashMap::<String, usize>::new());

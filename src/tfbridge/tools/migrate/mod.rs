@@ -1,23 +1,33 @@
 //! Moving state between a Terraform state file and a Pulumi stack. docs/migrating.md describes it.
 //!
-//! No provider is configured here, and none is asked to read or to plan: it only gives its schema, validates,
-//! and upgrades state of an older version.
+//! No object is read or changed here. A provider gives its schema, validates, and upgrades state of an older
+//! version. Only for a program is it configured, and asked for plans.
 
+mod chosen;
+mod config;
+mod current;
 mod declared;
 mod export;
 mod import;
-mod imported;
+mod links;
 mod names;
+mod notes;
 mod order;
 mod packages;
 mod program;
 mod project;
+mod providers;
 mod secrets;
 mod sensitive;
+mod settings;
 mod stack;
+mod translate;
+mod undo;
+mod written;
 
+pub use chosen::ChosenNames;
 pub use export::{Exporting, export};
-pub use import::{Importing, import};
+pub use import::{Importing, ProgramOptions, import};
 pub use project::{Project, write_file};
 
 use crate::shim::install::InstallError;
@@ -31,6 +41,11 @@ pub enum MigrateError {
     Refused(String),
     #[error("`pulumi {command}` failed: {printed}")]
     Pulumi { command: String, printed: String },
+    #[error(
+        "{0}\nThe stack could not be read again, so it may or may not have the resources. The files are written. Run \
+         this command again before any update."
+    )]
+    Undecided(Box<MigrateError>),
     #[error(transparent)]
     Load(#[from] LoadError),
     #[error(transparent)]

@@ -1,6 +1,7 @@
 //! The Pulumi package for each provider that a state names.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -13,38 +14,64 @@ use crate::shim::install::{Host, InstallError, LOCK_FILE, LockFile, ProviderName
 use crate::shim::redact::Redactor;
 use crate::shim::schema::Kind;
 use crate::shim::tfstate::Object;
-use crate::tfbridge::package::source::Report;
-use crate::tfbridge::package::{Arguments, LoadedPackage, OWN_NAME, PLUGIN_NAMES, VERSION, download_url};
+use crate::tfbridge::package::source::{Report, Source};
+use crate::tfbridge::package::{
+    Arguments, LoadedPackage, NamedPlugin, OWN_NAME, PLUGIN_NAMES, VERSION, download_url,
+};
 use crate::tfbridge::pulumi::deployment;
 
+enum Origin {
+    Declared(Box<Declared>),
+    /// An adopted package is one too.
+    Named(Box<NamedPlugin>),
+}
+
 pub(super) struct ProjectPackage {
-    pub declared: Declared,
+    origin: Origin,
     pub loaded: LoadedPackage,
     /// For one that the project does not have yet: the arguments that add it.
     added_by: Option<Vec<String>>,
 }
 
 impl ProjectPackage {
+    /// `None` for a named plugin.
+    pub(super) fn declared(&self) -> Option<&Declared> {
+        if let Origin::Declared(declared) = &self.origin { Some(declared) } else { None }
+    }
+
+    /// Its Pulumi schema, as that of a named plugin.
+    pub(super) fn schema(&self) -> io::Result<Vec<u8>> {
+        let mut schema = Vec::new();
+        match if let Origin::Named(named) = &self.origin { named.saved_schema() } else { None } {
+            Some(saved) => saved(&mut schema)?,
+            None => self.loaded.write_schema_with(None, &mut schema)?,
+        }
+        Ok(schema)
+    }
+
     /// The file through which a YAML program knows the package, and its contents.
-    pub(super) fn declaration(&self, project: &Project) -> (PathBuf, Json) {
-        let (package, value) =
-            (&self.loaded.package, BASE64_STANDARD.encode(self.declared.parameter.to_bytes()));
+    pub(super) fn declaration(&self, project: &Project) -> Option<(PathBuf, Json)> {
+        let declared = self.declared()?;
+        let (package, value) = (&self.loaded.package, BASE64_STANDARD.encode(declared.parameter.to_bytes()));
         let mut contents = json!({
             "packageDeclarationVersion": 1,
-            "name": self.declared.plugin,
-            "version": self.declared.plugin_version,
+            "name": declared.plugin,
+            "version": declared.plugin_version,
             "parameterization": { "name": package.name, "version": package.version, "value": value },
         });
-        if let Some(url) = &self.declared.download_url {
+        if let Some(url) = &declared.download_url {
             contents["downloadUrl"] = url.as_str().into();
         }
-        (project.root().join("sdks").join(&package.name).join(format!("{}.yaml", package.name)), contents)
+        Some((
+            project.root().join("sdks").join(&package.name).join(format!("{}.yaml", package.name)),
+            contents,
+        ))
     }
 
     /// For one that the project does not have yet: the command that adds it, as a shell takes it.
     pub(super) fn command_to_add(&self) -> Option<String> {
         let words = shlex::try_join(self.added_by.as_ref()?.iter().map(String::as_str)).ok()?;
-        Some(match &self.declared.download_url {
+        Some(match &self.declared()?.download_url {
             Some(url) => {
                 let url = shlex::try_quote(url).ok()?;
                 format!("pulumi package add --server {url} {OWN_NAME}@{VERSION} -- {words}")
@@ -57,7 +84,7 @@ impl ProjectPackage {
     fn closeness(&self, source: &str) -> Option<u8> {
         let after_host = |address: &str| address.split_once('/').map(|(_, rest)| rest.to_ascii_lowercase());
         let type_name = |address: &str| address.rsplit('/').next().map(str::to_ascii_lowercase);
-        let is_local = self.loaded.package.version == "0.0.0";
+        let is_local = self.loaded.sources.iter().any(|source| matches!(source, Source::Local { .. }));
         let of = |address: &String| match () {
             () if address.eq_ignore_ascii_case(source) => Some(2),
             () if after_host(address) == after_host(source) => Some(1),
@@ -71,7 +98,7 @@ impl ProjectPackage {
 pub(super) struct Packages {
     pub all: Vec<ProjectPackage>,
     report: Report,
-    redactor: Redactor,
+    pub redactor: Redactor,
 }
 
 impl Packages {
@@ -81,17 +108,54 @@ impl Packages {
 
     /// The package's position in `all`.
     pub(super) async fn load(&mut self, declared: Declared) -> Migrated<usize> {
-        if let Some(position) = self
-            .all
-            .iter()
-            .position(|known| known.declared.parameter.to_bytes() == declared.parameter.to_bytes())
-        {
+        if let Some(position) = self.all.iter().position(|known| {
+            known.declared().is_some_and(|it| it.parameter.to_bytes() == declared.parameter.to_bytes())
+        }) {
             return Ok(position);
         }
         let loaded =
             LoadedPackage::load(declared.parameter.clone(), self.report.clone(), &self.redactor).await?;
-        self.all.push(ProjectPackage { declared, loaded, added_by: None });
+        self.all.push(ProjectPackage { origin: Origin::Declared(declared.into()), loaded, added_by: None });
         Ok(self.all.len() - 1)
+    }
+
+    /// The position of the named plugin that the engine would run, if that is one of ours.
+    async fn load_named(
+        &mut self,
+        project: &Project,
+        name: &str,
+        version: Option<&str>,
+    ) -> Migrated<Option<usize>> {
+        let Some(named) = NamedPlugin::find(&project.file, name, version)? else { return Ok(None) };
+        let is_it = |known: &ProjectPackage| matches!(&known.origin, Origin::Named(it) if it.name_and_version() == named.name_and_version());
+        if let Some(position) = self.all.iter().position(is_it) {
+            return Ok(Some(position));
+        }
+        let loaded = named.load(self.report.clone(), &self.redactor).await?;
+        self.all.push(ProjectPackage { origin: Origin::Named(named.into()), loaded, added_by: None });
+        Ok(Some(self.all.len() - 1))
+    }
+
+    /// The position of the package of a resource in a stack, if that is a provider which this program serves.
+    pub(super) async fn load_for(&mut self, project: &Project, provider: &Json) -> Migrated<Option<usize>> {
+        let name = deployment::text(provider, "type").strip_prefix("pulumi:providers:");
+        match (declared::package_of(provider), name) {
+            (Some(declared), _) => self.load(declared).await.map(Some),
+            (None, Some(name)) => {
+                self.load_named(project, name, provider["inputs"]["version"].as_str()).await
+            }
+            (None, None) => Ok(None),
+        }
+    }
+
+    /// With processes of its own, which the caller shuts down.
+    pub(super) async fn load_again(&self, package: &ProjectPackage) -> Migrated<LoadedPackage> {
+        Ok(match &package.origin {
+            Origin::Declared(it) => {
+                LoadedPackage::load(it.parameter.clone(), self.report.clone(), &self.redactor).await?
+            }
+            Origin::Named(named) => named.load(self.report.clone(), &self.redactor).await?,
+        })
     }
 
     pub(super) async fn shut_down(&self) {
@@ -100,20 +164,26 @@ impl Packages {
         }
     }
 
-    /// Loads what the project has: the declarations of a YAML program, `packages` in Pulumi.yaml, and the
-    /// providers in its stack. Answers with a note on each package that is not installed yet.
+    /// Loads what the project has: its own plugins, the declarations of a YAML program, `packages` in Pulumi.yaml,
+    /// and the providers in its stack. Answers with a note on each package that is not installed yet.
     pub(super) async fn load_declared(
         &mut self,
         sources: &ProviderSources<'_>,
         export: &Json,
     ) -> Migrated<Vec<String>> {
         let (sdks, mut notes) = (sources.project.root().join("sdks"), Vec::new());
+        for (name, _) in sources.project.file.provider_plugins() {
+            self.load_named(sources.project, name, None).await?;
+        }
         for declared in sources.project.file.declarations()?.iter().filter_map(declared::package_in) {
             self.load(declared).await?;
         }
         for listed in sources.project.file.packages() {
             let (name, plugin) =
                 (listed.name, PLUGIN_NAMES.iter().find(|plugin| listed.source.ends_with(*plugin)));
+            if plugin.is_none() && !self.has(name) {
+                self.load_named(sources.project, name, listed.plugin_version).await?;
+            }
             let Some(plugin) = plugin.filter(|_| !self.has(name)) else { continue };
             let mut arguments = Arguments::parse(&listed.parameters)?;
             if !sdks.join(name).exists() {
@@ -124,8 +194,8 @@ impl Packages {
         }
         for provider in deployment::resources(export) {
             let name = deployment::text(provider, "type").rsplit(':').next().unwrap_or_default();
-            if let Some(declared) = declared::package_of(provider).filter(|_| !self.has(name)) {
-                self.load(declared).await?;
+            if !self.has(name) {
+                self.load_for(sources.project, provider).await?;
             }
         }
         Ok(notes)

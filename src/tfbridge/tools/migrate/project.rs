@@ -1,7 +1,8 @@
 //! The Pulumi project around the working directory: its files, and its stack through the `pulumi` program.
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use serde_json::Value as Json;
 
@@ -38,27 +39,41 @@ impl Project {
         self.file.settings["name"].as_str().unwrap_or_default()
     }
 
-    pub(super) fn is_yaml(&self) -> bool {
-        let runtime = &self.file.settings["runtime"];
-        *runtime == "yaml" || runtime["name"] == "yaml"
+    /// Where the stack's configuration is, or will be.
+    pub(super) fn config_files(&self, stack: &str) -> [PathBuf; 3] {
+        let folder = self.root().join(self.file.settings["stackConfigDir"].as_str().unwrap_or_default());
+        ["yaml", "yml", "json"].map(|extension| folder.join(format!("Pulumi.{stack}.{extension}")))
     }
 
     /// Without its organization and project, as in a URN.
     pub(super) fn stack_name(&self) -> Migrated<String> {
-        let printed = self.pulumi(&["stack", "--show-name"], "")?;
+        let printed = self.pulumi(&["stack", "--show-name"], b"")?;
         Ok(String::from_utf8_lossy(&printed).trim().rsplit('/').next().unwrap_or_default().to_owned())
     }
 
     pub(super) fn pulumi_json(&self, arguments: &[&str]) -> Migrated<Json> {
-        json::parse(&self.pulumi(arguments, "")?).map_err(|error| MigrateError::Pulumi {
+        json::parse(&self.pulumi(arguments, b"")?).map_err(|error| MigrateError::Pulumi {
             command: arguments.join(" "),
             printed: error.to_string(),
         })
     }
 
-    pub(super) fn pulumi(&self, arguments: &[&str], input: &str) -> Migrated<Vec<u8>> {
-        let failed = |printed| MigrateError::Pulumi { command: arguments.join(" "), printed };
-        let ended = command::run(&mut command::pulumi(self.root(), self.stack.as_deref(), arguments), input);
+    pub(super) fn pulumi(&self, arguments: &[&str], input: &[u8]) -> Migrated<Vec<u8>> {
+        self.run(&mut self.command(arguments), input)
+    }
+
+    pub(super) fn command(&self, arguments: &[&str]) -> Command {
+        command::pulumi(self.root(), self.stack.as_deref(), arguments)
+    }
+
+    pub(super) fn run(&self, command: &mut Command, input: &[u8]) -> Migrated<Vec<u8>> {
+        let words = command
+            .get_args()
+            .map(|word| word.to_string_lossy())
+            .take_while(|word| word != "--non-interactive");
+        let words = words.collect::<Vec<_>>().join(" ");
+        let failed = |printed| MigrateError::Pulumi { command: words.clone(), printed };
+        let ended = command::run(command, input);
         let ended = ended.map_err(|error| failed(error.to_string()))?;
         if !ended.status.success() {
             return Err(failed(self.redactor.redact(&command::complaint(&ended))));
@@ -68,9 +83,9 @@ impl Project {
 }
 
 /// Writes all of the file or nothing, readable only by its owner if it is `private`.
-pub fn write_file(path: &Path, contents: &str, private: bool, overwrite: bool) -> io::Result<()> {
+pub fn write_file(path: &Path, contents: &[u8], private: bool, overwrite: bool) -> io::Result<()> {
     let mut draft = temp_file_beside(path, private)?;
-    draft.write_all(contents.as_bytes())?;
+    draft.write_all(contents)?;
     draft.as_file().sync_all()?;
     let placed = if overwrite { draft.persist(path) } else { draft.persist_noclobber(path) };
     placed.map(drop).map_err(|failure| {

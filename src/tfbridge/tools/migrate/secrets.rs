@@ -7,7 +7,6 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 use super::packages::ProjectPackage;
-use super::stack::Stack;
 use crate::shim::redact::{Redactor, is_plain_name};
 use crate::shim::schema::Kind;
 use crate::shim::tfstate::{Access, Key, ResourceAddress, State};
@@ -71,8 +70,8 @@ impl Secrets {
         register_scalars(&self.redactor, value);
     }
 
-    /// What the package's schema marks in the results of data sources, and the secrets among its settings.
-    pub(super) fn add_package(&mut self, state: &State, package: &ProjectPackage, stack: &Stack<'_>) {
+    /// What the package's schema marks in the results of data sources.
+    pub(super) fn add_data_sources(&mut self, state: &State, package: &ProjectPackage) {
         let mapping = &package.loaded.package;
         for result in &state.data_sources {
             let entry = mapping.by_name(Kind::DataSource, &result.type_name);
@@ -83,7 +82,11 @@ impl Secrets {
                 self.add(&entity.shape, &to_property(&entity.shape, &value));
             }
         }
-        let mut given = settings::decode(&mapping.settings, &stack.settings(&mapping.name));
+    }
+
+    pub(super) fn add_settings(&mut self, package: &ProjectPackage, given: &Property) {
+        let mapping = &package.loaded.package;
+        let mut given = settings::decode(&mapping.settings, given);
         mark_sensitive(&mapping.settings.shape, &mut given);
         self.add(&mapping.settings.shape, &given);
     }

@@ -1,0 +1,155 @@
+//! A provider's settings: read from its block, and given to a process that is to plan.
+
+use std::time::Duration;
+
+use serde_json::Value as Json;
+
+use super::Migrated;
+use super::packages::{Packages, ProjectPackage};
+use crate::shim::diagnostics::Diagnostics;
+use crate::shim::tfconfig::Configuration;
+use crate::shim::tfstate::ProviderConfig;
+use crate::shim::value::Value;
+use crate::shim::variables;
+use crate::tfbridge::mapping::convert::secrets::{mark_sensitive, register_secrets};
+use crate::tfbridge::mapping::convert::{Strictness, to_value};
+use crate::tfbridge::mapping::{Entity, Shape};
+use crate::tfbridge::package::LoadedPackage;
+use crate::tfbridge::pulumi::property::Property;
+use crate::tfbridge::resource::inputs::{apply_defaults, settings};
+use crate::tfbridge::resource::messages::describe;
+
+/// A provider that cannot reach its service may go on trying for many minutes.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// What a `provider` block says, in Pulumi's spelling.
+pub(super) struct WrittenSettings {
+    pub known: Property,
+    /// Those that take an evaluation, or a root variable.
+    pub computed: Vec<String>,
+}
+
+pub(super) fn written(
+    configuration: &Configuration,
+    config: &ProviderConfig,
+    entity: &Entity,
+) -> WrittenSettings {
+    let module =
+        config.module.0.iter().map(|call| format!("module.{}", call.name)).collect::<Vec<_>>().join(".");
+    let alias = config.alias.as_ref().map(|alias| alias.name.as_str());
+    let (mut known, mut computed) = (Vec::new(), Vec::new());
+    for (tf_name, setting) in configuration.provider_outline(&module, config.type_name(), alias) {
+        let Some(field) = entity.object().by_terraform_name(&tf_name) else { continue };
+        match setting.constant.and_then(|json| property(&field.shape, &json)).filter(|_| !field.omitted) {
+            Some(value) => known.push((field.name.clone(), value)),
+            None => computed.push(field.name.clone()),
+        }
+    }
+    let mut known = Property::object(known);
+    mark_sensitive(&entity.shape, &mut known);
+    WrittenSettings { known, computed }
+}
+
+/// With Terraform's conversions between strings, numbers and booleans. `None` if the value does not fit.
+fn property(shape: &Shape, json: &Json) -> Option<Property> {
+    Some(match (shape, json) {
+        (_, Json::Null) | (Shape::Dynamic, _) | (Shape::Bool, Json::Bool(_)) => Property::from_json(json),
+        (Shape::Object(_) | Shape::OneOfList(_) | Shape::OneOfSet(_), Json::Array(items)) => {
+            match items.as_slice() {
+                [only] => property(shape, only)?,
+                _ => return None,
+            }
+        }
+        (Shape::OneOfList(inner) | Shape::OneOfSet(inner), _) => property(inner, json)?,
+        (Shape::Object(object), Json::Object(members)) => {
+            let member = |(name, it): (&String, &Json)| {
+                object
+                    .by_terraform_name(name)
+                    .and_then(|field| Some((field.name.clone(), property(&field.shape, it)?)))
+            };
+            Property::Object(
+                members.iter().filter(|(_, it)| !it.is_null()).map(member).collect::<Option<_>>()?,
+            )
+        }
+        (Shape::Map(element), Json::Object(entries)) => Property::Object(
+            entries
+                .iter()
+                .map(|(key, it)| Some((key.clone(), property(element, it)?)))
+                .collect::<Option<_>>()?,
+        ),
+        (Shape::List(element) | Shape::Set(element), Json::Object(_)) => {
+            Property::Array(vec![property(element, json)?])
+        }
+        (Shape::List(element) | Shape::Set(element), Json::Array(items)) => {
+            Property::Array(items.iter().map(|item| property(element, item)).collect::<Option<_>>()?)
+        }
+        (_, Json::Array(_) | Json::Object(_)) => return None,
+        (_, scalar) => {
+            let text = scalar.as_str().map_or_else(|| scalar.to_string(), str::to_owned);
+            match shape {
+                Shape::Bool => Property::Bool(text.parse().ok()?),
+                Shape::Number | Shape::Integer => {
+                    Property::Number(text.parse().ok().filter(|it: &f64| it.is_finite())?)
+                }
+                Shape::String | Shape::NumberText => Property::String(text),
+                _ => return None,
+            }
+        }
+    })
+}
+
+/// A process of the package with these settings, or why there is none.
+pub(super) async fn configured(
+    packages: &Packages,
+    package: &ProjectPackage,
+    given: &Property,
+) -> Migrated<Result<LoadedPackage, String>> {
+    let loaded = packages.load_again(package).await?;
+    let (entity, mut diags) = (&loaded.package.settings, Diagnostics::default());
+    let mut completed = settings::decode(entity, given);
+    apply_defaults(&entity.shape, &mut completed, variables::get);
+    mark_sensitive(&entity.shape, &mut completed);
+    register_secrets(&loaded.redactor, &entity.shape, &completed);
+    let attempt = async {
+        let config = to_value(&entity.shape, &completed, Strictness::Lenient);
+        let config = config.or_else(|faults| diags.absorb(faults).map(|()| Value::Null))?;
+        loaded.mux.validate_config(&config, &mut diags).await?;
+        loaded.mux.configure(&config, &mut diags).await
+    };
+    let reason = match tokio::time::timeout(PATIENCE, attempt).await {
+        Ok(Ok(())) => return Ok(Ok(loaded)),
+        Ok(Err(_)) => {
+            diags.errors().next().map(|error| describe(entity, error, &loaded.redactor)).unwrap_or_default()
+        }
+        Err(_) => format!("no answer in {} seconds", PATIENCE.as_secs()),
+    };
+    loaded.mux.shut_down().await;
+    Ok(Err(reason.lines().next().unwrap_or_default().to_owned()))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::tfbridge::mapping::tests::resource;
+
+    #[test]
+    fn written_settings_convert_as_in_terraform() {
+        let zoo = resource(&json!({
+            "max_port": "number", "pin": "string", "retry list block max1": {"jitter": "bool"}, "host list block": {"zone": "string"},
+        }));
+        let convert = |json| property(&zoo.shape, &json).map(|it| it.to_plain_json());
+        assert_eq!(
+            convert(
+                json!({"max_port": "80", "pin": 7, "retry": [{"jitter": "true"}], "host": {"zone": "a"}})
+            ),
+            Some(json!({"maxPort": 80, "pin": "7", "retry": {"jitter": true}, "hosts": [{"zone": "a"}]}))
+        );
+        for misfit in
+            [json!({"max_port": "x"}), json!({"pin": []}), json!({"retry": [{}, {}]}), json!({"other": 1})]
+        {
+            assert_eq!(convert(misfit), None);
+        }
+    }
+}
