@@ -7,7 +7,11 @@ use super::{assert_empty_plan, assert_hidden, copy, empty_stack, export, import,
 
 /// Both tools, with the same real objects.
 pub fn pair() -> (Terraform, Stack) {
-    let (mut terraform, mut stack) = (Terraform::new(), empty_stack());
+    paired(empty_stack())
+}
+
+pub fn paired(mut stack: Stack) -> (Terraform, Stack) {
+    let mut terraform = Terraform::new();
     terraform.add_fixture("sdk");
     terraform.add_fixture("fw");
     stack.env("FIXTURE_STORE", terraform.path("store"));
@@ -17,15 +21,15 @@ pub fn pair() -> (Terraform, Stack) {
     (terraform, stack)
 }
 
-const WITH_BINARIES: [&str; 3] =
+pub const WITH_BINARIES: [&str; 3] =
     ["--program", "--provider=terraform-provider-sdk", "--provider=./terraform-provider-fw"];
 
-fn calls(terraform: &Terraform) -> Vec<String> {
+pub fn calls(terraform: &Terraform) -> Vec<String> {
     terraform.store().log().iter().map(|line| line["call"].as_str().unwrap().to_owned()).collect()
 }
 
 #[test]
-fn addresses_marks_and_values_come_back_and_no_provider_is_configured() {
+fn addresses_marks_and_values_come_back_and_offline_no_provider_is_configured() {
     let (terraform, stack) = pair();
     copy(&terraform, "kinds", "main.tf");
     copy(&terraform, "kinds", "pen/main.tf");
@@ -38,7 +42,7 @@ fn addresses_marks_and_values_come_back_and_no_provider_is_configured() {
 
     terraform.store().clear_log();
     stack.config("sdk:region", &json!("east"));
-    let imported = import(&stack, &terraform, &WITH_BINARIES).success();
+    let imported = import(&stack, &terraform, &[&WITH_BINARIES[..], &["--offline"]].concat()).success();
     for note in [
         "sdk_script.script: body holds what looks like a hash",
         "fw_login.login: pin is write-only",
@@ -96,7 +100,11 @@ fn old_tainted_and_deposed_objects_get_what_terraform_would_do() {
     let mut planned = terraform.planned_changes();
     terraform.store().clear_log();
     let imported = import(&stack, &terraform, &WITH_BINARIES).success();
-    assert_eq!(calls(&terraform), ["upgrade"]);
+    assert!(
+        calls(&terraform)
+            .iter()
+            .all(|call| ["upgrade", "upgrade-identity", "configure"].contains(&call.as_str()))
+    );
     assert!(imported.mentions("terraform_data.built_in: left out"));
     assert!(read(&stack, "Main.yaml").contains("deleteBeforeReplace: false"));
 

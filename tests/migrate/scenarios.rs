@@ -71,7 +71,7 @@ fn a_network_moves_with_the_projects_own_package() {
     let declared = read(&stack, "sdks/aws/aws.yaml");
     let imported = there_and_back(&stack, &terraform, &["owner-of-the-vpc"]);
     assert_eq!(read(&stack, "sdks/aws/aws.yaml"), declared);
-    assert!(imported.mentions("aws_iam_role.app: name"), "{}", imported.text());
+    assert!(imported.mentions("aws_vpc: left to the provider"), "{}", imported.text());
     assert!(read(&stack, "Main.yaml").contains("vpcId: ${aws_vpc_main.id}"));
 }
 

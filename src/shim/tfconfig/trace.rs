@@ -30,7 +30,7 @@ pub(super) struct Scope<'a> {
 pub struct Sources {
     /// Each resource block, with the attribute that is named, or with "" if it is taken whole.
     pub references: BTreeSet<(String, String)>,
-    /// Strings, numbers and booleans, as text.
+    /// Strings and numbers, as text.
     pub literals: BTreeSet<String>,
     has_null: bool,
     seen: HashSet<*const Expression>,
@@ -200,10 +200,12 @@ impl<'a> Scope<'a> {
 
     pub(super) fn gather(&self, expression: &Expression, found: &mut Sources) {
         let within: Vec<&Expression> = match expression {
-            Expression::Null => return found.has_null = true,
-            Expression::Bool(flag) => return drop(found.literals.insert(flag.to_string())),
-            Expression::Number(number) => return drop(found.literals.insert(number.to_string())),
-            Expression::String(text) => return drop(found.literals.insert(text.clone())),
+            Expression::Null => {
+                found.has_null = true;
+                return;
+            }
+            Expression::Number(number) => return found.literals.extend([number.to_string()]),
+            Expression::String(text) => return found.literals.extend([text.clone()]),
             Expression::TemplateExpr(template) => {
                 return Template::from_expr(template).iter().for_each(|it| self.gather_template(it, found));
             }

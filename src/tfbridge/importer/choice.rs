@@ -98,8 +98,11 @@ impl Choice<'_> {
             return false;
         }
         // The package's default would take the place of the value that the object has.
-        if field.presence == Presence::Required || field.default.is_some() || written != Written::Unknown {
-            return written != Written::No || field.presence == Presence::Required || field.default.is_some();
+        if field.presence == Presence::Required || field.default.is_some() {
+            return true;
+        }
+        if written != Written::Unknown {
+            return written == Written::Yes;
         }
         let is_scalar = field.shape.element().is_none() && !matches!(field.shape, Shape::Object(_));
         if self.is_sdk && value.is_zero() {

@@ -56,7 +56,10 @@ impl<'a> Importer<'a> {
             let value = state.get(&field.tf_name);
             field.presence.is_configurable()
                 && if value.is_null() {
-                    field.default.is_some()
+                    field
+                        .default
+                        .as_ref()
+                        .is_some_and(|it| it.value.is_some() || it.compute.is_some() || !it.env.is_empty())
                 } else {
                     field.asset.is_some() && !value.is_zero()
                 }
@@ -205,10 +208,10 @@ impl<'a> Importer<'a> {
         let (is_planned, mut changed) = (evidence.planner.is_some(), Vec::new());
         for field in self.entity.object().visible().filter(|field| &*field.tf_name != "id") {
             let (given, stored) = (best.config.get(&field.tf_name), state.get(&field.tf_name));
-            let changes = best.changed.iter().any(|it| it.tf_name == field.tf_name);
-            if self.may_be_hash(field, given) && (changes || !is_planned) {
+            let differs = best.changed.iter().any(|it| it.tf_name == field.tf_name);
+            if self.may_be_hash(field, given) && (differs || !is_planned) {
                 inexact::note_digest(field, derived);
-            } else if changes {
+            } else if differs {
                 changed.push(field.name.as_str());
             }
             let is_shared = field.presence == Presence::OptionalComputed && !stored.is_zero();

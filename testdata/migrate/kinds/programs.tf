@@ -26,7 +26,6 @@ resource "fw_thing" "template" {
   notes   = { camelKey = "a", gone = null }
 
   lifecycle {
-    ignore_changes       = all
     replace_triggered_by = [sdk_thing.class.site]
   }
 }
@@ -36,6 +35,10 @@ resource "fw_blocks" "hidden" {
   gate {
     side        = "east"
     swing_angle = 45
+  }
+
+  lifecycle {
+    ignore_changes = all
   }
 }
 

@@ -10,8 +10,8 @@ use std::path::Path;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use serde_json::json;
 use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{Value as Json, json};
 
 use super::super::packages::{Packages, ProjectPackage};
 use super::super::{MigrateError, Migrated};
@@ -78,7 +78,7 @@ fn stand_in(folder: &Path, package: &ProjectPackage, only: Option<&BTreeSet<&str
         GzEncoder::new(fs_err::File::create(folder.join(CompiledPackage::SCHEMA_FILE))?, Compression::fast());
     match only {
         Some(tokens) => saved.write_all(&narrowed(&schema, tokens)?)?,
-        None => saved.write_all(&schema)?,
+        None => saved.write_all(&for_go(&schema)?)?,
     }
     saved.finish()?;
 
@@ -91,6 +91,16 @@ fn stand_in(folder: &Path, package: &ProjectPackage, only: Option<&BTreeSet<&str
 }
 
 type Members<'a> = BTreeMap<String, &'a RawValue>;
+
+/// With `rootPackageName`, the generator writes the types of the root package without their package.
+fn for_go(schema: &[u8]) -> serde_json::Result<Vec<u8>> {
+    let mut root: Members<'_> = serde_json::from_slice(schema)?;
+    let mut languages: Json = serde_json::from_str(root.get("language").map_or("{}", |it| it.get()))?;
+    languages.get_mut("go").and_then(Json::as_object_mut).map(|go| go.remove("rootPackageName"));
+    let languages = to_raw_value(&languages)?;
+    root.insert("language".into(), &languages);
+    serde_json::to_vec(&root)
+}
 
 /// The schema with only these resources and what they refer to, which binds in a moment where aws takes a minute.
 fn narrowed(schema: &[u8], resources: &BTreeSet<&str>) -> serde_json::Result<Vec<u8>> {
@@ -131,8 +141,6 @@ fn add_mentioned(spec: &str, found: &mut Vec<(&'static str, String)>) {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::Value as Json;
-
     use super::*;
 
     #[test]

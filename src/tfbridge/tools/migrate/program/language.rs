@@ -48,7 +48,7 @@ impl Language {
                 '\n' => escaped.push_str("\\n"),
                 '\t' => escaped.push_str("\\t"),
                 _ if letter.is_control() || is_hidden => {
-                    drop(write!(escaped, "\\u{:04x}", u32::from(letter)))
+                    let _ = write!(escaped, "\\u{:04x}", u32::from(letter));
                 }
                 _ => escaped.push(letter),
             }

@@ -81,6 +81,10 @@ pub(in super::super) struct Secret {
 }
 
 impl Secret {
+    pub(super) fn is_collection(&self) -> bool {
+        self.value.is_array() || self.value.is_object()
+    }
+
     /// A write-only value, which the user has to set.
     pub(in super::super) fn is_missing(&self) -> bool {
         self.value == WITHHELD
@@ -186,7 +190,7 @@ impl Program {
         }
         let (value, is_untyped) = (value.to_plain_json(), matches!(shape, Shape::Dynamic));
         let identity = (value.to_string(), is_untyped && self.language == Language::Go);
-        if let Some(&known) = self.known.get(&identity).filter(|_| value != WITHHELD) {
+        if let Some(&known) = self.known.get(&identity).filter(|_| value != WITHHELD && !value.is_boolean()) {
             return Expr::Configured(known);
         }
         let key = self.key(&site.label);

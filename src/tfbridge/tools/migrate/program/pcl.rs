@@ -3,7 +3,7 @@
 //! The generators put names into their code unescaped, and other text differently from place to place. So all but
 //! the plainest text goes in as a marker, and is put into the generated code afterwards.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
 use serde_json::Value as Json;
@@ -35,8 +35,8 @@ pub(super) struct Source {
     pub text: String,
     language: Language,
     marked: Vec<Marked>,
-    /// The variable and the type of each secret that Go would otherwise take as `interface{}`.
-    go_types: Vec<(String, String)>,
+    /// The lines that the generators get wrong for secret collections, each with what is to stand there.
+    corrections: HashMap<String, String>,
 }
 
 /// A secret as the stack's configuration holds it.
@@ -46,8 +46,12 @@ pub(super) fn stored(secret: &Json) -> String {
 
 pub(super) fn write(program: &Program) -> Source {
     let mut distinct = Distinct::default();
-    let source =
-        Source { text: String::new(), language: program.language, marked: Vec::new(), go_types: Vec::new() };
+    let source = Source {
+        text: String::new(),
+        language: program.language,
+        marked: Vec::new(),
+        corrections: HashMap::new(),
+    };
     let nodes = program.nodes.iter().map(|node| variable(&label(node), &mut distinct)).collect();
     let secrets = program.secrets.iter().map(|secret| variable(&secret.key, &mut distinct)).collect();
     let mut writer = Writer { program, source, nodes, secrets };
@@ -93,16 +97,20 @@ fn variable(label: &str, distinct: &mut Distinct) -> String {
         .collect()
 }
 
-/// That of a collection's first element stands for all, as it does in Terraform's lists and maps.
-fn go_type(value: &Json) -> String {
-    let of_first = |first: Option<&Json>| first.map_or_else(|| "string".to_owned(), go_type);
+/// Its type in PCL and in Go, and the stem of Go's type for an output. That of a collection's first element
+/// stands for all, as it does in Terraform's lists and maps.
+fn types(value: &Json) -> [String; 3] {
+    let around = |first: Option<&Json>, [pcl, go, output]: [&str; 3]| {
+        let [inner_pcl, inner_go, inner_output] = types(first.unwrap_or(&Json::Null));
+        [format!("{pcl}({inner_pcl})"), format!("{go}{inner_go}"), format!("{inner_output}{output}")]
+    };
     match value {
-        Json::Bool(_) => "bool".into(),
-        Json::Number(_) => "float64".into(),
-        Json::Null | Json::String(_) => "string".into(),
-        Json::Array(items) => format!("[]{}", of_first(items.iter().find(|it| !it.is_null()))),
+        Json::Bool(_) => ["bool", "bool", "Bool"].map(Into::into),
+        Json::Number(_) => ["number", "float64", "Float64"].map(Into::into),
+        Json::Null | Json::String(_) => ["string", "string", "String"].map(Into::into),
+        Json::Array(items) => around(items.iter().find(|it| !it.is_null()), ["list", "[]", "Array"]),
         Json::Object(members) => {
-            format!("map[string]{}", of_first(members.values().find(|it| !it.is_null())))
+            around(members.values().find(|it| !it.is_null()), ["map", "map[string]", "Map"])
         }
     }
 }
@@ -129,14 +137,28 @@ impl Writer<'_> {
 
     fn secret(&mut self, position: usize, secret: &Secret) {
         let (key, variable) = (self.quoted(&secret.key), &self.secrets[position]);
-        let ty = match secret.value {
-            Json::String(_) => "string",
-            Json::Number(_) => "number",
-            Json::Bool(_) => "bool",
-            _ => "any",
-        };
-        if ty == "any" && !secret.is_untyped {
-            self.source.go_types.push((variable.clone(), go_type(&secret.value)));
+        let [mut ty, go, output] = types(&secret.value);
+        match self.program.language {
+            _ if !secret.is_collection() => {}
+            // It would be read as a string.
+            Language::Go if !secret.is_untyped => {
+                let lines = [
+                    format!("var {variable}_ {go}"),
+                    format!("cfg.RequireSecretObject({key}, &{variable}_)"),
+                    format!("{variable} := pulumi.ToSecret({variable}_).(pulumi.{output}Output)"),
+                ];
+                self.source
+                    .corrections
+                    .insert(format!("{variable} := cfg.RequireSecret({key})"), lines.join("\n\t\t"));
+            }
+            // It would be optional, and a stack without it would unset the input.
+            Language::TypeScript => {
+                let [from, to] = ["get", "require"]
+                    .map(|verb| format!("const {variable} = config.{verb}SecretObject<any>({key});"));
+                self.source.corrections.insert(from, to);
+                ty = "any".into();
+            }
+            _ => ty = "any".into(),
         }
         let _ = writeln!(
             self.source.text,
@@ -190,10 +212,10 @@ impl Writer<'_> {
             Expr::Reference { node, property } => format!("{}.{property}", self.nodes[*node]),
             Expr::Secret(inner) => format!("secret({})", self.expression(inner)),
             Expr::Configured(position) => {
-                let (variable, value) = (&self.secrets[*position], &self.program.secrets[*position].value);
-                // The generated Go reads a collection into a plain variable.
+                let (variable, secret) = (&self.secrets[*position], &self.program.secrets[*position]);
+                // The generated Go reads an untyped collection into a plain variable.
                 let is_plain =
-                    self.program.language == Language::Go && (value.is_array() || value.is_object());
+                    self.program.language == Language::Go && secret.is_collection() && secret.is_untyped;
                 if is_plain { format!("secret({variable})") } else { variable.clone() }
             }
             Expr::List(items) => {
@@ -214,14 +236,11 @@ impl Writer<'_> {
 impl Source {
     /// The generated code with its texts in the place of their markers.
     pub(super) fn restore(&self, generated: &str) -> Migrated<String> {
-        let mut generated = generated.to_owned();
-        for (variable, ty) in self.go_types.iter().filter(|_| self.language == Language::Go) {
-            generated = generated.replacen(
-                &format!("var {variable} interface{{}}"),
-                &format!("var {variable} {ty}"),
-                1,
-            );
-        }
+        let correct = |line: &str| match self.corrections.get(line.trim()) {
+            Some(corrected) => line.replacen(line.trim(), corrected, 1),
+            None => line.to_owned(),
+        };
+        let generated: String = generated.split_inclusive('\n').map(correct).collect();
         let (mut parts, mut missing) =
             (generated.split(MARKER), (0..self.marked.len()).collect::<HashSet<_>>());
         let mut code = parts.next().unwrap_or_default().to_owned();
@@ -242,7 +261,7 @@ impl Source {
                     code.truncate(code.trim_end_matches("export const ").len());
                     let _ = write!(code, "exports[\"{}\"]", Language::escaped(name));
                 }
-                Some(Marked::Text(text)) => drop(write!(code, "\"{}\"", Language::escaped(text))),
+                Some(Marked::Text(text)) => code.extend(["\"", &Language::escaped(text), "\""]),
                 None => {}
             }
             code += rest;
