@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::kinds::{WITH_BINARIES, paired};
 use super::support::{Plugin, Run, Running, Stack, Terraform, tools};
-use super::{assert_empty_plan, assert_hidden, checkout, config_flag, export, import, read};
+use super::{assert_hidden, checkout, config_flag, import, read};
 
 const SECRETS: [&str; 7] =
     ["hidden-note", "hidden-item", "hidden-side", "password-1", "roof-code", "feed-recipe", "pen-code"];
@@ -45,15 +45,16 @@ fn add_packages(stack: &Stack, run: &Run) {
     }
 }
 
+/// Answers with the addresses for which Terraform then plans a change.
 #[track_caller]
-fn runs_as_written(terraform: &Terraform, stack: &Stack, run: &Run) {
+fn runs_as_written(terraform: &Terraform, stack: &Stack, run: &Run) -> Vec<String> {
     let (mut outputs, stored) = (terraform.outputs(), stack.resource("class").unwrap());
     assert_eq!(stored["protect"], true);
     stack.preview().unchanged();
     stack.up().unchanged();
     assert_hidden(stack, run, &SECRETS);
     let (mut ours, now) = (stack.outputs(), stack.resource("class").unwrap());
-    [&mut outputs, &mut ours].map(|outputs| outputs["account"].take());
+    (outputs["account"], ours["account"]) = (json!("rounded"), json!("rounded"));
     assert_eq!(ours, outputs);
     assert_eq!(
         (&now["protect"], &now["ignoreChanges"]),
@@ -65,24 +66,23 @@ fn runs_as_written(terraform: &Terraform, stack: &Stack, run: &Run) {
 
     let file = terraform.state_file();
     stack.tfbridge(&["state", "export", "--force", file.to_str().unwrap()]).success();
-    assert_empty_plan(terraform, &["-refresh=false"]);
+    terraform.planned_changes().into_keys().collect()
 }
 
 #[test]
 fn yaml() {
     let (terraform, stack, run) = imported(Stack::new(), &[]);
-    runs_as_written(&terraform, &stack, &run);
+    assert_eq!(runs_as_written(&terraform, &stack, &run), [""; 0]);
     let program = read(&stack, "Main.yaml");
     // Neither a default nor a hash, but what the configuration set.
     assert!(!program.contains("depth: 5") && program.contains("body: echo hello"), "{program}");
-    export(&stack, &terraform);
 }
 
 #[test]
 fn python() {
     let (terraform, stack, run) = imported(Stack::new().python(), &["--components"]);
     add_packages(&stack, &run);
-    runs_as_written(&terraform, &stack, &run);
+    assert_eq!(runs_as_written(&terraform, &stack, &run), [""; 0]);
     let parent = stack.resource("module.pen[\"a.b\"].gate").unwrap()["parent"].take();
     assert_eq!(parent, "urn:pulumi:test::test::terraform:module:Pen::module.pen[\"a.b\"]");
 }
@@ -91,7 +91,7 @@ fn python() {
 fn typescript() {
     let (terraform, stack, run) = imported(Stack::new().typescript(), &["--components"]);
     add_packages(&stack, &run);
-    runs_as_written(&terraform, &stack, &run);
+    assert_eq!(runs_as_written(&terraform, &stack, &run), [""; 0]);
 }
 
 /// The tools have no host that runs Go, so Python's starts the compiled program.
@@ -135,5 +135,6 @@ fn go() {
     fs_err::set_permissions(&runner, std::fs::Permissions::from_mode(0o755)).unwrap();
     stack.env("PULUMI_PYTHON_CMD", runner);
     stack.program(json!({"runtime": "python"}));
-    runs_as_written(&terraform, &stack, &run);
+    // In Go a dynamic value is secret as a whole, so Terraform would take a mark off.
+    assert_eq!(runs_as_written(&terraform, &stack, &run), ["fw_dynamic.dynamic"]);
 }

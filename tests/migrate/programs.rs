@@ -57,7 +57,7 @@ fn standalone_rules_and_policies_survive_edits_and_a_refresh() {
         stack.add_package(&["registry.terraform.io/hashicorp/aws", "--include", types]);
         let run = import(&stack, &terraform, &[&["--program"], flags].concat()).success();
         let program = read(&stack, "Main.yaml");
-        assert!(!program.contains("ingresses") && !program.contains("inlinePolicies"), "{program}");
+        assert!(!program.contains("ingresses:") && !program.contains("inlinePolicies:"), "{program}");
         // Without it the topic would be replaced.
         assert!(program.contains("region: us-west-2"), "{program}");
         (stack, run, program)
@@ -85,6 +85,7 @@ fn a_plan_tells_defaults_and_hashes_and_changes_no_object() {
     terraform.config(&json!({ "resource": {
         "fw_thing": { "usual": { "key": "usual" }, "deep": { "key": "deep", "depth": 9 } },
         "sdk_thing": { "flat": { "key": "flat", "depth": 0, "label": digest, "notes": { "a": "x", "b": null } } },
+        "sdk_blocks": { "hut": { "roof": { "material": "tin" }, "feed": { "food": "hay" } } },
         "sdk_script": { "script": { "body": "echo" } },
     }}));
     terraform.apply().success();

@@ -6,7 +6,7 @@
 use crate::shim::schema::Presence;
 use crate::shim::tfconfig::{Outline, Setting};
 use crate::shim::value::{Step, Value};
-use crate::tfbridge::mapping::{Field, Shape};
+use crate::tfbridge::mapping::{Field, Object, Shape};
 
 /// What to do where the configuration does not tell whether it set an optional and computed attribute.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,7 +53,33 @@ pub(super) fn written(blocks: &Blocks<'_>, name: &str, value: &Value) -> Written
     }
 }
 
+/// Whether the provider may fill the attribute in. SDKv2 does so for some blocks too, which no schema can say.
+pub(super) fn may_be_shared(field: &Field, is_sdk: bool) -> bool {
+    field.presence == Presence::OptionalComputed
+        || (is_sdk && field.is_block && field.presence != Presence::Required)
+}
+
 impl Choice<'_> {
+    /// The top-level blocks that may be the provider's own. Without a plan, only the deprecated ones count: providers
+    /// deprecate the inline form of what has become a resource.
+    pub(super) fn doubtful_blocks<'f>(
+        &self,
+        object: &'f Object,
+        state: &Value,
+        blocks: &Blocks<'_>,
+    ) -> Vec<&'f Field> {
+        let is_doubtful = |field: &&Field| {
+            let value = state.get(&field.tf_name);
+            may_be_shared(field, self.is_sdk)
+                && field.is_block
+                && matches!(value, Value::List(_) | Value::Set(_))
+                && !value.is_zero()
+                && written(blocks, &field.tf_name, value) == Written::Unknown
+                && (self.doubt == Doubt::Planned || field.deprecation.is_some())
+        };
+        object.visible().filter(is_doubtful).collect()
+    }
+
     pub(super) fn object(&self, shape: &Shape, state: &Value, blocks: &Blocks<'_>, in_set: bool) -> Value {
         shape.map_value(state, |_, field, value| {
             let Some(field) = field else { return value.clone() };
@@ -63,18 +89,18 @@ impl Choice<'_> {
             if !self.keeps(field, value, written(blocks, &field.tf_name, value), in_set) {
                 return field.absent.clone();
             }
-            let settings =
+            let settings: Option<Vec<_>> =
                 blocks.as_ref().map(|all| all.iter().filter_map(|it| it.get(&*field.tf_name)).collect());
             self.within(&field.shape, value, &settings.unwrap_or_default(), in_set)
         })
     }
 
-    fn within(&self, shape: &Shape, value: &Value, settings: &Vec<&Setting>, in_set: bool) -> Value {
+    fn within(&self, shape: &Shape, value: &Value, settings: &[&Setting], in_set: bool) -> Value {
         let nested: Option<Vec<_>> = settings.iter().map(|setting| setting.nested.as_ref()).collect();
         let blocks: Blocks<'_> =
             nested.map(|all| all.into_iter().flatten().collect::<Vec<_>>()).filter(|all| !all.is_empty());
         let is_set = matches!(value, Value::Set(_));
-        let in_order = !is_set && matches!(settings.as_slice(), [only] if only.is_positional);
+        let in_order = !is_set && matches!(settings, [only] if only.is_positional);
         match shape {
             Shape::Object(_) => self.object(shape, value, &blocks, in_set),
             _ if shape.object().is_none() => value.clone(),
@@ -85,10 +111,11 @@ impl Choice<'_> {
                     self.object(inner, element, &blocks, in_set || is_set)
                 }
                 (Step::Key(key), inner) => {
-                    let entries = blocks.iter().flatten().filter_map(|entries| entries.get(&**key)).collect();
+                    let entries: Vec<_> =
+                        blocks.iter().flatten().filter_map(|entries| entries.get(&**key)).collect();
                     self.within(inner, element, &entries, in_set)
                 }
-                (Step::Index(_), inner) => self.within(inner, element, &Vec::new(), in_set || is_set),
+                (Step::Index(_), inner) => self.within(inner, element, &[], in_set || is_set),
             }),
         }
     }

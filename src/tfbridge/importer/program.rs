@@ -1,6 +1,6 @@
 //! The inputs that a program gives to an object of a state file.
 
-use super::choice::{Blocks, Choice, Doubt, Written, written};
+use super::choice::{Blocks, Choice, Doubt, Written, may_be_shared, written};
 use super::{Derived, Importer, inexact};
 use crate::shim::diagnostics::Diagnostics;
 use crate::shim::lifecycle::Resource;
@@ -45,6 +45,12 @@ struct Trial<'a> {
     changed: Vec<&'a Field>,
     planned: Value,
     complaint: String,
+}
+
+impl Trial<'_> {
+    fn changes(&self, tf_name: &str) -> bool {
+        self.changed.iter().any(|field| &*field.tf_name == tf_name)
+    }
 }
 
 impl<'a> Importer<'a> {
@@ -101,12 +107,24 @@ impl<'a> Importer<'a> {
         let (shape, mut derived) = (&self.entity.shape, Derived::default());
         let doubt = if evidence.planner.is_some() { Doubt::Planned } else { Doubt::Unplanned };
         let choice = Choice { doubt, is_sdk: self.entity.has_sdk_id(), is_name: evidence.is_name };
-        let lean = self.with_texts(&choice.object(shape, state, blocks, false), evidence);
+        let chosen = self.with_texts(&choice.object(shape, state, blocks, false), evidence);
+        let doubtful = choice.doubtful_blocks(self.entity.object(), state, blocks);
+        let lean = doubtful
+            .iter()
+            .fold(chosen.clone(), |lean, field| lean.with(&[(&field.tf_name).into()], &field.absent));
         let (lean, is_valid) = self.validated(lean, true, &mut derived).await;
         if is_valid && derived.ignored.is_empty() {
             let mut trial = self.plan(lean.clone(), evidence).await;
             for _ in 0..ROUNDS {
-                let wanted = derive::wanted_settings(shape, &trial.config, state, &trial.planned);
+                let mut wanted = derive::wanted_settings(shape, &trial.config, state, &trial.planned);
+                let is_missed = |field: &&&Field| {
+                    trial.changes(&field.tf_name) && *trial.config.get(&field.tf_name) == field.absent
+                };
+                for field in doubtful.iter().filter(is_missed) {
+                    let path = vec![Step::from(&field.tf_name)];
+                    wanted.retain(|(other, _)| !other.starts_with(&path));
+                    wanted.push((path, chosen.get(&field.tf_name).clone()));
+                }
                 if trial.distance == NO_CHANGE || trial.distance == Distance::Unplannable || wanted.is_empty()
                 {
                     break;
@@ -121,10 +139,16 @@ impl<'a> Importer<'a> {
         let (all, mut derived) = (Choice { doubt: Doubt::KeepAll, ..choice }, Derived::default());
         let all = self.with_texts(&all.object(shape, state, &None, false), evidence);
         let mut best = self.try_out(self.validated(all, true, &mut derived).await.0, evidence).await;
-        for (name, value) in lean.fields() {
-            if best.config.get(name) != value {
+        for (name, least) in lean.fields() {
+            for value in [least, chosen.get(name)] {
+                if best.config.get(name) == value {
+                    break;
+                }
                 let trial = self.try_out(best.config.with(&[name.into()], value), evidence).await;
-                best = if trial.distance <= best.distance { trial } else { best };
+                if trial.distance <= best.distance && !trial.changes(name) {
+                    best = trial;
+                    break;
+                }
             }
         }
         (best, derived)
@@ -208,16 +232,23 @@ impl<'a> Importer<'a> {
         let (is_planned, mut changed) = (evidence.planner.is_some(), Vec::new());
         for field in self.entity.object().visible().filter(|field| &*field.tf_name != "id") {
             let (given, stored) = (best.config.get(&field.tf_name), state.get(&field.tf_name));
-            let differs = best.changed.iter().any(|it| it.tf_name == field.tf_name);
+            let differs = best.changes(&field.tf_name);
             if self.may_be_hash(field, given) && (differs || !is_planned) {
                 inexact::note_digest(field, derived);
             } else if differs {
                 changed.push(field.name.as_str());
             }
-            let is_shared = field.presence == Presence::OptionalComputed && !stored.is_zero();
+            let is_shared = may_be_shared(field, self.entity.has_sdk_id()) && !stored.is_zero();
             let is_optional =
                 field.presence != Presence::Required && field.default.is_none() && !field.write_only;
             match (written(blocks, &field.tf_name, stored), *given != field.absent) {
+                (Written::Unknown, false) if is_shared && field.is_block && !is_planned => {
+                    derived.ignored.push(field.name.clone());
+                    derived.notes.push(format!(
+                        "{} is deprecated, and may show what other resources manage, so it is left out and its changes are ignored",
+                        field.name
+                    ));
+                }
                 (Written::Unknown, false) if is_shared => derived.left.push(field.name.clone()),
                 (Written::Unknown, true) if is_shared && !is_planned => {
                     derived.pinned.push(field.name.clone())

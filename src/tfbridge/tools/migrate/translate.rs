@@ -196,6 +196,14 @@ impl<'a, 'b> Translation<'a, 'b> {
         sensitive::mark(&entity.shape, &object.sensitive, &mut derived.inputs);
         let copies = secrets::hide_copies(entity, marked, &self.material.matcher, &mut derived.inputs);
         derived.notes.extend(copies.iter().map(|name| secrets::copy_note(name)));
+        if self.target.program.language == Language::Go {
+            // The generated code passes such a value as one output.
+            entity.shape.each_field(&mut derived.inputs, &mut |field, input| {
+                if matches!(field.shape, Shape::Dynamic) && input.has_secret() {
+                    *input = std::mem::take(input).secret();
+                }
+            });
+        }
         Ok(derived)
     }
 
