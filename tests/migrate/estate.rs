@@ -110,7 +110,7 @@ fn shared_estate_on_the_official_python_sdk() {
     let mut stack = Stack::new();
     stack.program(json!({"runtime": "python"}));
     stack.env("PULUMI_PYTHON_CMD", tools::installed("envs/aws-python/bin/python"));
-    with_official_sdk(stack, "__main__.py", ["_in_days=14", "_in_days=30"]);
+    with_official_sdk(stack, "__main__.py", ["=float(14)", "=30"]);
 }
 
 #[test]

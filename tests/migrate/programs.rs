@@ -58,7 +58,7 @@ fn standalone_rules_and_policies_survive_edits_and_a_refresh() {
         let run = import(&stack, &terraform, &[&["--program"], flags].concat()).success();
         let program = read(&stack, "Main.yaml");
         assert!(!program.contains("ingresses:") && !program.contains("inlinePolicies:"), "{program}");
-        // Without it the topic would be replaced.
+        // Without it a replacement of the topic would be in another region.
         assert!(program.contains("region: us-west-2"), "{program}");
         (stack, run, program)
     };

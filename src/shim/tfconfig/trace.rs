@@ -230,7 +230,9 @@ impl<'a> Scope<'a> {
             },
             _ => Vec::new(),
         };
-        within.into_iter().for_each(|inner| self.gather(inner, found));
+        for inner in within {
+            self.gather(inner, found);
+        }
     }
 
     fn gather_template(&self, template: &Template, found: &mut Sources) {

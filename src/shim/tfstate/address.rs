@@ -93,6 +93,11 @@ impl Module {
         if self.0.is_empty() { local.to_string() } else { format!("{self}.{local}") }
     }
 
+    /// Without any index: the call in the configuration.
+    pub fn block(&self) -> String {
+        self.0.iter().flat_map(|call| ["module", &call.name]).collect::<Vec<_>>().join(".")
+    }
+
     /// The leading calls that both modules go through. A dependency never leaves their instance.
     pub fn shared_with(&self, other: &Module) -> &[Part] {
         &self.0[..self.0.iter().zip(&other.0).take_while(|(ours, theirs)| ours.name == theirs.name).count()]

@@ -64,34 +64,41 @@ pub(super) fn note_losses(entity: &Entity, config: &Value, derived: &mut Derived
     }
 }
 
+/// `path` leads to the object that has the field.
 pub(super) fn note_write_only(
     entity: &Entity,
-    shape: &Shape,
-    config: &Value,
+    field: &Field,
+    value: &Value,
     path: &mut Path,
     notes: &mut Vec<String>,
 ) {
-    let Shape::Object(object) = shape else {
-        for (index, item) in config.items().iter().enumerate() {
-            path.push(index.into());
-            note_write_only(entity, shape.item(index), item, path, notes);
-            path.pop();
+    path.push((&field.tf_name).into());
+    if field.write_only {
+        let advice =
+            if value.is_unknown() { "the provider needs it" } else { "set it if your configuration did" };
+        notes.push(format!("{} is write-only, so no state has it; {advice}", entity.shape.pulumi_path(path)));
+    } else {
+        note_write_only_inside(entity, &field.shape, value, path, notes);
+    }
+    path.pop();
+}
+
+fn note_write_only_inside(
+    entity: &Entity,
+    shape: &Shape,
+    value: &Value,
+    path: &mut Path,
+    notes: &mut Vec<String>,
+) {
+    if let Shape::Object(object) = shape {
+        for field in object.visible().filter(|_| !value.is_null()) {
+            note_write_only(entity, field, value.get(&field.tf_name), path, notes);
         }
         return;
-    };
-    for field in object.visible().filter(|_| !config.is_null()) {
-        let value = config.get(&field.tf_name);
-        path.push((&field.tf_name).into());
-        if field.write_only {
-            let advice =
-                if value.is_unknown() { "the provider needs it" } else { "set it if your configuration did" };
-            notes.push(format!(
-                "{} is write-only, so no state has it; {advice}",
-                entity.shape.pulumi_path(path)
-            ));
-        } else {
-            note_write_only(entity, &field.shape, value, path, notes);
-        }
+    }
+    for (index, item) in value.items().iter().enumerate() {
+        path.push(index.into());
+        note_write_only_inside(entity, shape.item(index), item, path, notes);
         path.pop();
     }
 }

@@ -80,6 +80,7 @@ impl<'a> Importer<'a> {
             derived.notes.extend(complaint.map(|it| format!("the provider could not plan it: {it}")));
         }
         self.explain(&best, state, &blocks, &evidence, &mut derived);
+        self.keep_for_successor(&mut best, state, &evidence, &mut derived.left).await;
         for field in unsayable {
             let reason = match field.asset {
                 Some(_) => "takes an asset, and the state has only what Terraform gave",
@@ -91,7 +92,12 @@ impl<'a> Importer<'a> {
                 .push(format!("{} {reason}; give it a value, then take it out of ignoreChanges", field.name));
         }
         inexact::note_losses(entity, &best.config, &mut derived);
-        inexact::note_write_only(entity, &entity.shape, &best.config, &mut Vec::new(), &mut derived.notes);
+        for field in entity.object().visible() {
+            let given = best.config.get(&field.tf_name);
+            if given.is_unknown() || written(&blocks, &field.tf_name, given) != Written::No {
+                inexact::note_write_only(entity, field, given, &mut Vec::new(), &mut derived.notes);
+            }
+        }
         derived.inputs =
             derive::inputs_of(&entity.shape, &inexact::for_program(&best.config, &mut derived.digits));
         derived
@@ -152,6 +158,37 @@ impl<'a> Importer<'a> {
             }
         }
         (best, derived)
+    }
+
+    /// The plan for a new object tells what the provider would choose for a setting that is `left` to it. Where that is
+    /// not what this object has, as with a region, a replacement needs the setting.
+    async fn keep_for_successor(
+        &self,
+        best: &mut Trial<'a>,
+        state: &Value,
+        evidence: &Evidence<'_>,
+        left: &mut Vec<String>,
+    ) {
+        let Some((resource, _)) = evidence.planner.as_ref().filter(|_| !left.is_empty()) else { return };
+        let Ok(plan) =
+            resource.plan(Instance::default(), &best.config, &[], &mut Diagnostics::default()).await
+        else {
+            return;
+        };
+        for name in std::mem::take(left) {
+            let Some(field) = self.entity.object().by_pulumi_name(&name) else { continue };
+            let (stored, chosen) = (state.get(&field.tf_name), plan.planned.state.get(&field.tf_name));
+            let is_scalar = stored.children().next().is_none();
+            if is_scalar && chosen.is_known() && !chosen.is_zero() && chosen != stored {
+                let trial =
+                    self.try_out(best.config.with(&[(&field.tf_name).into()], stored), evidence).await;
+                if trial.distance <= best.distance {
+                    *best = trial;
+                    continue;
+                }
+            }
+            left.extend((chosen != stored).then_some(name));
+        }
     }
 
     /// With the configuration's own text where the state has a hash of it.
@@ -251,7 +288,7 @@ impl<'a> Importer<'a> {
                 }
                 (Written::Unknown, false) if is_shared => derived.left.push(field.name.clone()),
                 (Written::Unknown, true) if is_shared && !is_planned => {
-                    derived.pinned.push(field.name.clone())
+                    derived.pinned.push(field.name.clone());
                 }
                 (Written::No, true) if is_optional => derived.notes.push(format!(
                     "{} is set although the configuration does not set it, since it would change otherwise",

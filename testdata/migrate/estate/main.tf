@@ -1,14 +1,18 @@
 # A shop in two regions, to be applied on moto. Providers find it through AWS_ENDPOINT_URL.
 
 provider "aws" {
-  region            = "us-east-1"
-  s3_use_path_style = true
+  region                      = "us-east-1"
+  s3_use_path_style           = true
+  skip_credentials_validation = true
+  skip_requesting_account_id  = true
 }
 
 provider "aws" {
-  alias             = "west"
-  region            = local.west
-  s3_use_path_style = true
+  alias                       = "west"
+  region                      = local.west
+  s3_use_path_style           = true
+  skip_credentials_validation = true
+  skip_requesting_account_id  = true
 
   default_tags {
     tags = { coast = "west" }
@@ -110,7 +114,7 @@ resource "aws_cloudwatch_log_group" "app" {
   }
 }
 
-# In the second region by an argument of its own, without which it would be replaced.
+# In the second region by an argument of its own, and not by its provider.
 resource "aws_sns_topic" "alarms" {
   name   = "shop-alarms"
   region = local.west

@@ -27,10 +27,6 @@ fn with_keys<'a>(name: &str, parts: impl IntoIterator<Item = &'a Part>) -> Strin
     std::iter::once(name.to_owned()).chain(words).collect::<Vec<_>>().join("-")
 }
 
-fn without_keys(module: &Module) -> String {
-    Module(module.0.iter().map(|call| Part { name: call.name.clone(), index: None }).collect()).to_string()
-}
-
 fn provider_address(usual: &str) -> String {
     format!("provider.{usual}")
 }
@@ -74,7 +70,7 @@ impl ChosenNames {
             );
             for module in (1..=address.module.0.len()).map(|depth| Module(address.module.0[..depth].to_vec()))
             {
-                known.extend([without_keys(&module), module.to_string()]);
+                known.extend([module.block(), module.to_string()]);
             }
         }
         let Some(stray) = self.names.keys().find(|key| !known.contains(*key)) else { return Ok(()) };
@@ -87,7 +83,7 @@ impl ChosenNames {
 
     fn chosen_for_module(&self, module: &Module) -> Option<String> {
         let (call, above) = module.0.split_last()?;
-        self.names.get(&module.to_string()).cloned().or_else(|| match self.names.get(&without_keys(module)) {
+        self.names.get(&module.to_string()).cloned().or_else(|| match self.names.get(&module.block()) {
             Some(name) => Some(with_keys(name, &module.0)),
             None => self.inside(&Module(above.to_vec()), call),
         })

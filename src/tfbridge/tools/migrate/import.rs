@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::chosen::{Addresses, ChosenNames};
 use super::config::{LONGEST_VARIABLE, StackConfig};
+use super::current::Current;
 use super::notes::Notes;
 use super::packages::{Packages, ProviderSources};
 use super::program::{Language, Program};
@@ -150,8 +151,9 @@ async fn prepare<'a>(
     // All objects are read before any is translated, since each may hold a copy of a secret of any other.
     for object in &mut state.objects {
         let current = current::read(object, &packages.all[packages.serving(object)?]).await?;
-        secrets.add(&current.entity.shape, &current.marked);
-        object.stored = current.stored;
+        let Current { entity, stored, marked, .. } = current;
+        secrets.add_object(object, &entity.shape, marked);
+        object.stored = stored;
     }
     if importing.program.as_ref().is_some_and(|options| options.plan) {
         providers.configure(packages, &mut notes).await?;

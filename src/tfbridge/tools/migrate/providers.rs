@@ -16,6 +16,7 @@ use crate::tfbridge::mapping::convert::secrets::mark_sensitive;
 use crate::tfbridge::package::LoadedPackage;
 use crate::tfbridge::pulumi::deployment;
 use crate::tfbridge::pulumi::property::Property;
+use crate::tfbridge::resource::inputs::apply_defaults;
 use crate::tfbridge::resource::inputs::settings::{decode, encode};
 
 #[derive(Default)]
@@ -141,6 +142,11 @@ impl Places<'_, '_> {
             computed.retain(|key| given.get(key).is_null());
             known = self.config.settings(&mapping.name);
         }
+        let is_blank = !is_read && known.members().is_empty() && entity.object().visible().next().is_some();
+        if name.is_some() && entity.is_static {
+            // The official SDK fills these in, which the first preview would show as a change.
+            apply_defaults(&entity.shape, &mut known, |_| None);
+        }
         // A refresh or a destroy takes the settings from the state, not from the program.
         let mut decoded = decode(entity, &known);
         mark_sensitive(&entity.shape, &mut decoded);
@@ -148,7 +154,6 @@ impl Places<'_, '_> {
         let mut resource =
             declared::provider(&urn, &entity.token, package.declared(), &mapping.version, &settings);
 
-        let is_blank = !is_read && known.members().is_empty() && entity.object().visible().next().is_some();
         if existing.is_none() && (is_blank || !computed.is_empty()) {
             let place = name.as_ref().map_or_else(
                 || format!("set them with `pulumi config set {}:KEY`", mapping.name),

@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 use super::packages::ProjectPackage;
 use crate::shim::redact::{Redactor, is_plain_name};
 use crate::shim::schema::Kind;
-use crate::shim::tfstate::{Access, Key, ResourceAddress, State};
+use crate::shim::tfstate::{Access, Key, Object, ResourceAddress, State};
 use crate::shim::value::{Step, Type, json};
 use crate::tfbridge::mapping::convert::secrets::{mark_sensitive, register_secrets};
 use crate::tfbridge::mapping::convert::{SecretMatcher, SecretScope, to_property};
@@ -20,19 +20,31 @@ use crate::tfbridge::resource::inputs::settings;
 pub(super) struct Secrets {
     redactor: Redactor,
     matcher: SecretMatcher,
+    /// The blocks that have an object of each ID.
+    ids: HashMap<String, BTreeSet<String>>,
 }
 
 impl Secrets {
     /// What the file itself marks as sensitive: in resources, data sources and outputs.
     pub(super) fn of_file(state: &State, redactor: &Redactor) -> Self {
-        let mut secrets = Self { redactor: redactor.clone(), matcher: SecretMatcher::default() };
-        let objects = state.objects.iter().map(|object| (&object.stored.state.json, &object.sensitive));
-        let by_id: HashMap<_, _> =
-            objects.clone().filter_map(|(it, _)| Some((it["id"].as_str()?, it))).collect();
-        for (attributes, paths) in
-            objects.chain(state.data_sources.iter().map(|it| (&it.attributes, &it.sensitive)))
-        {
-            secrets.add_paths(attributes, paths);
+        let mut secrets =
+            Self { redactor: redactor.clone(), matcher: SecretMatcher::default(), ids: HashMap::new() };
+        for object in &state.objects {
+            if let Some(id) = object.stored.state.json["id"].as_str() {
+                secrets.ids.entry(id.to_owned()).or_default().insert(object.address.block());
+            }
+        }
+        let attributes = state.objects.iter().map(|object| &object.stored.state.json);
+        let by_id: HashMap<_, _> = attributes.filter_map(|it| Some((it["id"].as_str()?, it))).collect();
+        for object in &state.objects {
+            for value in object.sensitive.iter().map(|path| at(&object.stored.state.json, path)) {
+                if !secrets.is_reference(object, value.as_str()) {
+                    secrets.add_unshaped(value);
+                }
+            }
+        }
+        for source in &state.data_sources {
+            source.sensitive.iter().for_each(|path| secrets.add_unshaped(at(&source.attributes, path)));
         }
         for output in state.outputs.values().filter(|output| output.sensitive) {
             secrets.add_output(&output.value, &by_id);
@@ -40,10 +52,18 @@ impl Secrets {
         secrets
     }
 
-    fn add_paths(&mut self, attributes: &Json, paths: &BTreeSet<Vec<Access>>) {
-        for path in paths {
-            self.add_unshaped(at(attributes, path));
+    /// A dependency's ID does not become a secret by being kept in a sensitive attribute, as a parameter store has.
+    fn is_reference(&self, object: &Object, text: Option<&str>) -> bool {
+        text.and_then(|text| self.ids.get(text))
+            .is_some_and(|blocks| !blocks.is_disjoint(&object.dependencies))
+    }
+
+    /// What the schema marks in a resource.
+    pub(super) fn add_object(&mut self, object: &Object, shape: &Shape, mut marked: Property) {
+        if let Property::Object(members) = &mut marked {
+            members.retain(|_, member| !self.is_reference(object, member.as_str()));
         }
+        self.add(shape, &marked);
     }
 
     /// An output that passes on a whole resource has to be sensitive if one attribute is. The resource's own
@@ -91,7 +111,7 @@ impl Secrets {
         self.add(&mapping.settings.shape, &given);
     }
 
-    pub(super) fn add(&mut self, shape: &Shape, marked: &Property) {
+    fn add(&mut self, shape: &Shape, marked: &Property) {
         register_secrets(&self.redactor, shape, marked);
         self.matcher.add(shape, marked, SecretScope::Foreign);
     }

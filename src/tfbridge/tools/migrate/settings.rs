@@ -34,11 +34,11 @@ pub(super) fn written(
     config: &ProviderConfig,
     entity: &Entity,
 ) -> WrittenSettings {
-    let module =
-        config.module.0.iter().map(|call| format!("module.{}", call.name)).collect::<Vec<_>>().join(".");
     let alias = config.alias.as_ref().map(|alias| alias.name.as_str());
     let (mut known, mut computed) = (Vec::new(), Vec::new());
-    for (tf_name, setting) in configuration.provider_outline(&module, config.type_name(), alias) {
+    for (tf_name, setting) in
+        configuration.provider_outline(&config.module.block(), config.type_name(), alias)
+    {
         let Some(field) = entity.object().by_terraform_name(&tf_name) else { continue };
         match setting.constant.and_then(|json| property(&field.shape, &json)).filter(|_| !field.omitted) {
             Some(value) => known.push((field.name.clone(), value)),

@@ -277,7 +277,13 @@ impl<'a, 'b> Translation<'a, 'b> {
         if !self.components.contains_key(module) {
             let (parent_urn, parent) = self.component(&Module(above.to_vec()))?.unzip();
             let Target { stack, program, .. } = &mut *self.target;
-            let word = call.name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+            // Calls of one module share a type, if the configuration tells which they are.
+            let folder = self
+                .material
+                .configuration
+                .and_then(|it| it.folders.get(&module.block())?.file_name()?.to_str());
+            let word =
+                folder.unwrap_or(&call.name).replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
             let token = format!("terraform:module:{}", upper_first(&camel_case(&names::identifier(&word))));
             let name = self.material.names.of_module(module);
             let urn = stack.urn(parent_urn.as_deref(), &token, &name);

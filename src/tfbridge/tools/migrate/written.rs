@@ -41,7 +41,7 @@ impl Written {
         };
         match &lifecycle.ignore_changes {
             Ignored::All => {
-                (written.patterns, written.ignored) = (vec![vec![Selector::Any]], vec!["*".into()])
+                (written.patterns, written.ignored) = (vec![vec![Selector::Any]], vec!["*".into()]);
             }
             Ignored::Paths(paths) => {
                 // Terraform also takes attributes that cannot be set, for which there is nothing to ignore.

@@ -112,7 +112,9 @@ fn narrowed(schema: &[u8], resources: &BTreeSet<&str>) -> serde_json::Result<Vec
     }
     let mut pending: Vec<(&str, String)> =
         resources.iter().map(|&token| ("resources", token.to_owned())).collect();
-    root.values().for_each(|part| add_mentioned(part.get(), &mut pending));
+    for part in root.values() {
+        add_mentioned(part.get(), &mut pending);
+    }
     while let Some((section, token)) = pending.pop() {
         if let Some(spec) = sections.get_mut(section).and_then(|all| all.remove(&token)) {
             add_mentioned(spec.get(), &mut pending);

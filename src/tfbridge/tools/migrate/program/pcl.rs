@@ -254,7 +254,7 @@ impl Source {
             match self.marked.get(number) {
                 Some(Marked::Piece(text)) => code += &self.language.escaped_in_template(text),
                 Some(Marked::Text(text) | Marked::Output(text, _)) if code.ends_with('"') => {
-                    code += &Language::escaped(text)
+                    code += &Language::escaped(text);
                 }
                 Some(Marked::Output(name, true)) => code += name,
                 Some(Marked::Output(name, false)) => {
