@@ -135,6 +135,6 @@ fn go() {
     fs_err::set_permissions(&runner, std::fs::Permissions::from_mode(0o755)).unwrap();
     stack.env("PULUMI_PYTHON_CMD", runner);
     stack.program(json!({"runtime": "python"}));
-    // In Go a dynamic value is secret as a whole, so Terraform would take a mark off.
-    assert_eq!(runs_as_written(&terraform, &stack, &run), ["fw_dynamic.dynamic"]);
+    // In Go a dynamic value is secret as a whole and an object part by part, so Terraform would move those marks.
+    assert_eq!(runs_as_written(&terraform, &stack, &run), ["fw_dynamic.dynamic", "fw_nested.hidden"]);
 }
