@@ -5,7 +5,7 @@ use std::fmt;
 use unicode_normalization::char::is_combining_mark;
 
 /// One part of a dotted address, such as `net["a"]`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Part {
     pub name: String,
     /// What stands between the brackets, quotes and escapes included.
@@ -13,7 +13,7 @@ pub struct Part {
 }
 
 /// The calls that lead to a module instance. Empty for the root.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Module(pub Vec<Part>);
 
 /// Of an instance under `count` or `for_each`.
@@ -91,6 +91,11 @@ impl Module {
     /// The text of an address in this module.
     pub fn join(&self, local: impl fmt::Display) -> String {
         if self.0.is_empty() { local.to_string() } else { format!("{self}.{local}") }
+    }
+
+    /// Without any index: the call in the configuration.
+    pub fn block(&self) -> String {
+        self.0.iter().flat_map(|call| ["module", &call.name]).collect::<Vec<_>>().join(".")
     }
 
     /// The leading calls that both modules go through. A dependency never leaves their instance.
