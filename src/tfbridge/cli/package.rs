@@ -25,7 +25,7 @@ pub struct PackageCommand {
 impl PackageCommand {
     pub async fn run(self) -> anyhow::Result<()> {
         let (unresolved, report) = (UnresolvedManifest::read(&self.manifest)?, terminal_report());
-        let sources = unresolved.resolve(false, &report).await?;
+        let sources = unresolved.resolve(None, &report).await?;
         let flags = Parameter { docs: self.docs.request(&report), ..Parameter::default() };
         let parameter = flags.with_manifest(&unresolved, &sources);
         let release = Release::new(&unresolved, sources, &self.contents)?;

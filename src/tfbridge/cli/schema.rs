@@ -42,7 +42,7 @@ impl Schema {
 
 /// A package for its schema alone: no provider is left running.
 pub(super) async fn load(arguments: Arguments) -> anyhow::Result<LoadedPackage> {
-    let parameter = arguments.resolve(false, terminal_report()).await?;
+    let parameter = arguments.resolve(None, terminal_report()).await?;
     let loaded = LoadedPackage::load(parameter, terminal_report(), &Redactor::default()).await?;
     loaded.mux.shut_down().await;
     for complaint in loaded.idle_patterns() {

@@ -103,7 +103,7 @@ impl NamedPlugin {
     pub async fn load(&self, report: Report, redactor: &Redactor) -> Result<LoadedPackage, LoadError> {
         match self {
             Self::Written(unresolved, hooks) => {
-                let sources = unresolved.resolve(false, &report).await?;
+                let sources = unresolved.resolve(None, &report).await?;
                 let parameter = Parameter::default().with_manifest(unresolved, &sources);
                 LoadedPackage::load_with(parameter, hooks.clone(), report, redactor).await
             }

@@ -10,7 +10,8 @@ use serde_json::value::RawValue;
 use super::docs_options::DocsOptions;
 use super::manifest::{Manifest, ManifestFile};
 use super::source::{Report, Source};
-use super::{LoadError, UnresolvedManifest, may_lock};
+use super::unresolved::MayLock;
+use super::{LoadError, UnresolvedManifest};
 use crate::shim::install::ProviderName;
 use crate::tfbridge::docs;
 use crate::tfbridge::mapping::Filter;
@@ -115,8 +116,8 @@ impl Arguments {
         self.options.manifest.clone().or(is_manifest.then(|| self.source.clone().into()))
     }
 
-    /// Chooses a version and installs it. With `lock`, the project's lock file records the choice.
-    pub async fn resolve(self, lock: bool, report: Report) -> Result<Parameter, LoadError> {
+    /// Chooses a version and installs it.
+    pub async fn resolve(self, lock: Option<MayLock>, report: Report) -> Result<Parameter, LoadError> {
         let (manifest, Self { source, constraint, options }) = (self.manifest_file(), self);
         let names = |given: Vec<String>| -> Vec<String> {
             given.iter().map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()).collect()
@@ -142,7 +143,7 @@ impl Arguments {
                 let is_hostless = source.parse::<ProviderName>().is_ok_and(|name| name.host().is_none());
                 let type_name = source.rsplit('/').next().unwrap_or_default().to_ascii_lowercase();
                 let package = flags.provider_name.as_ref().unwrap_or(&type_name);
-                let lock = lock && may_lock(package, &source, constraint.as_deref(), &report);
+                let lock = lock.is_some_and(|may| may(package, &source, constraint.as_deref(), &report));
                 let source = Source::resolve(&source, constraint.as_deref(), lock, report).await?;
                 let is_hcl =
                     || matches!(ProjectFile::find(), Ok(Some(project)) if project.runtime() == Some("hcl"));

@@ -6,12 +6,15 @@ use std::sync::Arc;
 
 use super::manifest::{MAX_SIZE, ManifestFile, ManifestIssue, ProviderEntry};
 use super::source::{Report, Source};
-use super::{LoadError, may_lock, validate};
+use super::{LoadError, validate};
 use crate::shim::encoding::decode_text;
 use crate::shim::install::{Address, parse_version};
 use crate::tfbridge::mapping::names::closest;
 
 const MAX_README_SIZE: usize = 1 << 20;
+
+/// Decides whether the project's lock file records a choice, from the package's name, the source and the constraint.
+pub type MayLock = fn(&str, &str, Option<&str>, &Report) -> bool;
 
 pub struct UnresolvedManifest {
     pub document: Arc<ManifestFile>,
@@ -43,8 +46,8 @@ impl UnresolvedManifest {
         &self.folder
     }
 
-    /// Chooses and installs each provider. With `lock`, the project's lock file records the choices.
-    pub async fn resolve(&self, lock: bool, report: &Report) -> Result<Vec<Source>, LoadError> {
+    /// Chooses and installs each provider.
+    pub async fn resolve(&self, lock: Option<MayLock>, report: &Report) -> Result<Vec<Source>, LoadError> {
         let (mut sources, mut issues) = (Vec::new(), Vec::new());
         for (position, entry) in self.document.manifest.providers.iter().enumerate() {
             let pinned = exact(entry).filter(|_| !entry.hashes.is_empty());
@@ -52,7 +55,8 @@ impl UnresolvedManifest {
                 Ok(source)
             } else {
                 let (source, constraint) = (place(&self.folder, entry), entry.version.as_deref());
-                let lock = lock && may_lock(&self.document.manifest.name, &source, constraint, report);
+                let lock =
+                    lock.is_some_and(|may| may(&self.document.manifest.name, &source, constraint, report));
                 Source::resolve(&source, constraint, lock, report.clone()).await
             };
             match resolved {

@@ -10,7 +10,7 @@ use super::rpc::parameterize_request::Parameters;
 use crate::shim::install::Environment;
 use crate::tfbridge::package::source::{Progress, Report, own_folder};
 use crate::tfbridge::package::{
-    Arguments, LoadError, LoadedPackage, NamedPlugin, Parameter, VERSION, plugin_version,
+    Arguments, LoadError, LoadedPackage, NamedPlugin, Parameter, VERSION, may_lock, plugin_version,
 };
 use crate::tfbridge::runtime::bridge::{Bridge, Notice};
 use crate::tfbridge::schema::Texts;
@@ -81,7 +81,7 @@ impl PackageSlot {
             }
             Some(Parameters::Args(given)) => {
                 let arguments = Arguments::parse(&given.args).map_err(refuse)?;
-                (arguments.resolve(true, self.report()).await.map_err(refuse)?, None)
+                (arguments.resolve(Some(may_lock), self.report()).await.map_err(refuse)?, None)
             }
             None => return Err(Status::invalid_argument("no provider is named")),
         };

@@ -16,9 +16,10 @@ use crate::shim::schema::Kind;
 use crate::shim::tfstate::Object;
 use crate::tfbridge::package::source::{Report, Source};
 use crate::tfbridge::package::{
-    Arguments, LoadedPackage, NamedPlugin, OWN_NAME, PLUGIN_NAMES, VERSION, download_url,
+    Arguments, LoadedPackage, NamedPlugin, OWN_NAME, PLUGIN_NAMES, VERSION, download_url, may_lock,
 };
 use crate::tfbridge::pulumi::deployment;
+use crate::tfbridge::schema::Texts;
 
 enum Origin {
     Declared(Box<Declared>),
@@ -44,7 +45,7 @@ impl ProjectPackage {
         let mut schema = Vec::new();
         match if let Origin::Named(named) = &self.origin { named.saved_schema() } else { None } {
             Some(saved) => saved(&mut schema)?,
-            None => self.loaded.write_schema_with(None, &mut schema)?,
+            None => self.loaded.write_schema_with(None, &Texts::new(), &mut schema)?,
         }
         Ok(schema)
     }
@@ -212,7 +213,7 @@ impl Packages {
         arguments: Arguments,
         lock: bool,
     ) -> Migrated<usize> {
-        let parameter = arguments.resolve(lock, self.report.clone()).await?;
+        let parameter = arguments.resolve(lock.then_some(may_lock), self.report.clone()).await?;
         // As in the SDK that this program would describe.
         let download_url = download_url().filter(|_| plugin == OWN_NAME && version == VERSION);
         self.load(Declared { plugin: plugin.into(), plugin_version: version.into(), download_url, parameter })
