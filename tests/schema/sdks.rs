@@ -121,8 +121,8 @@ fn go_build(stack: &Stack, sdk: &str, builds: &[&[&str]]) {
 }
 
 #[test]
-#[ignore = "slow"]
-fn slow_the_go_sdk_of_aws_compiles() {
+#[ignore = "needs more than 18 GB of memory"]
+fn huge_the_go_sdk_of_aws_compiles() {
     let stack = Stack::new();
     stack.program(json!({"runtime": "go"}));
     let aws = tools::provider("aws");

@@ -36,7 +36,7 @@ impl Language {
     }
 }
 
-/// An SDK is one Go package, and the compiler needs about two gigabytes for each thousand types in it.
+/// An SDK is one Go package, and the compiler needs gigabytes for each thousand types in it.
 const MOST_GO_TYPES: usize = 50_000;
 
 /// For each language, the names that it cannot have.
