@@ -9,7 +9,7 @@ use super::language::Language::{Dotnet, Go, Java, Nodejs, Python, Yaml};
 use crate::shim::schema::Kind;
 use crate::tfbridge::mapping::{Details, Entity, Field, Object, Package, Shape, Signature, tokens};
 
-/// An SDK is one Go package, and the compiler needs about two gigabytes for each thousand types in it.
+/// An SDK is one Go package, and the compiler needs gigabytes for each thousand types in it.
 const MOST_GO_TYPES: usize = 50_000;
 
 /// For each language, the names that it cannot have.
