@@ -269,8 +269,10 @@ fn upset(pair: &StepPair<'_>, strays: &[&Call]) -> Option<Arc<BTreeSet<String>>>
             && failed.iter().flat_map(|it| &*it.owners).any(|owner| needed.contains(owner.as_str()))
     };
     // Deletes come in another order, so where there are any, the bridge's run may be the cause after all.
-    let is_comparable = pair.terraform.error.is_none() && pair.terraform.applies.iter().all(|it| it.1 != "delete");
-    (is_comparable && strays.iter().all(|call| call.name == OUTCOME || follows(call))).then(|| first.owners.clone())
+    let is_comparable =
+        pair.terraform.error.is_none() && pair.terraform.applies.iter().all(|it| it.1 != "delete");
+    (is_comparable && strays.iter().all(|call| call.name == OUTCOME || follows(call)))
+        .then(|| first.owners.clone())
 }
 
 /// Whether the call changes something, and so needs an equal of its own.
