@@ -45,7 +45,9 @@ fn there_and_back(stack: &Stack, terraform: &Terraform, file: &str, retention: [
     stack.preview().unchanged();
 
     edit(stack, file, retention[0], retention[1]);
-    stack.operate("up", &["--refresh"]).changed(&[("logs", "update")]);
+    let update = stack.operate("up", &["--refresh"]).success();
+    let changes: Vec<_> = update.changes().into_iter().filter(|(_, op)| *op != "refresh").collect();
+    assert_eq!(changes, [("logs", "update")], "{}", update.text());
     assert_eq!(stack.outputs(), outputs);
 
     let exported = export(stack, terraform);
