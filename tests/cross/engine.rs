@@ -40,7 +40,8 @@ impl Engine {
         let channel =
             Endpoint::try_from(format!("http://127.0.0.1:{port}")).unwrap().connect().await.unwrap();
         let mut client = ResourceProviderClient::new(channel);
-        let args = vec![workspace.proxy("pulumi", &[]).unwrap().to_str().unwrap().to_owned()];
+        let args =
+            vec![workspace.proxy(&workspace.project(), "pulumi", &[]).unwrap().to_str().unwrap().to_owned()];
         let parameters =
             rpc::parameterize_request::Parameters::Args(rpc::parameterize_request::ParametersArgs { args });
         client.parameterize(rpc::ParameterizeRequest { parameters: Some(parameters) }).await.unwrap();

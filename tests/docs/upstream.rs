@@ -31,7 +31,9 @@ fn upstream_table() {
             [(tsc(&sandbox, &schema), 0), (mypy(&mut sandbox, &schema), 2)]
         {
             row.push(format!("{} of {programs}", programs - refused.len()));
-            refused.values().for_each(|complaint| println!("{}/{complaint}", sandbox.project().display()));
+            for complaint in refused.values() {
+                println!("{}/{complaint}", sandbox.project().display());
+            }
             faults.extend(
                 (refused.len() * 100 > programs * may_fail).then(|| format!("{name}: too many are refused")),
             );

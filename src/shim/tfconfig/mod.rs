@@ -13,10 +13,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use body::{Block, Body};
+pub use body::Body;
 pub use module::{Module, Resource};
 pub use outline::{Outline, Setting};
-pub use rules::{Ignored, Instance, Lifecycle, Trigger};
+pub use rules::{Ignored, Lifecycle};
 pub use trace::Sources;
 
 use super::encoding::decode_text;

@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 use serde_json::json;
 
+use super::rules::{Instance, Trigger};
 use super::*;
 use crate::shim::value::Step;
 use crate::shim::value::strategies::seeded;

@@ -63,7 +63,7 @@ fn with_assertions(program: &str) -> String {
                 mended.extend([before, output, ".apply(value => value!)"]);
             }
             None if property.is_empty() || property.contains(']') => {
-                mended.extend([before, output, "!.apply(value => value!)"])
+                mended.extend([before, output, "!.apply(value => value!)"]);
             }
             None => mended.extend([before, parent, ".apply(value => value.", property, "!)"]),
         }

@@ -69,7 +69,7 @@ impl Finder {
             }
             Block::Rule => self.close(),
             Block::Paragraph(note) if CALLOUTS.iter().any(|mark| note.text.starts_with(mark)) => {
-                self.append(block)
+                self.append(block);
             }
             Block::Paragraph(lead) => self.lead(lead),
             Block::List { items, .. } => items.iter().for_each(|item| self.bullet(item)),

@@ -86,7 +86,7 @@ impl<'b> Declared<'b> {
             let kind = Kind::ALL.into_iter().find(|&kind| keyword(kind) == Some(block.ident.as_str()));
             match (block.ident.as_str(), &labels[..], kind) {
                 (_, &[tf_name, label], Some(kind)) => {
-                    declared.add_node(package, block, kind, tf_name, label)?
+                    declared.add_node(package, block, kind, tf_name, label)?;
                 }
                 ("provider", &[name], _) if name == package.prefix => {
                     let alias = block.body.get_attribute("alias").and_then(|alias| alias.value.as_str());
@@ -95,7 +95,7 @@ impl<'b> Declared<'b> {
                 ("variable", &[name], _) => drop(declared.variables.insert(name, block)),
                 ("output", &[name], _) => declared.outputs.push((name, block)),
                 ("locals", [], _) => {
-                    declared.locals.extend(block.body.attributes().map(|it| (it.key.as_str(), &it.value)))
+                    declared.locals.extend(block.body.attributes().map(|it| (it.key.as_str(), &it.value)));
                 }
                 ("provider" | "terraform" | "module" | "import" | "moved" | "removed" | "check", ..) => {}
                 (other, ..) => {

@@ -151,7 +151,7 @@ impl PackageSlot {
         };
         let engine = self.engine.clone();
         let tell = move |text, warns| {
-            engine.notify("", if warns { Notice::Warning(text) } else { Notice::Info(text) })
+            engine.notify("", if warns { Notice::Warning(text) } else { Notice::Info(text) });
         };
         let schema =
             write(move |out| bridge.loaded.write_schema(&name, &bridge.loaded.texts(&tell)?, out)).await;

@@ -30,7 +30,7 @@ impl<'a> Pulumi<'a> {
     /// The provider runs in `folder`.
     pub(super) async fn new(workspace: &'a Workspace, folder: &Path, steps: &[Step]) -> io::Result<Self> {
         let spoil = workspace.setup.drop_planned_private.then_some("--drop-planned-private");
-        let proxy = workspace.proxy_in(folder, "pulumi", spoil.as_slice())?;
+        let proxy = workspace.proxy(folder, "pulumi", spoil.as_slice())?;
         let package = &workspace.package;
         // Each command loads the package's schema, which for all of AWS takes longer than the command itself.
         let text: String = steps.iter().map(|step| step.config().to_string()).collect();

@@ -154,6 +154,7 @@ fn redact(redactor: Option<&Redactor>, text: &str) -> String {
 
 impl Mismatch {
     /// Without a redactor, nothing is hidden.
+    #[cfg(feature = "internals")]
     pub fn render(&self, redactor: Option<&Redactor>) -> String {
         let (line, diff) = self.describe(&self.call.subject, redactor);
         format!("{line}\n{diff}")

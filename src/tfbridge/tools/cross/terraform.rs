@@ -42,7 +42,7 @@ impl<'a> Terraform<'a> {
 
     /// Has the proxy serve as the providers of these addresses. An override needs no `init`, and so no registry.
     pub(super) fn stand_in_for<'s>(&self, sources: impl IntoIterator<Item = &'s String>) -> io::Result<()> {
-        let proxy = self.workspace.proxy_in(&self.folder, "terraform", &[])?;
+        let proxy = self.workspace.proxy(&self.folder, "terraform", &[])?;
         let folder = json!(proxy.parent().unwrap_or(&proxy).to_string_lossy());
         let lines: Vec<_> =
             sources.into_iter().map(|source| format!("{} = {folder}", json!(source))).collect();

@@ -110,12 +110,8 @@ impl Workspace {
     }
 
     /// Puts a stand-in for the provider's binary below `folder`. It needs a script, as it is given no arguments.
-    pub fn proxy(&self, folder: &str, flags: &[&str]) -> io::Result<PathBuf> {
-        self.proxy_in(&self.project(), folder, flags)
-    }
-
-    /// The same for a provider that runs in `working`.
-    pub(super) fn proxy_in(&self, working: &Path, folder: &str, flags: &[&str]) -> io::Result<PathBuf> {
+    /// The provider runs in `working`.
+    pub fn proxy(&self, working: &Path, folder: &str, flags: &[&str]) -> io::Result<PathBuf> {
         let (program, transcript) = (self.path("bin/tfbridge"), self.path("transcript"));
         let words = [program.as_os_str(), "record".as_ref(), self.setup.name.as_ref()].into_iter();
         let words = words.chain([self.setup.binary.as_os_str(), transcript.as_os_str()]);
