@@ -47,8 +47,8 @@ fn emptied(text: &str) -> String {
 }
 
 fn without_front_matter(page: &str) -> String {
-    let inside = page.trim_start().strip_prefix("---\n");
-    let rest = inside.and_then(|inside| inside.split_once("\n---")).map_or(page, |(_, rest)| rest);
+    let inside = page.trim_start().split_once('\n').filter(|(first, _)| first.trim_end() == "---");
+    let rest = inside.and_then(|(_, inside)| inside.split_once("\n---")).map_or(page, |(_, rest)| rest);
     emptied(&page[..page.len() - rest.len()]) + rest
 }
 
@@ -209,7 +209,7 @@ mod tests {
     #[test]
     fn only_what_an_sdk_can_show_is_kept() {
         for (page, want) in [
-            ("---\r\ntitle: x\r\n---\r\nA __pen__\r\n  for owls.\r\n", "A **pen**\nfor owls."),
+            ("--- \r\ntitle: x\r\n--- \r\nA __pen__\r\n  for owls.\r\n", "A **pen**\nfor owls."),
             (
                 "See [this][1], [that](#roof) and [more](../r/x.html).\n\n[1]: https://x.test",
                 "See [this](https://x.test), that and more.",
