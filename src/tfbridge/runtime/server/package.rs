@@ -1,6 +1,7 @@
 //! Which package this process serves, and what the engine asks about the package as a whole.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use tokio::sync::OnceCell;
 use tonic::Status;
@@ -37,11 +38,13 @@ pub(super) struct PackageSlot {
     plugin: PluginIdentity,
     engine: Arc<Engine>,
     bridge: OnceCell<Arc<Bridge>>,
+    /// It was named by arguments, so its schema is for a new SDK and not for a run.
+    is_being_added: AtomicBool,
 }
 
 impl PackageSlot {
     pub(super) fn new(plugin: PluginIdentity, engine: Arc<Engine>) -> Self {
-        Self { plugin, engine, bridge: OnceCell::new() }
+        Self { plugin, engine, bridge: OnceCell::new(), is_being_added: false.into() }
     }
 
     pub(super) fn loaded(&self) -> Option<&Arc<Bridge>> {
@@ -96,7 +99,8 @@ impl PackageSlot {
             )));
         }
         if stored.is_none() {
-            for warning in bridge.loaded.idle_patterns().into_iter().chain(bridge.loaded.sdk_warnings(true)) {
+            self.is_being_added.store(true, Ordering::Relaxed);
+            for warning in bridge.loaded.idle_patterns() {
                 self.engine.notify("", Notice::Warning(warning));
             }
         }
@@ -153,8 +157,14 @@ impl PackageSlot {
         let tell = move |text, warns| {
             engine.notify("", if warns { Notice::Warning(text) } else { Notice::Info(text) });
         };
-        let schema =
-            write(move |out| bridge.loaded.write_schema(&name, &bridge.loaded.texts(&tell)?, out)).await;
+        let is_being_added = self.is_being_added.load(Ordering::Relaxed);
+        let schema = write(move |out| {
+            if is_being_added {
+                bridge.loaded.sdk_warnings(true).into_iter().for_each(|warning| tell(warning, true));
+            }
+            bridge.loaded.write_schema(&name, &bridge.loaded.texts(&tell)?, out)
+        })
+        .await;
         self.engine.flush().await;
         schema
     }
