@@ -1,10 +1,10 @@
 //! Finds and reads the pages in a provider's repository.
 
 use std::collections::BTreeMap;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::shim::encoding::decode_text;
+use crate::shim::encoding::{decode_text, read_past};
 use crate::shim::schema::Kind;
 
 pub const MAX_PAGE: usize = 2 << 20;
@@ -83,10 +83,7 @@ pub fn read(file: &Path) -> Result<String, String> {
     if !file.is_file() {
         return Err("it is not a file".to_owned());
     }
-    let mut bytes = Vec::new();
-    fs_err::File::open(file)
-        .and_then(|opened| opened.take(MAX_PAGE as u64 + 1).read_to_end(&mut bytes))
-        .map_err(|error| error.to_string())?;
+    let bytes = read_past(file, MAX_PAGE).map_err(|error| error.to_string())?;
     if bytes.len() > MAX_PAGE {
         return Err(format!("it is past the limit of {} MiB", MAX_PAGE >> 20));
     }

@@ -6,6 +6,7 @@ use serde_json::Value as Json;
 use serde_json::value::RawValue;
 
 use crate::tfbridge::mapping::tokens;
+use crate::tfbridge::schema::for_programs;
 
 type Members<'s> = BTreeMap<String, &'s RawValue>;
 
@@ -29,11 +30,7 @@ impl<'s> Slicer<'s> {
         let (types, resources, functions) = (take("types")?, take("resources")?, take("functions")?);
         let provider = header.remove("provider");
         header.remove("config");
-        let mut languages: Json =
-            serde_json::from_str(header.remove("language").map_or("{}", RawValue::get))?;
-        // With it, Go's generator leaves the package's name out before types and functions.
-        languages.get_mut("go").and_then(Json::as_object_mut).map(|go| go.remove("rootPackageName"));
-        let languages = serde_json::value::to_raw_value(&languages)?;
+        let languages = for_programs(header.remove("language"))?;
         Ok(Self { header, languages, types, resources, functions, provider })
     }
 

@@ -1,13 +1,12 @@
 //! A manifest that was just read: its providers are still constraints, and paths from its own folder.
 
-use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use super::manifest::{MAX_SIZE, ManifestFile, ManifestIssue, ProviderEntry};
 use super::source::{Report, Source};
 use super::{LoadError, validate};
-use crate::shim::encoding::decode_text;
+use crate::shim::encoding::{decode_text, read_past};
 use crate::shim::install::{Address, parse_version};
 use crate::tfbridge::mapping::names::closest;
 
@@ -98,13 +97,6 @@ fn checked(file: &str, bytes: &[u8]) -> Result<ManifestFile, LoadError> {
     let document = ManifestFile::parse(file, bytes, |typed, known| closest(typed, known))?;
     document.report_issues(&validate::syntax(&document.manifest))?;
     Ok(document)
-}
-
-/// No more than shows whether the file is past the limit.
-fn read_past(file: &Path, limit: usize) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    fs_err::File::open(file)?.take(limit as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
 }
 
 fn read_readme(folder: &Path, path: &str) -> Result<String, String> {

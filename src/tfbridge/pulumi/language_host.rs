@@ -4,7 +4,6 @@ use std::env::consts::EXE_SUFFIX;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -56,12 +55,12 @@ impl loader_server::Loader for Served {
 }
 
 impl Loader {
-    pub async fn start() -> io::Result<Arc<Self>> {
+    pub async fn start() -> io::Result<Self> {
         let listener = TcpListener::bind((std::net::Ipv4Addr::LOCALHOST, 0)).await?;
         let (address, (schema, served)) = (listener.local_addr()?.to_string(), watch::channel(Bytes::new()));
         let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
         tokio::spawn(Server::builder().serve_with_incoming(LoaderServer::new(Served(served)), incoming));
-        Ok(Arc::new(Self { address, schema }))
+        Ok(Self { address, schema })
     }
 }
 
@@ -75,7 +74,7 @@ pub enum Failure {
 
 pub struct Host {
     program: PathBuf,
-    loader: Arc<Loader>,
+    loader: Loader,
     running: Option<(Child, LanguageRuntimeClient<Channel>)>,
 }
 

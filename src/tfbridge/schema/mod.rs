@@ -25,7 +25,7 @@ pub use conversion::write_mapping;
 pub use hazards::{Sdk, hazards};
 pub use language::Language;
 pub use prose::{Prose, comment, snippets};
-pub use sdk_options::is_go_path;
+pub use sdk_options::{for_programs, is_go_path};
 pub use texts::{EntityText, Example, Texts, fenced};
 
 use self::stream::ObjectWriter;

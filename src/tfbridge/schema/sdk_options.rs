@@ -1,5 +1,6 @@
 //! The schema's `language`: each generator's options.
 
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value as Json, json};
 
 use crate::tfbridge::mapping::Package;
@@ -75,4 +76,12 @@ pub fn is_go_path(path: &str) -> bool {
             && part.chars().all(|letter| letter.is_ascii_alphanumeric() || "-._~".contains(letter))
     };
     path.contains('/') && path.split('/').all(is_part)
+}
+
+/// A schema's `language` for the generators of programs. With `rootPackageName`, Go's leaves the package's name out
+/// before types and functions.
+pub fn for_programs(languages: Option<&RawValue>) -> serde_json::Result<Box<RawValue>> {
+    let mut languages: Json = serde_json::from_str(languages.map_or("{}", RawValue::get))?;
+    languages.get_mut("go").and_then(Json::as_object_mut).map(|go| go.remove("rootPackageName"));
+    to_raw_value(&languages)
 }

@@ -10,8 +10,8 @@ use std::path::Path;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use serde_json::json;
 use serde_json::value::{RawValue, to_raw_value};
-use serde_json::{Value as Json, json};
 
 use super::super::packages::{Packages, ProjectPackage};
 use super::super::{MigrateError, Migrated};
@@ -20,6 +20,7 @@ use super::model::Program;
 use crate::shim::variables;
 use crate::tfbridge::package::{CompiledPackage, Parameter};
 use crate::tfbridge::pulumi::command;
+use crate::tfbridge::schema::for_programs;
 
 pub(super) fn generate(
     language: Language,
@@ -92,12 +93,9 @@ fn stand_in(folder: &Path, package: &ProjectPackage, only: Option<&BTreeSet<&str
 
 type Members<'a> = BTreeMap<String, &'a RawValue>;
 
-/// With `rootPackageName`, the generator writes the types of the root package without their package.
 fn for_go(schema: &[u8]) -> serde_json::Result<Vec<u8>> {
     let mut root: Members<'_> = serde_json::from_slice(schema)?;
-    let mut languages: Json = serde_json::from_str(root.get("language").map_or("{}", |it| it.get()))?;
-    languages.get_mut("go").and_then(Json::as_object_mut).map(|go| go.remove("rootPackageName"));
-    let languages = to_raw_value(&languages)?;
+    let languages = for_programs(root.get("language").copied())?;
     root.insert("language".into(), &languages);
     serde_json::to_vec(&root)
 }
@@ -163,6 +161,6 @@ mod tests {
         ] {
             schema[section].as_object_mut().unwrap().remove(token);
         }
-        assert_eq!(serde_json::from_slice::<Json>(&narrow).unwrap(), schema);
+        assert_eq!(serde_json::from_slice::<serde_json::Value>(&narrow).unwrap(), schema);
     }
 }
