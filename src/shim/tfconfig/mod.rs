@@ -5,6 +5,7 @@
 mod body;
 mod module;
 mod outline;
+mod quoting;
 mod rules;
 mod trace;
 
@@ -16,6 +17,7 @@ use std::sync::Arc;
 pub use body::Body;
 pub use module::{Module, Resource};
 pub use outline::{Outline, Setting};
+pub use quoting::{escape, quoted, quoted_piece};
 pub use rules::{Ignored, Lifecycle};
 pub use trace::Sources;
 

@@ -56,7 +56,7 @@ pub fn generate(
     schema: &[u8],
     coverage: &mut Coverage,
 ) -> io::Result<Vec<Vec<(&'static str, String)>>> {
-    let slicer = Slicer::new(schema)?;
+    let slicer = Slicer::new(schema)?.lenient();
     // Each host has a thread, so that none waits for the slowest, and the caller may be in a runtime or not.
     let written: Vec<_> = std::thread::scope(|scope| {
         let start = |(language, program): (Language, PathBuf)| {

@@ -18,6 +18,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub use coverage::Coverage;
+pub use slice::Slicer;
 
 use self::coverage::{Finding, Loss};
 use self::examples::Pending;

@@ -1,4 +1,4 @@
-//! The part of a schema that one example uses. A language host reads its schema anew for each program.
+//! The part of a schema that one program uses. A language host reads its schema anew for each program.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +10,7 @@ use crate::tfbridge::schema::for_programs;
 
 type Members<'s> = BTreeMap<String, &'s RawValue>;
 
-const REFERENCE: &str = "\"$ref\":\"#/types/";
+const REFERENCE: &str = "\"#/types/";
 
 pub struct Slicer<'s> {
     header: Members<'s>,
@@ -19,6 +19,7 @@ pub struct Slicer<'s> {
     resources: Members<'s>,
     functions: Members<'s>,
     provider: Option<&'s RawValue>,
+    is_lenient: bool,
 }
 
 impl<'s> Slicer<'s> {
@@ -31,7 +32,12 @@ impl<'s> Slicer<'s> {
         let provider = header.remove("provider");
         header.remove("config");
         let languages = for_programs(header.remove("language"))?;
-        Ok(Self { header, languages, types, resources, functions, provider })
+        Ok(Self { header, languages, types, resources, functions, provider, is_lenient: false })
+    }
+
+    /// For examples, which leave out of a nested argument what only a result always has.
+    pub(super) fn lenient(self) -> Self {
+        Self { is_lenient: true, ..self }
     }
 
     pub fn slice(&self, used: &[String]) -> serde_json::Result<Vec<u8>> {
@@ -51,12 +57,13 @@ impl<'s> Slicer<'s> {
         let mut types = Members::new();
         while let Some(raw) = open.pop() {
             for token in raw.get().split(REFERENCE).skip(1).filter_map(|rest| rest.split('"').next()) {
-                open.extend(self.types.get(token).filter(|ty| types.insert(token.to_owned(), ty).is_none()));
+                let token = token.replace("%2F", "/");
+                open.extend(self.types.get(&token).filter(|ty| types.insert(token, ty).is_none()));
             }
         }
         let relaxed = types
             .iter()
-            .filter(|(_, raw)| raw.get().contains("requiredInputs"))
+            .filter(|(_, raw)| self.is_lenient && raw.get().contains("requiredInputs"))
             .map(|(token, raw)| Ok((token.clone(), as_input(raw)?)));
         let relaxed: Vec<(String, Box<RawValue>)> = relaxed.collect::<serde_json::Result<_>>()?;
         types.extend(relaxed.iter().map(|(token, raw)| (token.clone(), &**raw)));
@@ -96,4 +103,39 @@ fn twin(function: &str) -> Option<String> {
     let (module, name) = tokens::split(function);
     let (package, module) = module.split_once(':')?;
     Some(tokens::token(package, module, name.strip_prefix("get")?))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_slice_keeps_all_that_its_resources_and_its_provider_refer_to() {
+        let to = |token: &str| json!({ "$ref": format!("#/types/{token}") });
+        let lock = json!({"required": ["pin"], "language": {"nodejs": {"requiredInputs": []}}});
+        let mut schema = json!({
+            "functions": {"pulumi:providers:zoo/config": {}, "zoo:index/getPen:getPen": {}},
+            "language": {},
+            "name": "zoo",
+            "provider": {"methods": {"config": "pulumi:providers:zoo/config"}},
+            "resources": {"zoo:index/pen:Pen": to("zoo:index%2FGate:Gate"), "zoo:index/tank:Tank": to("zoo:index/Lid:Lid")},
+            "types": {"zoo:index/Gate:Gate": to("zoo:index/Lock:Lock"), "zoo:index/Lid:Lid": {}, "zoo:index/Lock:Lock": lock},
+        });
+        let (text, used) =
+            (schema.to_string(), ["zoo:index/pen:Pen", "pulumi:providers:zoo"].map(String::from));
+        let slicer = || Slicer::new(text.as_bytes()).unwrap();
+        let slice =
+            |slicer: Slicer<'_>| serde_json::from_slice::<Json>(&slicer.slice(&used).unwrap()).unwrap();
+        for (section, token) in [
+            ("functions", "zoo:index/getPen:getPen"),
+            ("resources", "zoo:index/tank:Tank"),
+            ("types", "zoo:index/Lid:Lid"),
+        ] {
+            schema[section].as_object_mut().unwrap().remove(token);
+        }
+        assert_eq!(slice(slicer()), schema);
+        assert_eq!(slice(slicer().lenient())["types"]["zoo:index/Lock:Lock"]["required"], json!([]));
+    }
 }

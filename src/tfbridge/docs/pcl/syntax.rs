@@ -1,8 +1,8 @@
 //! Writing PCL: strings that stay strings, and names that no language trips over.
 
 use std::collections::HashSet;
-use std::fmt::Write;
 
+pub use crate::shim::tfconfig::quoted_piece as quoted;
 use crate::tfbridge::mapping::names::{camel_case, lower_first, upper_first};
 
 /// What PCL, or the programs that are generated from it, have a use for.
@@ -10,23 +10,6 @@ const RESERVED: &str = "pulumi config output options range resource invoke compo
     ctx err cfg fs os fmt json base64 hashlib crypto strings std args exports require module name package \
     default import export public private protected static internal class function new this object string \
     int float bool list dict map set type var let const main global open len str lambda";
-
-pub fn quoted(text: &str) -> String {
-    let (mut escaped, mut letters) = (String::from('"'), text.chars().peekable());
-    while let Some(letter) = letters.next() {
-        let starts_template =
-            "$%".contains(letter) && letters.peek().is_none_or(|next| "{$%".contains(*next));
-        match letter {
-            '"' | '\\' => escaped.extend(['\\', letter]),
-            '\n' => escaped.push_str("\\n"),
-            _ if starts_template || letter.is_control() => {
-                let _ = write!(escaped, "\\u{:04x}", u32::from(letter));
-            }
-            _ => escaped.push(letter),
-        }
-    }
-    escaped + "\""
-}
 
 /// `key = value` on a line each, in braces.
 pub fn braces(members: &[String]) -> String {
@@ -69,19 +52,7 @@ fn plain(label: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
-
     use super::*;
-
-    proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), ..Config::default() })]
-        #[test]
-        fn any_text_is_read_back_as_it_was(text in "[$%{}\"\\\\\n\r\t~a é\u{0}]{0,12}") {
-            let read = hcl::edit::parser::parse_expr(&quoted(&text)).unwrap();
-            prop_assert_eq!(read.as_str(), Some(&*text));
-        }
-    }
 
     #[test]
     fn names_are_free_in_every_language() {

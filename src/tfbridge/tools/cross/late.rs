@@ -10,6 +10,7 @@ use serde_json::{Value as Json, json};
 
 use super::flat::{self, LATE};
 use super::template::{self, Piece};
+use crate::shim::tfconfig::escape;
 use crate::shim::value::Step;
 
 /// The one reference that a resolved step has beyond Terraform's.
@@ -84,7 +85,7 @@ impl<'a> Resolver<'a> {
                 (_, Some(value)) if value == UNKNOWN => return Some(value),
                 (_, Some(Json::String(text))) => text,
                 (_, Some(value)) => value.to_string(),
-                (Piece::Text(text), None) => template::escape(text),
+                (Piece::Text(text), None) => escape(text),
                 (Piece::Reference(path), None) => format!("${{{}}}", template::write_path(path)),
             };
             joined.push_str(&part);

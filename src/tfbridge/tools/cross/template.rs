@@ -4,6 +4,7 @@ use hcl::expr::{Expression, ObjectKey, TraversalOperator};
 use hcl::template::{Element, Template};
 use serde_json::Value as Json;
 
+use crate::shim::tfconfig::quoted;
 use crate::shim::value::{Path, Step};
 
 #[derive(Debug, PartialEq)]
@@ -25,21 +26,6 @@ pub(super) fn pieces(template: &str) -> Option<Vec<Piece>> {
 /// Such as `gate[0].notes["a"]`, if that is all the text is.
 pub(super) fn path(text: &str) -> Option<Path> {
     steps(&text.parse().ok()?)
-}
-
-/// A template that gives this text.
-pub(super) fn escape(text: &str) -> String {
-    text.replace("${", "$${").replace("%{", "%%{")
-}
-
-/// The text in quotes, as Terraform writes it in an expression or an address.
-pub(super) fn quoted(text: &str) -> String {
-    let letter = |letter: char| match letter {
-        '\n' | '\r' | '\t' | '"' | '\\' => letter.escape_default().to_string(),
-        _ if letter.is_control() => format!("\\u{:04x}", u32::from(letter)),
-        _ => letter.to_string(),
-    };
-    format!("\"{}\"", escape(text).chars().map(letter).collect::<String>())
 }
 
 pub(super) fn write_path(path: &[Step]) -> String {
@@ -124,6 +110,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::shim::tfconfig::escape;
     use crate::shim::value::strategies::seeded;
 
     proptest! {

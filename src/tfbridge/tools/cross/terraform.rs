@@ -10,8 +10,9 @@ use tokio::process::Command;
 
 use super::flat::each;
 use super::workspace::json_lines;
-use super::{Observation, Step, Tool, Workspace, template};
+use super::{Observation, Step, Tool, Workspace};
 use crate::shim::schema::Kind;
+use crate::shim::tfconfig::quoted;
 use crate::shim::tfstate::ProviderConfig;
 use crate::shim::value::{self, Value};
 
@@ -176,7 +177,7 @@ pub(super) fn entries(state: &Json) -> impl Iterator<Item = Entry<'_>> {
         each(&resource["instances"]).iter().map(move |instance| {
             let key = match &instance["index_key"] {
                 Json::Null => String::new(),
-                Json::String(name) => format!("[{}]", template::quoted(name)),
+                Json::String(name) => format!("[{}]", quoted(name)),
                 index => format!("[{index}]"),
             };
             Entry { address: whole_address(resource) + &key, resource, instance }

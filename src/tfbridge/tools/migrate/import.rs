@@ -11,7 +11,7 @@ use super::config::{LONGEST_VARIABLE, StackConfig};
 use super::current::Current;
 use super::notes::Notes;
 use super::packages::{Packages, ProviderSources};
-use super::program::{Language, Program};
+use super::program::{Program, language_of, main_file};
 use super::project::Project;
 use super::providers::{Places, Providers};
 use super::secrets::Secrets;
@@ -25,6 +25,7 @@ use crate::shim::tfstate::State;
 use crate::tfbridge::package::source::Report;
 use crate::tfbridge::pulumi::deployment;
 use crate::tfbridge::pulumi::yaml::to_yaml;
+use crate::tfbridge::schema::Language;
 
 /// Part of Terraform's own program, so there is no binary to run.
 const BUILT_IN: &str = "terraform.io/builtin/terraform";
@@ -211,9 +212,7 @@ fn language(importing: &Importing<'_>, stack: &Stack<'_>) -> Migrated<Language> 
     let (settings, runtime) =
         (&importing.project.file.settings, importing.project.file.runtime().unwrap_or_default());
     let is_javascript = settings["runtime"]["options"]["typescript"] == false;
-    let Some(language) =
-        Language::of_runtime(runtime).filter(|_| settings["main"].is_null() && !is_javascript)
-    else {
+    let Some(language) = language_of(runtime).filter(|_| settings["main"].is_null() && !is_javascript) else {
         return refuse(
             "--program writes YAML, Python, TypeScript or Go, for a project of that runtime that has no `main`; use \
              such a project, or leave the flag out and write the program yourself",
@@ -230,7 +229,7 @@ fn language(importing: &Importing<'_>, stack: &Stack<'_>) -> Migrated<Language> 
         return refuse(format!(
             "the project has resources already, and {} would take the place of their program; use a new project, or \
              pass --force and merge the two programs before the next update",
-            language.file()
+            main_file(language)
         ));
     }
     Ok(language)
@@ -275,5 +274,5 @@ fn write_program(
              variable; if the program does not start, read the largest from elsewhere"
         ));
     }
-    Ok((importing.project.root().join(program.language.file()), text))
+    Ok((importing.project.root().join(main_file(program.language)), text))
 }

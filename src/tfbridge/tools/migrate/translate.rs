@@ -12,7 +12,7 @@ use super::links::Links;
 use super::notes::Notes;
 use super::order::Order;
 use super::packages::Packages;
-use super::program::{Language, Node, NodeKind, Program, Site};
+use super::program::{Node, NodeKind, Program, Site};
 use super::providers::Providers;
 use super::stack::Stack;
 use super::written::Written;
@@ -29,6 +29,7 @@ use crate::tfbridge::mapping::names::{camel_case, upper_first};
 use crate::tfbridge::pulumi::deployment;
 use crate::tfbridge::pulumi::property::{Property, exported};
 use crate::tfbridge::resource::state::{self, History, Marks, Record};
+use crate::tfbridge::schema::Language;
 
 const LEFT: &str = "left to the provider; set those that a new one would need";
 const PINNED: &str = "set, since no plan could be made; take out those that another resource manages";

@@ -7,9 +7,9 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value as Json, json};
 
-use super::super::template::escape;
 use super::sources::{Source, Sources};
 use crate::shim::schema::{Block, Field, Nested, Presence};
+use crate::shim::tfconfig::escape;
 use crate::shim::value::{Type, Value, json};
 
 /// Whether the second could be what the first turned out as.

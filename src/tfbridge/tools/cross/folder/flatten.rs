@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use serde_json::{Value as Json, json};
 
 use super::super::flat::{DECLARATIONS, LATE, each, push};
-use super::super::template::{escape, write_call, write_path};
+use super::super::template::{write_call, write_path};
 use super::super::{Observation, Step};
 use super::Stage;
 use super::body::{Writer, covers, plain};
@@ -15,7 +15,7 @@ use super::sources::{Source, Sources};
 use crate::shim::plugin::protocol::Method;
 use crate::shim::record::Call;
 use crate::shim::schema::Kind;
-use crate::shim::tfconfig::Ignored;
+use crate::shim::tfconfig::{Ignored, escape};
 use crate::shim::tfstate::address;
 use crate::shim::value::{self, Path, Value};
 use crate::tfbridge::mapping::Package;

@@ -5,7 +5,8 @@
 
 use std::collections::HashMap;
 
-use super::super::template::{escape, write_path};
+use super::super::template::write_path;
+use crate::shim::tfconfig::escape;
 use crate::shim::value::{Path, Value};
 
 /// Shorter text turns up by chance.

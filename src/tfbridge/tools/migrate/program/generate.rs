@@ -15,12 +15,13 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use super::super::packages::{Packages, ProjectPackage};
 use super::super::{MigrateError, Migrated};
-use super::language::Language;
+use super::language::main_file;
 use super::model::Program;
 use crate::shim::variables;
+use crate::tfbridge::docs::Slicer;
 use crate::tfbridge::package::{CompiledPackage, Parameter};
 use crate::tfbridge::pulumi::command;
-use crate::tfbridge::schema::for_programs;
+use crate::tfbridge::schema::{Language, for_programs};
 
 pub(super) fn generate(
     language: Language,
@@ -34,14 +35,14 @@ pub(super) fn generate(
     fs_err::write(input.join("main.pp"), source)?;
     fs_err::write(input.join("Pulumi.yaml"), format!("name: imported\nruntime: {}\n", language.runtime()))?;
 
-    let (tokens, mut path): (BTreeSet<_>, _) =
-        (program.nodes.iter().map(|node| node.token.as_str()).collect(), Vec::new());
+    let tokens: BTreeSet<_> = program.nodes.iter().map(|node| node.token.clone()).collect();
+    let (tokens, mut path) = (Vec::from_iter(tokens), Vec::new());
     for package in &packages.all {
         let mapping = &package.loaded.package;
         let folder = scratch.path().join("plugins").join(&mapping.name);
         if tokens.iter().any(|token| mapping.by_token(token).is_some()) && !folder.exists() {
             // Go's names for types depend on all the others that a package has.
-            stand_in(&folder, package, (language != Language::Go).then_some(&tokens))?;
+            stand_in(&folder, package, (language != Language::Go).then_some(tokens.as_slice()))?;
             path.push(folder);
         }
     }
@@ -64,10 +65,10 @@ pub(super) fn generate(
             format!("{}\nUpgrade Pulumi, or import into a YAML project.", command::complaint(&ended));
         return Err(MigrateError::Pulumi { command: arguments.join(" "), printed });
     }
-    Ok(fs_err::read_to_string(output.join(language.file()))?)
+    Ok(fs_err::read_to_string(output.join(main_file(language)))?)
 }
 
-fn stand_in(folder: &Path, package: &ProjectPackage, only: Option<&BTreeSet<&str>>) -> io::Result<()> {
+fn stand_in(folder: &Path, package: &ProjectPackage, only: Option<&[String]>) -> io::Result<()> {
     let (name, version) = (&package.loaded.package.name, &package.loaded.package.version);
     fs_err::create_dir_all(folder)?;
     let manifest = to_raw_value(&json!({ "name": name, "version": version, "provider": [] }))?;
@@ -78,7 +79,8 @@ fn stand_in(folder: &Path, package: &ProjectPackage, only: Option<&BTreeSet<&str
     let mut saved =
         GzEncoder::new(fs_err::File::create(folder.join(CompiledPackage::SCHEMA_FILE))?, Compression::fast());
     match only {
-        Some(tokens) => saved.write_all(&narrowed(&schema, tokens)?)?,
+        // That binds in a moment, where all of aws takes a minute.
+        Some(tokens) => saved.write_all(&Slicer::new(&schema)?.slice(tokens)?)?,
         None => saved.write_all(&for_go(&schema)?)?,
     }
     saved.finish()?;
@@ -91,76 +93,9 @@ fn stand_in(folder: &Path, package: &ProjectPackage, only: Option<&BTreeSet<&str
     return fs_err::copy(program, plugin).map(drop);
 }
 
-type Members<'a> = BTreeMap<String, &'a RawValue>;
-
 fn for_go(schema: &[u8]) -> serde_json::Result<Vec<u8>> {
-    let mut root: Members<'_> = serde_json::from_slice(schema)?;
+    let mut root: BTreeMap<String, &RawValue> = serde_json::from_slice(schema)?;
     let languages = for_programs(root.get("language").copied())?;
     root.insert("language".into(), &languages);
     serde_json::to_vec(&root)
-}
-
-/// The schema with only these resources and what they refer to, which binds in a moment where aws takes a minute.
-fn narrowed(schema: &[u8], resources: &BTreeSet<&str>) -> serde_json::Result<Vec<u8>> {
-    let mut root: Members<'_> = serde_json::from_slice(schema)?;
-    let (mut sections, mut kept) = (BTreeMap::<_, Members<'_>>::new(), BTreeMap::<_, Members<'_>>::new());
-    for name in ["resources", "types", "functions"] {
-        sections.insert(name, serde_json::from_str(root.remove(name).map_or("{}", RawValue::get))?);
-        kept.insert(name, Members::new());
-    }
-    let mut pending: Vec<(&str, String)> =
-        resources.iter().map(|&token| ("resources", token.to_owned())).collect();
-    for part in root.values() {
-        add_mentioned(part.get(), &mut pending);
-    }
-    while let Some((section, token)) = pending.pop() {
-        if let Some(spec) = sections.get_mut(section).and_then(|all| all.remove(&token)) {
-            add_mentioned(spec.get(), &mut pending);
-            kept.entry(section).or_default().insert(token, spec);
-        }
-    }
-    let kept = kept
-        .into_iter()
-        .map(|(name, it)| Ok((name, to_raw_value(&it)?)))
-        .collect::<serde_json::Result<Vec<_>>>()?;
-    root.extend(kept.iter().map(|(name, section)| ((*name).to_owned(), &**section)));
-    serde_json::to_vec(&root)
-}
-
-/// The references in a part of a schema, and each string that could be the token of a method.
-fn add_mentioned(spec: &str, found: &mut Vec<(&'static str, String)>) {
-    for text in spec.split('"').filter(|text| text.contains(':') && text.contains('/')) {
-        let text = text.replace("%2F", "/");
-        let referred = ["types", "resources"]
-            .into_iter()
-            .find_map(|it| Some((it, text.strip_prefix(&format!("#/{it}/"))?)));
-        let (section, token) = referred.unwrap_or(("functions", &text));
-        found.push((section, token.to_owned()));
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_narrowed_schema_keeps_all_that_its_resources_and_its_provider_refer_to() {
-        let to = |token: &str| json!({ "$ref": format!("#/types/{token}") });
-        let mut schema = json!({
-            "functions": {"pulumi:providers:zoo/config": {}, "zoo:index/getPen:getPen": {}},
-            "name": "zoo",
-            "provider": {"methods": {"config": "pulumi:providers:zoo/config"}},
-            "resources": {"zoo:index/pen:Pen": to("zoo:index%2FGate:Gate"), "zoo:index/tank:Tank": to("zoo:index/Lid:Lid")},
-            "types": {"zoo:index/Gate:Gate": to("zoo:index/Lock:Lock"), "zoo:index/Lid:Lid": {}, "zoo:index/Lock:Lock": {}},
-        });
-        let narrow = narrowed(schema.to_string().as_bytes(), &["zoo:index/pen:Pen"].into()).unwrap();
-        for (section, token) in [
-            ("functions", "zoo:index/getPen:getPen"),
-            ("resources", "zoo:index/tank:Tank"),
-            ("types", "zoo:index/Lid:Lid"),
-        ] {
-            schema[section].as_object_mut().unwrap().remove(token);
-        }
-        assert_eq!(serde_json::from_slice::<serde_json::Value>(&narrow).unwrap(), schema);
-    }
 }

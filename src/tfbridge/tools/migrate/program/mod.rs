@@ -9,11 +9,12 @@ mod yaml;
 
 use std::collections::BTreeMap;
 
-pub(super) use language::Language;
+pub(super) use language::{language_of, main_file};
 pub(super) use model::{Node, NodeKind, Program, Site};
 
 use super::Migrated;
 use super::packages::Packages;
+use crate::tfbridge::schema::Language;
 
 impl Program {
     /// The text of the language's main file, and by key the secrets that it reads from the stack's configuration.

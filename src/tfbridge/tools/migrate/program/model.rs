@@ -6,11 +6,11 @@ use serde_json::Value as Json;
 
 use super::super::links::{Link, Piece, Reach};
 use super::super::names::{self, Distinct};
-use super::language::Language;
 use crate::shim::tfconfig::Sources;
 use crate::tfbridge::mapping::Shape;
 use crate::tfbridge::mapping::convert::WITHHELD;
 use crate::tfbridge::pulumi::property::Property;
+use crate::tfbridge::schema::Language;
 
 pub(in super::super) struct Program {
     pub language: Language,

@@ -10,9 +10,10 @@ use serde_json::Value as Json;
 
 use super::super::names::Distinct;
 use super::super::{Migrated, refuse};
-use super::language::Language;
+use super::language::{escaped, escaped_in_template};
 use super::model::{Expr, Node, NodeKind, Program, Secret};
 use crate::tfbridge::mapping::names::{snake_case, upper_first};
+use crate::tfbridge::schema::Language;
 
 /// With a number and an `x` after it, an identifier that no generator respells.
 const MARKER: &str = "tfbridgetext";
@@ -152,7 +153,7 @@ impl Writer<'_> {
                     .insert(format!("{variable} := cfg.RequireSecret({key})"), lines.join("\n\t\t"));
             }
             // It would be optional, and a stack without it would unset the input.
-            Language::TypeScript => {
+            Language::Nodejs => {
                 let [from, to] = ["get", "require"]
                     .map(|verb| format!("const {variable} = config.{verb}SecretObject<any>({key});"));
                 self.source.corrections.insert(from, to);
@@ -252,16 +253,16 @@ impl Source {
             };
             missing.remove(&number);
             match self.marked.get(number) {
-                Some(Marked::Piece(text)) => code += &self.language.escaped_in_template(text),
+                Some(Marked::Piece(text)) => code += &escaped_in_template(self.language, text),
                 Some(Marked::Text(text) | Marked::Output(text, _)) if code.ends_with('"') => {
-                    code += &Language::escaped(text);
+                    code += &escaped(text);
                 }
                 Some(Marked::Output(name, true)) => code += name,
                 Some(Marked::Output(name, false)) => {
                     code.truncate(code.trim_end_matches("export const ").len());
-                    let _ = write!(code, "exports[\"{}\"]", Language::escaped(name));
+                    let _ = write!(code, "exports[\"{}\"]", escaped(name));
                 }
-                Some(Marked::Text(text)) => code.extend(["\"", &Language::escaped(text), "\""]),
+                Some(Marked::Text(text)) => code.extend(["\"", &escaped(text), "\""]),
                 None => {}
             }
             code += rest;
