@@ -22,6 +22,11 @@ const OUTCOME: &str = "outcome";
 const ORDER: &str = "order";
 const SIDES: [Side; 2] = [Side::Terraform, Side::Pulumi];
 
+/// For each side and fact, how many equals it still needs on the other side.
+type Open = [Vec<usize>; 2];
+/// Likewise, the known difference that excuses it.
+type Excuses = [Vec<Option<&'static str>>; 2];
+
 pub struct Comparison<'a> {
     schema: &'a ProviderSchema,
     /// What earlier steps showed about the provider.
@@ -57,7 +62,7 @@ impl Verdict {
     }
 }
 
-/// All that one side did, with the known differences evened out, and without repeated questions.
+/// All that one side did, with the known differences evened out, and with equal calls as one.
 struct Facts {
     calls: Vec<Call>,
     /// The same as they were sent, which is what an excuse looks at.
@@ -107,20 +112,19 @@ impl<'a> Comparison<'a> {
         }
         let mut verdict = Verdict::default();
         let facts = SIDES.map(|side| facts(self.schema, &pair, side, &mut verdict));
-        let matched = self.pair_off(&facts);
-        verdict.matched = facts[0].weights.iter().zip(&matched[0]).filter(|it| *it.1).map(|it| it.0).sum();
+        let (open, excuses) = self.pair_off(&pair, &facts);
+        let made = |((call, weight), open): ((&Call, &usize), &usize)| match open {
+            0 => *weight,
+            _ if counts(call) => weight - open,
+            _ => 0,
+        };
+        verdict.matched = facts[0].calls.iter().zip(&facts[0].weights).zip(&open[0]).map(made).sum();
 
         let (mut shown, mut strays) = (BTreeSet::new(), Vec::new());
         for (this, other) in [(0, 1), (1, 0)] {
-            for (index, call) in facts[this].calls.iter().enumerate().filter(|(at, _)| !matched[this][*at]) {
-                let original = &facts[this].originals[index];
-                let excuse = DIFFERENCES.iter().find(|known| match known.rule {
-                    Rule::AllowUnmatched(side, excuses) => side == SIDES[this] && excuses(&pair, original),
-                    Rule::AllowOnEitherSide(excuses) => excuses(&pair, original),
-                    _ => false,
-                });
-                if let Some(known) = excuse {
-                    verdict.allow(known.name, &*call.owners);
+            for (index, call) in facts[this].calls.iter().enumerate().filter(|(at, _)| open[this][*at] > 0) {
+                if let Some(name) = excuses[this][index] {
+                    verdict.allow(name, &*call.owners);
                     continue;
                 }
                 strays.extend((SIDES[this] == Side::Pulumi).then_some(call));
@@ -128,7 +132,7 @@ impl<'a> Comparison<'a> {
                     let nearest = facts[other].peers(call).into_iter().filter_map(|peer| {
                         let both = [call, &facts[other].calls[peer]];
                         let paths = self.differences(both[this], both[other]);
-                        Some(((matched[other][peer], paths.len()), peer, paths.into_iter().next()?))
+                        Some(((open[other][peer] == 0, paths.len()), peer, paths.into_iter().next()?))
                     });
                     let nearest = nearest.min();
                     shown.extend(nearest.as_ref().map(|(_, peer, _)| (other, *peer)));
@@ -196,27 +200,37 @@ impl<'a> Comparison<'a> {
         now
     }
 
-    /// For each side, which of its facts have an equal on the other.
-    fn pair_off(&mut self, facts: &[Facts; 2]) -> [Vec<bool>; 2] {
-        let mut matched = facts.each_ref().map(|facts| vec![false; facts.calls.len()]);
+    fn pair_off(&mut self, pair: &StepPair<'_>, facts: &[Facts; 2]) -> (Open, Excuses) {
+        let needed = |(call, weight): (&Call, &usize)| if counts(call) { *weight } else { 1 };
+        let mut open =
+            facts.each_ref().map(|it| it.calls.iter().zip(&it.weights).map(needed).collect::<Vec<_>>());
         for (index, call) in facts[0].calls.iter().enumerate() {
             for peer in facts[1].peers(call) {
-                self.try_pair(facts, [index, peer], &mut matched);
+                self.try_pair(facts, [index, peer], &mut open);
             }
-            if call.is(Method::Apply) && !matched[0][index] {
+            if call.is(Method::Apply) && open[0][index] > 0 {
                 self.learn_despite_a_mismatch(call, &facts[1]);
             }
         }
-        // Owners are worked out, so a question counts as asked even where they seem to differ.
+        let excuses = [0, 1].map(|this| {
+            let originals = facts[this].originals.iter().zip(&open[this]);
+            originals
+                .map(|(call, open)| (*open > 0).then(|| excuse(pair, SIDES[this], call))?)
+                .collect::<Vec<_>>()
+        });
+        // Owners are worked out, so a question counts as asked even where they seem to differ. That takes a look at
+        // all of its type, which one with an excuse is spared.
         for (this, other) in [(0, 1), (1, 0)] {
             for (index, call) in facts[this].calls.iter().enumerate().filter(|(_, call)| !counts(call)) {
-                for peer in if matched[this][index] { Vec::new() } else { facts[other].group(call, None) } {
-                    let both = [index, peer];
-                    self.try_pair(facts, [both[this], both[other]], &mut matched);
+                if open[this][index] > 0 && excuses[this][index].is_none() {
+                    for peer in facts[other].group(call, None) {
+                        let both = [index, peer];
+                        self.try_pair(facts, [both[this], both[other]], &mut open);
+                    }
                 }
             }
         }
-        matched
+        (open, excuses)
     }
 
     /// What the provider made up for an instance stands for each other even so, or all that refers to it would
@@ -230,7 +244,7 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    fn try_pair(&mut self, facts: &[Facts; 2], [index, peer]: [usize; 2], matched: &mut [Vec<bool>; 2]) {
+    fn try_pair(&mut self, facts: &[Facts; 2], [index, peer]: [usize; 2], open: &mut Open) {
         let (theirs, ours) = (&facts[0].calls[index], &facts[1].calls[peer]);
         if self.differences(theirs, ours).is_empty() {
             theirs
@@ -238,9 +252,9 @@ impl<'a> Comparison<'a> {
                 .iter()
                 .zip(&ours.answer)
                 .for_each(|(left, right)| self.equivalences.learn(left, right));
-            if !(counts(theirs) && (matched[0][index] || matched[1][peer])) {
-                (matched[0][index], matched[1][peer]) = (true, true);
-            }
+            let paired = if counts(theirs) { open[0][index].min(open[1][peer]) } else { 1 };
+            open[0][index] = open[0][index].saturating_sub(paired);
+            open[1][peer] = open[1][peer].saturating_sub(paired);
         }
     }
 
@@ -255,6 +269,16 @@ impl<'a> Comparison<'a> {
         };
         parts.into_iter().filter_map(differs).collect()
     }
+}
+
+/// The name of the known difference by which a call needs no equal.
+fn excuse(pair: &StepPair<'_>, side: Side, call: &Call) -> Option<&'static str> {
+    let found = DIFFERENCES.iter().find(|known| match known.rule {
+        Rule::AllowUnmatched(only, excuses) => only == side && excuses(pair, call),
+        Rule::AllowOnEitherSide(excuses) => excuses(pair, call),
+        _ => false,
+    });
+    found.map(|known| known.name)
 }
 
 /// The owners of a call on which the provider failed under Pulumi alone, if all that Pulumi did was Terraform's
@@ -315,8 +339,7 @@ fn facts(schema: &ProviderSchema, pair: &StepPair<'_>, side: Side, verdict: &mut
     let mut asked = HashMap::new();
     for (position, mut call) in all.into_iter().enumerate() {
         let key = (call.name, call.subject.clone(), call.sent.clone(), call.answer.clone());
-        let index =
-            if counts(&call) { facts.calls.len() } else { *asked.entry(key).or_insert(facts.calls.len()) };
+        let index = *asked.entry(key).or_insert(facts.calls.len());
         if index == facts.calls.len() {
             facts.originals.push(call.clone());
             normalize(pair, side, &mut call, verdict);
@@ -341,5 +364,53 @@ fn normalize(pair: &StepPair<'_>, side: Side, call: &mut Call, verdict: &mut Ver
                 verdict.allow(known.name, &*call.owners);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value as Json, json};
+
+    use super::*;
+
+    /// So many that a cost of their square would exhaust the memory or the patience.
+    const COUNT: usize = 3000;
+
+    /// Identical instances are created, and get the IDs that `id` gives.
+    fn creates(applies: usize, id: impl Fn(usize) -> String) -> Observation {
+        let pen = |id: Value| Value::map([("id".into(), id), ("label".into(), "owls".into())]);
+        let call = |method: Method, answer: Value| Call {
+            name: method.name(),
+            subject: "zoo_pen".into(),
+            sent: [("config", pen(Value::Null)), ("prior", Value::Null)].into(),
+            answer: vec![answer],
+            ..Call::default()
+        };
+        let state = |index| pen(id(index).as_str().into());
+        let plans = (0..COUNT).map(|_| call(Method::Plan, pen(Value::Unknown)));
+        Observation {
+            calls: plans.chain((0..applies).map(|index| call(Method::Apply, state(index)))).collect(),
+            states: (0..COUNT).map(|index| (format!("zoo_pen.n{index}"), state(index))).collect(),
+            ..Observation::default()
+        }
+    }
+
+    #[test]
+    fn thousands_of_identical_instances_are_compared_and_each_apply_needs_its_own() {
+        let bodies: Json =
+            (0..COUNT).map(|index| (format!("n{index}"), json!({ "label": "owls" }))).collect();
+        let (schema, step) =
+            (ProviderSchema::default(), Step::Apply(json!({ "resource": { "zoo_pen": bodies } })));
+        let compare = |terraform, pulumi| {
+            let verdict = Comparison::new(&schema).step(&step, &terraform, &pulumi);
+            (verdict.matched, verdict.mismatches.iter().map(|it| (it.side, it.call.name)).collect::<Vec<_>>())
+        };
+        let (made_up, same) = (|tool| move |index| format!("{tool}-{index}"), |_| "same".to_owned());
+        assert_eq!(compare(creates(COUNT, made_up("t")), creates(COUNT, made_up("p"))), (2 * COUNT, vec![]));
+        assert_eq!(compare(creates(COUNT, same), creates(COUNT, same)), (2 * COUNT, vec![]));
+        assert_eq!(
+            compare(creates(COUNT, same), creates(COUNT - 1, same)),
+            (2 * COUNT - 1, vec![(Side::Terraform, Method::Apply.name())])
+        );
     }
 }

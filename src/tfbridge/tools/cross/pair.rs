@@ -1,7 +1,8 @@
 //! One step under both tools, and what the known differences ask about it. Each answer is about the
 //! instances that own a call, and never about the others of their type.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 use super::flat::{self, Declaration, bare};
 use super::{Observation, Step, type_in};
@@ -32,7 +33,7 @@ pub(super) struct StepPair<'a> {
     pub pulumi: &'a Observation,
     /// With this step's dependencies and reads.
     pub history: &'a History,
-    /// For each side, the calls by owner.
+    /// For each side, the distinct calls by owner.
     calls: [HashMap<&'a str, Vec<&'a Call>>; 2],
     /// The resources that depend on one which either tool replaces.
     dependents: BTreeSet<&'a str>,
@@ -50,7 +51,13 @@ impl<'a> StepPair<'a> {
     ) -> Self {
         let calls = [terraform, pulumi].map(|seen| {
             let mut by_owner = HashMap::<_, Vec<_>>::new();
-            for call in &seen.calls {
+            // Identical instances each make the same call, and own them all.
+            let mut distinct = HashSet::new();
+            for call in seen
+                .calls
+                .iter()
+                .filter(|it| distinct.insert((it.name, &it.sent, &it.answer, Arc::as_ptr(&it.owners))))
+            {
                 call.owners.iter().for_each(|owner| by_owner.entry(owner.as_str()).or_default().push(call));
             }
             by_owner

@@ -334,11 +334,11 @@ fn as_written(instance: &Instance<'_>, ignored: &Ignored, calls: &[Call]) -> (Op
         let rest = |config: &Value| {
             config.map_children(|step, it| if is_ignored(&step) { Value::Null } else { it.clone() })
         };
-        let before = calls.iter().take_while(|call| !std::ptr::eq(*call, plan));
+        let before = calls[..calls.iter().position(|call| std::ptr::eq(call, plan))?].iter().rev();
         let validations = before.filter(|it| it.is(Method::ValidateResource) && it.subject == plan.subject);
-        let configs =
+        let mut configs =
             validations.map(|it| it.part("config")).filter(|it| rest(it) == rest(plan.part("config")));
-        configs.filter(|it| !instance.last.is(Method::Apply) || covers(it, last)).last()
+        configs.find(|it| !instance.last.is(Method::Apply) || covers(it, last))
     });
     let last = if instance.last.is(Method::Apply) { last } else { validated.unwrap_or(last) };
     (validated.or(early).cloned(), last.clone())

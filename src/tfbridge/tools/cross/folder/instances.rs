@@ -3,7 +3,7 @@
 //! The JSON plan and the state have addresses and results, and the wire has configurations and results. So an
 //! instance gets the configuration of the call that gave its result.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 
 use serde_json::Value as Json;
 
@@ -17,7 +17,7 @@ use crate::shim::record::Call;
 use crate::shim::schema::Kind;
 use crate::shim::tfconfig::Lifecycle;
 use crate::shim::tfstate::{Module, address};
-use crate::shim::value::{Value, json};
+use crate::shim::value::{Type, Value, json};
 
 /// All that Terraform tells about one step.
 #[derive(Default)]
@@ -58,11 +58,13 @@ impl Instance<'_> {
     }
 }
 
+/// The positions of all, and of those that no instance has yet.
+type Equals = (Vec<usize>, VecDeque<usize>);
+
 /// The positions of calls by their type and the outline of a state.
 struct Calls<'a> {
     all: &'a [Call],
-    by_state: HashMap<(&'a str, Value), Vec<usize>>,
-    taken: HashSet<usize>,
+    by_state: HashMap<(&'a str, Value), Equals>,
 }
 
 impl<'a> Calls<'a> {
@@ -73,17 +75,18 @@ impl<'a> Calls<'a> {
                 by_state.entry((call.subject.as_str(), outline(state))).or_default().push(position);
             }
         }
-        Self { all, by_state, taken: HashSet::new() }
+        let by_state = by_state.into_iter().map(|(key, equals)| (key, (equals.clone(), equals.into())));
+        Self { all, by_state: by_state.collect() }
     }
 
     /// Among equals, one that `suits` comes first, then one that no other instance has.
     fn take(&mut self, tf_name: &'a str, state: Value, suits: impl Fn(&Call) -> bool) -> Option<usize> {
-        let equals = self.by_state.get(&(tf_name, state))?;
-        let free = equals.iter().filter(|at| !self.taken.contains(at));
-        let mut suiting = free.clone().chain(equals).filter(|at| suits(&self.all[**at]));
-        let found = *suiting.next().or(free.clone().next()).or(equals.first())?;
-        self.taken.insert(found);
-        Some(found)
+        let (equals, free) = self.by_state.get_mut(&(tf_name, state))?;
+        let suits = |at: &usize| suits(&self.all[*at]);
+        if let Some(place) = free.iter().position(suits) {
+            return free.remove(place);
+        }
+        equals.iter().copied().find(suits).or_else(|| free.pop_front()).or(equals.first().copied())
     }
 }
 
@@ -143,6 +146,12 @@ impl Recording {
         }
     }
 
+    /// Those of the subjects of a method's calls.
+    fn types(&self, method: Method) -> HashMap<&str, &Type> {
+        let calls = self.seen.calls.iter().filter(|call| call.is(method));
+        calls.map(|call| (call.subject.as_str(), call.schema.block.ty())).collect()
+    }
+
     fn resources<'a>(
         &'a self,
         changes: &[&'a Json],
@@ -160,16 +169,14 @@ impl Recording {
         let (mut creates, mut updates, mut second_plans) =
             (plans(true, true), plans(true, false), plans(false, false));
         let mut applies = Calls::index(all, |_, call| call.answer.first().filter(|_| call.is(Method::Apply)));
+        let types = self.types(Method::Plan);
         let resource = |change: &&'a Json| {
             let (tf_name, stored) = (text(change, "type"), stored(change));
             let [before, after] = ["before", "after"].map(|key| &change["change"][key]);
             let actions = each(&change["change"]["actions"]);
             let does = |action: &str| actions.iter().any(|it| it == action);
             (change["mode"] == "managed" && !after.is_null()).then_some(())?;
-            let state = all
-                .iter()
-                .find(|call| call.subject == tf_name && call.is(Method::Plan))
-                .and_then(|call| json::decode(&stored["attributes"], call.schema.block.ty()).ok());
+            let state = types.get(tf_name).and_then(|ty| json::decode(&stored["attributes"], ty).ok());
             let state = state.unwrap_or_default();
 
             let has_changed = (does("create") || does("update")) && !state.is_null();
@@ -210,14 +217,13 @@ impl Recording {
             })
         };
         let (mut early, mut late) = (reads(true), reads(false));
+        let types = self.types(Method::ReadData);
         let data_source = |listed: &'a Json| {
             let tf_name = text(listed, "type");
             let position = if listed["change"].is_null() {
                 early.take(tf_name, outline_json(&listed["values"]), |_| true)
             } else {
-                let read =
-                    self.seen.calls.iter().find(|it| it.subject == tf_name && it.is(Method::ReadData))?;
-                let state = json::decode(&stored(listed)["attributes"], read.schema.block.ty()).ok()?;
+                let state = json::decode(&stored(listed)["attributes"], types.get(tf_name)?).ok()?;
                 late.take(tf_name, outline(&state), |it| it.answer[0] == state)
             };
             Some(self.instance(Kind::DataSource, text(listed, "address"), position?))
