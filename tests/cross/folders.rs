@@ -207,12 +207,33 @@ fn a_failure_or_an_interrupt_under_terraform_gives_no_verdict_and_leaves_nothing
 }
 
 #[test]
+fn ephemeral_variables_reach_the_apply_and_a_failed_plan_shows_no_secret_variable() {
+    let sandbox = Sandbox::new();
+    let main = r#"
+        variable "ticket" { ephemeral = true }
+        variable "kind" { sensitive = true }
+        resource "tls_private_key" "key" {
+          for_each  = toset(["no\u00a0break"])
+          algorithm = var.kind
+        }
+    "#;
+    sandbox.write("keys/main.tf", main);
+    sandbox.write("wrong.tfvars", "kind = \"tiger-tiger-1\"\n");
+    let (tls, flags) = (tools::provider("tls"), "keys --yes --var ticket=t-1");
+    ends(&mut cross(&sandbox, &tls, &format!("{flags} --var kind=ED25519")), 0, "create tls_private_key.key");
+    let run =
+        ends(&mut cross(&sandbox, &tls, &format!("{flags} --var-file wrong.tfvars")), 2, "must be one of");
+    assert!(run.mentions("[secret]") && !run.mentions("tiger"), "{}", run.text());
+}
+
+#[test]
 fn wrong_steps_are_refused_with_the_next_step() {
     let sandbox = Sandbox::new();
-    for file in ["zoo/main.tf", "empty/notes.txt", "a.tfvars", "far/main.tf"] {
+    for file in ["zoo/main.tf", "empty/MAIN.TF", "a.tfvars", "far/main.tf"] {
         sandbox.write(file, "");
     }
     sandbox.write("flat.json", "{}");
+    sandbox.write("cut.tfvars", "note = <<END\nowls\nEND");
     sandbox.write(
         "near/main.tf",
         format!("module \"far\" {{ source = {} }}", json!(sandbox.project().join("far"))),
@@ -226,6 +247,7 @@ fn wrong_steps_are_refused_with_the_next_step() {
         ("refresh zoo", "the first step must be a configuration"),
         ("zoo --var pin", "--var takes NAME=VALUE"),
         ("zoo --var-file absent.tfvars", "absent.tfvars"),
+        ("zoo cut.tfvars", "step 2: Terraform failed, so there is no verdict:\nUnterminated"),
         ("zoo --save-steps absent/steps.json", "name a file in a folder that exists"),
         ("flat.json --save-steps steps.json", "these steps are flat already"),
         ("zoo", "Terraform sent nothing to the provider sdk"),

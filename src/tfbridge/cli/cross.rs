@@ -1,5 +1,6 @@
 //! `tfbridge cross`.
 
+use std::ffi::OsStr;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -118,8 +119,9 @@ impl Cross {
                 stages.extend((!self.plan_only).then_some(Stage::Refresh(input)));
                 continue;
             } else if step.is_dir() {
+                // Terraform passes over MAIN.TF.
                 let is_configuration =
-                    |entry: fs_err::DirEntry| has_extension(&entry.path(), &["tf", "tofu"]);
+                    |entry: fs_err::DirEntry| has_extension(&entry.file_name(), &["tf", "tofu"]);
                 let has_any = fs_err::read_dir(step)?.flatten().any(is_configuration);
                 ensure!(
                     has_any,
@@ -130,7 +132,7 @@ impl Cross {
             } else {
                 fs_err::metadata(step)?;
                 ensure!(
-                    has_extension(step, &["tfvars"]),
+                    has_extension(&step.as_os_str().to_ascii_lowercase(), &["tfvars"]),
                     "{} cannot be a step among folders; give a folder, a .tfvars file or `refresh`",
                     step.display()
                 );
@@ -208,8 +210,8 @@ fn is_refresh(step: &Path) -> bool {
 }
 
 /// With or without `.json` after it.
-fn has_extension(file: &Path, extensions: &[&str]) -> bool {
-    let name = file.to_string_lossy().to_ascii_lowercase();
+fn has_extension(file: &OsStr, extensions: &[&str]) -> bool {
+    let name = file.to_string_lossy();
     name.trim_end_matches(".json").rsplit_once('.').is_some_and(|(_, found)| extensions.contains(&found))
 }
 

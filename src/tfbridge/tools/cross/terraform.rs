@@ -78,8 +78,9 @@ impl<'a> Terraform<'a> {
             let words = words.into_iter().filter_map(Json::as_str).filter(|text| !text.is_empty());
             words.collect::<Vec<_>>().join(": ")
         });
-        let error = failure.map(|stderr| errors.chain([stderr]).collect::<Vec<_>>().join("\n"));
-        Ok((events, error))
+        // After an error in a file of variables, Terraform 1.15 goes on with their defaults and exits with 0.
+        let errors: Vec<_> = errors.chain(failure).collect();
+        Ok((events, (!errors.is_empty()).then(|| errors.join("\n"))))
     }
 
     pub async fn step(&self, step: &Step) -> io::Result<Observation> {

@@ -93,7 +93,7 @@ async fn compare(
         let name = &workspace.setup.name;
         return Err(CrossError::Setup(format!(
             "Terraform sent nothing to the provider {name}, so there is nothing to compare; name one that the \
-             configuration uses"
+             configuration uses. A `provider` block by itself is not even validated: add a resource, and pass --plan-only"
         )));
     }
     let steps: Vec<_> = expected.iter().map(|(step, _)| step.clone()).collect();

@@ -12,6 +12,7 @@ use super::super::terraform::{Entry, Terraform, entries, whole_address};
 use super::super::{CrossError, Observation, Tool, Workspace, interruptible};
 use super::copy::Copy;
 use super::instances::Recording;
+use super::secrets::SecretVariables;
 use super::{Input, Stage, secrets};
 use crate::shim::install::ProviderName;
 use crate::shim::plugin::protocol::Method;
@@ -27,6 +28,8 @@ pub(super) struct Runner<'a> {
     sources: BTreeSet<String>,
     /// Of the configuration that is ready, by block.
     lifecycles: BTreeMap<String, Lifecycle>,
+    /// Likewise, the root's variables that are sensitive or ephemeral.
+    variables: SecretVariables,
     /// The last input that got as far as an apply, and so the one to destroy with.
     applied: Option<Input>,
     /// Why a destroy has failed. It is not tried again.
@@ -49,6 +52,7 @@ impl<'a> Runner<'a> {
             dialect,
             sources,
             lifecycles: BTreeMap::new(),
+            variables: SecretVariables::default(),
             applied: None,
             left: None,
         })
@@ -58,6 +62,7 @@ impl<'a> Runner<'a> {
     pub(super) async fn take(&mut self, stage: &Stage) -> io::Result<Recording> {
         let (workspace, input) = (self.workspace, stage.input());
         interruptible(self.prepare(&input.folder), workspace).await?;
+        self.variables.register_ephemeral(&workspace.redactor, &input.variables);
         let mut recording = Recording { lifecycles: self.lifecycles.clone(), ..Recording::default() };
         if let Stage::Refresh(_) = stage {
             recording.seen = self.run(&["apply", "-auto-approve", "-refresh-only"], &input.variables).await?;
@@ -65,6 +70,9 @@ impl<'a> Runner<'a> {
             let file = workspace.path("plan").to_string_lossy().into_owned();
             recording.seen = self.run(&["plan", "-refresh=false", "-out", &file], &input.variables).await?;
             recording.planning = recording.seen.calls.len();
+            if recording.seen.error.is_some() {
+                self.register_variables(input).await?;
+            }
             succeeded(&recording.seen)?;
             let shown = must(workspace, &mut self.terraform.command(&["show", "-json", &file])).await?;
             recording.plan = json::parse(shown.as_bytes()).map_err(io::Error::other)?;
@@ -74,7 +82,10 @@ impl<'a> Runner<'a> {
             }
             refuse_what_outlasts_the_test(&recording.plan)?;
             self.applied = Some(input.clone());
-            let (applied, planned) = (self.run(&["apply", &file], &[]).await?, recording.seen);
+            // A plan does not keep ephemeral variables. Releases that have none refuse any variable beside a plan.
+            let again = input.variables.iter().filter(|_| !self.variables.ephemeral.is_empty()).cloned();
+            let again: Vec<_> = again.chain([file]).collect();
+            let (applied, planned) = (self.run(&["apply"], &again).await?, recording.seen);
             recording.seen = Observation {
                 calls: [planned.calls, applied.calls].concat(),
                 deferred: planned.deferred,
@@ -85,6 +96,16 @@ impl<'a> Runner<'a> {
         succeeded(&recording.seen)?;
         recording.seen.states = self.terraform.states(&recording.state)?;
         Ok(recording)
+    }
+
+    /// A plan that fails does not tell the sensitive variables, which the provider's complaint may quote.
+    async fn register_variables(&self, input: &Input) -> io::Result<()> {
+        let Some(question) = self.variables.question() else { return Ok(()) };
+        let question = fs_err::File::open(self.workspace.write("question", question)?)?.into_parts().0;
+        let mut console = self.terraform.command(&["console", "-no-color"]);
+        let (printed, _) = self.workspace.finish(console.args(&input.variables).stdin(question)).await?;
+        secrets::register_answer(&self.workspace.redactor, &printed);
+        Ok(())
     }
 
     /// Destroys the provider's resources, and those that need them.
@@ -179,6 +200,7 @@ impl<'a> Runner<'a> {
         let configuration = Configuration::read(&root, self.dialect).map_err(io::Error::other)?;
         self.lifecycles =
             configuration.resources().map(|(block, it)| (block, it.lifecycle.clone())).collect();
+        self.variables = SecretVariables::of(&configuration);
         self.allow_destroy(&configuration)?;
 
         let sources = configuration.modules.values().flat_map(|module| module.sources.values());
