@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::kinds::pair;
-use super::{import, read};
+use super::{config_flag, edit, import, objects, read};
 
 #[test]
 fn nothing_is_overwritten_or_half_imported() {
@@ -43,6 +43,45 @@ fn nothing_is_overwritten_or_half_imported() {
     import(&stack, &terraform, &["--program"]).failure("the project has resources already");
     import(&stack, &terraform, &[]).success();
     stack.preview().changed(&[("second", "delete")]);
+}
+
+#[test]
+fn force_loses_no_program_no_resource_and_no_state() {
+    let (terraform, stack) = pair();
+    let apply = |name: &str, region: &str| {
+        fs_err::remove_file(terraform.state_file()).ok();
+        terraform.config(&json!({
+            "provider": { "sdk": { "region": region } },
+            "resource": { "sdk_thing": { name: { "key": name } }, "terraform_data": { "once": {} } },
+        }));
+        terraform.apply().success();
+    };
+    let flags = ["--provider=./terraform-provider-sdk", "--program", "--force", &config_flag(&terraform)];
+    apply("first", "east");
+    let quiet = import(&stack, &terraform, &flags).success();
+    assert!(!quiet.mentions("protected") && !quiet.mentions("other"), "{}", quiet.text());
+    let first = read(&stack, "Main.yaml");
+
+    apply("second", "west");
+    let (second, file) = (fs_err::read(terraform.state_file()).unwrap(), terraform.state_file());
+    let exported = stack.tfbridge(&["state", "export", "--force", file.to_str().unwrap()]).success();
+    assert!(exported.mentions("sdk_thing.second: the replaced file has an object"), "{}", exported.text());
+    let types: Vec<_> = objects(&terraform.state()).iter().map(|it| it["type"].clone()).collect();
+    assert_eq!(types, ["sdk_thing", "terraform_data"]);
+    fs_err::rename(file.with_extension("tfstate.before-export"), &file).unwrap();
+    assert_eq!(fs_err::read(&file).unwrap(), second);
+
+    stack.write("Pulumi.prod.yaml", "");
+    let run = import(&stack, &terraform, &flags).success();
+    for note in ["they are now protected", "other stacks (prod)", "other values for its settings region"] {
+        assert!(run.mentions(note), "{note} is not in:\n{}", run.text());
+    }
+    assert_eq!(read(&stack, "Main.yaml.before-import"), first);
+    stack.up().failure("protected");
+    edit(&stack, "Main.yaml", "resources:\n", &first[first.find("resources:\n").unwrap()..]);
+    stack.up().success();
+    assert_ne!(stack.resource("first").unwrap()["protect"], true);
+    assert_eq!(terraform.store().keys("thing"), ["first", "second"]);
 }
 
 #[test]

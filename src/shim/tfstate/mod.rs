@@ -44,6 +44,7 @@ pub struct Output {
 }
 
 /// One real thing that a provider manages.
+#[derive(Clone)]
 pub struct Object {
     pub address: ResourceAddress,
     pub provider: ProviderConfig,

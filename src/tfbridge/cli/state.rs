@@ -11,7 +11,7 @@ use crate::shim::tfconfig::{Configuration, Dialect};
 use crate::shim::tfstate;
 use crate::tfbridge::package::source::Source;
 use crate::tfbridge::tools::migrate::{
-    ChosenNames, Exporting, Importing, ProgramOptions, Project, export, import, write_file,
+    ChosenNames, Exporting, Importing, ProgramOptions, Project, export, free_name, import, write_file,
 };
 
 /// Move resources between Terraform's state and a Pulumi stack, without touching them
@@ -195,13 +195,20 @@ impl Export {
             "{} exists; name another file, or pass --force to replace it",
             self.file.display()
         );
+        let old = fs_err::read(&file).unwrap_or_default();
         let exporting = Exporting {
-            previous: fs_err::read(&file).ok().and_then(|bytes| tfstate::State::parse(&bytes).ok()),
+            previous: tfstate::State::parse(&old).ok(),
             project: &enter_project(stack)?,
             sources: self.sources.into_iter().collect(),
             report: terminal_report(),
         };
         let exported = export(&exporting).await?;
+        // What cannot be read may be encrypted state.
+        if exported.forgets || (exporting.previous.is_none() && !old.trim_ascii().is_empty()) {
+            let copy = free_name(&file, "before-export");
+            write_file(&copy, &old, true, false)?;
+            note(format_args!("Kept the old file as {}.", copy.display()));
+        }
         write_file(&file, exported.state.print().as_bytes(), true, self.force)?;
         let resources = count(exported.state.objects.len());
         note(format_args!("Wrote {resources} to {}, with secrets in the clear.", self.file.display()));

@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use serde_json::Value as Json;
 
 use super::chosen::Addresses;
+use super::notes::Notes;
 use super::packages::Packages;
 use super::project::Project;
-use super::{Migrated, names, refuse, sensitive};
+use super::{BUILT_IN, Migrated, names, refuse, sensitive};
 use crate::shim::schema::Kind;
 use crate::shim::tfstate::{Object, Output, ResourceAddress, State};
 use crate::shim::value::{Type, Value, json};
@@ -32,6 +33,8 @@ pub struct Exported {
     pub state: State,
     /// What the user has to look at.
     pub notes: Vec<String>,
+    /// Whether the previous state has objects that this one lacks.
+    pub forgets: bool,
 }
 
 pub async fn export(exporting: &Exporting<'_>) -> Migrated<Exported> {
@@ -100,6 +103,9 @@ async fn translate(stack: &Json, exporting: &Exporting<'_>, packages: &mut Packa
     }
 
     let previous = exporting.previous.as_ref();
+    if let Some(previous) = previous {
+        succeed(previous, &mut exported);
+    }
     for root in resources.iter().filter(|resource| resource["type"] == STACK_TYPE) {
         for (name, value) in decrypted(root, "outputs")?.members() {
             let old = previous.and_then(|state| state.outputs.get(name));
@@ -109,6 +115,27 @@ async fn translate(stack: &Json, exporting: &Exporting<'_>, packages: &mut Packa
     exported.state.serial = previous.map_or(1, |state| state.serial.saturating_add(1));
     exported.state.lineage = previous.map_or_else(|| lineage(resources), |state| state.lineage.clone());
     Ok(exported)
+}
+
+/// Keeps what only Terraform can manage, which it would create again and so run its provisioners. Names the other
+/// objects that the stack lacks: Pulumi has deleted them, or never had them.
+fn succeed(previous: &State, exported: &mut Exported) {
+    let identity = |object: &Object| match object.stored.state.json["id"].as_str() {
+        Some(id) => format!("{} {id}", object.address.type_name),
+        None => object.address.to_string(),
+    };
+    let (kept, mut notes): (HashSet<_>, _) =
+        (exported.state.objects.iter().map(identity).collect(), Notes::default());
+    for object in &previous.objects {
+        if object.provider.source == BUILT_IN {
+            exported.state.objects.push(object.clone());
+        } else if !kept.contains(&identity(object)) {
+            let text = "the replaced file has an object that the stack lacks; if that still exists, Terraform has lost it";
+            notes.about(&object.address.block(), &object.address.to_string(), text);
+            exported.forgets = true;
+        }
+    }
+    exported.notes.extend(notes.into_lines());
 }
 
 fn label(resource: &Json) -> String {

@@ -18,17 +18,13 @@ use super::secrets::Secrets;
 use super::stack::Stack;
 use super::translate::{Material, Target, Translation};
 use super::undo::Undo;
-use super::{MigrateError, Migrated, current, names, refuse};
+use super::{BUILT_IN, MigrateError, Migrated, current, displaced, names, refuse};
 use crate::shim::install::LOCK_FILE;
 use crate::shim::tfconfig::Configuration;
 use crate::shim::tfstate::State;
 use crate::tfbridge::package::source::Report;
-use crate::tfbridge::pulumi::deployment;
 use crate::tfbridge::pulumi::yaml::to_yaml;
 use crate::tfbridge::schema::Language;
-
-/// Part of Terraform's own program, so there is no binary to run.
-const BUILT_IN: &str = "terraform.io/builtin/terraform";
 
 pub struct Importing<'a> {
     pub project: &'a Project,
@@ -177,7 +173,9 @@ async fn prepare<'a>(
     let Target { mut stack, program, addresses, mut notes } = target;
 
     if importing.program.is_some() {
-        files.push(write_program(&program, importing, packages, &mut config, &mut notes)?);
+        let written = write_program(&program, importing, packages, &mut config, &mut notes)?;
+        files.extend(displaced::guard(&written, project, &mut stack, &mut notes)?);
+        files.push(written);
         notes.extend(has_unnamed.then(|| config.stop_naming()).flatten());
     }
     // What an import that was killed has left is no obstacle.
@@ -223,8 +221,8 @@ fn language(importing: &Importing<'_>, stack: &Stack<'_>) -> Migrated<Language> 
             "a YAML program cannot declare components; leave out --components, or use another language",
         );
     }
-    let in_use = settings["resources"].as_object().is_some_and(|entries| !entries.is_empty())
-        || deployment::resources(&stack.export).iter().any(|it| it["provider"].is_string());
+    let in_use =
+        settings["resources"].as_object().is_some_and(|entries| !entries.is_empty()) || stack.has_resources();
     if in_use && !importing.overwrite {
         return refuse(format!(
             "the project has resources already, and {} would take the place of their program; use a new project, or \

@@ -7,6 +7,7 @@ mod chosen;
 mod config;
 mod current;
 mod declared;
+mod displaced;
 mod export;
 mod import;
 mod links;
@@ -26,6 +27,7 @@ mod undo;
 mod written;
 
 pub use chosen::ChosenNames;
+pub use displaced::free_name;
 pub use export::{Exporting, export};
 pub use import::{Importing, ProgramOptions, import};
 pub use project::{Project, write_file};
@@ -33,6 +35,9 @@ pub use project::{Project, write_file};
 use crate::shim::install::InstallError;
 use crate::shim::schema::SchemaError;
 use crate::tfbridge::package::LoadError;
+
+/// Part of Terraform's own program, so there is no binary to run.
+const BUILT_IN: &str = "terraform.io/builtin/terraform";
 
 #[derive(Debug, thiserror::Error)]
 pub enum MigrateError {

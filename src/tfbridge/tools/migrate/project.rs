@@ -13,6 +13,8 @@ use crate::shim::value::json;
 use crate::tfbridge::pulumi::command;
 use crate::tfbridge::pulumi::project_file::ProjectFile;
 
+const CONFIG_EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
+
 pub struct Project {
     pub(super) file: ProjectFile,
     /// `None` for the selected stack.
@@ -41,8 +43,28 @@ impl Project {
 
     /// Where the stack's configuration is, or will be.
     pub(super) fn config_files(&self, stack: &str) -> [PathBuf; 3] {
-        let folder = self.root().join(self.file.settings["stackConfigDir"].as_str().unwrap_or_default());
-        ["yaml", "yml", "json"].map(|extension| folder.join(format!("Pulumi.{stack}.{extension}")))
+        CONFIG_EXTENSIONS.map(|extension| self.config_folder().join(format!("Pulumi.{stack}.{extension}")))
+    }
+
+    fn config_folder(&self) -> PathBuf {
+        self.root().join(self.file.settings["stackConfigDir"].as_str().unwrap_or_default())
+    }
+
+    /// Those that have a file of configuration.
+    pub(super) fn other_stacks(&self, stack: &str) -> Vec<String> {
+        let other = |entry: fs_err::DirEntry| {
+            let file = entry.file_name();
+            let (name, extension) = file.to_str()?.strip_prefix("Pulumi.")?.rsplit_once('.')?;
+            (name != stack && CONFIG_EXTENSIONS.contains(&extension)).then(|| name.to_owned())
+        };
+        let mut names: Vec<_> = fs_err::read_dir(self.config_folder())
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(other)
+            .collect();
+        names.sort();
+        names
     }
 
     /// Without its organization and project, as in a URN.

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde_json::Value as Json;
+
 use super::chosen::{Addresses, ChosenNames};
 use super::config::StackConfig;
 use super::notes::Notes;
@@ -15,7 +17,7 @@ use crate::shim::tfstate::{Module, Object, ProviderConfig};
 use crate::tfbridge::mapping::convert::secrets::mark_sensitive;
 use crate::tfbridge::package::LoadedPackage;
 use crate::tfbridge::pulumi::deployment;
-use crate::tfbridge::pulumi::property::Property;
+use crate::tfbridge::pulumi::property::{Property, exported};
 use crate::tfbridge::resource::inputs::apply_defaults;
 use crate::tfbridge::resource::inputs::settings::{decode, encode};
 
@@ -115,6 +117,12 @@ impl Providers {
     }
 }
 
+/// Those of a provider resource that are not encrypted.
+fn stored_settings(provider: &Json) -> Property {
+    let inputs = provider["inputs"].as_object().into_iter().flatten();
+    Property::object(inputs.filter_map(|(key, it)| Some((key.clone(), exported::read(it)?))))
+}
+
 impl Places<'_, '_> {
     /// Without a `name` it is the default provider. One that the stack has stays as it is.
     fn add(
@@ -132,8 +140,19 @@ impl Places<'_, '_> {
         let is_read = written.is_some();
         let WrittenSettings { mut known, mut computed } =
             written.unwrap_or(WrittenSettings { known: [].into(), computed: Vec::new() });
+        let given = match &name {
+            None => self.config.settings(&mapping.name),
+            Some(_) => self.stack.existing(&urn).map(stored_settings).unwrap_or_default(),
+        };
+        let lost = settings::overruled(entity, &known, &given, existing.is_some() && name.is_none());
+        if !lost.is_empty() {
+            self.notes.add(format!(
+                "{block}: the stack has other values for its settings {}, and keeps them; if they lead to another \
+                 region or account, correct them and run `pulumi up` before any refresh or destroy, or use another stack",
+                lost.join(", ")
+            ));
+        }
         if name.is_none() {
-            let given = self.config.settings(&mapping.name);
             for (key, value) in
                 known.members().iter().filter(|(key, _)| existing.is_none() && given.get(key).is_null())
             {

@@ -22,6 +22,10 @@ use crate::tfbridge::resource::messages::describe;
 /// A provider that cannot reach its service may go on trying for many minutes.
 const PATIENCE: Duration = Duration::from_secs(60);
 
+/// How the names of settings end that hold a credential, as in `secret_key`.
+const CREDENTIALS: [&str; 9] =
+    ["apikey", "credentials", "key", "pass", "passphrase", "passwd", "password", "secret", "token"];
+
 /// What a `provider` block says, in Pulumi's spelling.
 pub(super) struct WrittenSettings {
     pub known: Property,
@@ -47,7 +51,32 @@ pub(super) fn written(
     }
     let mut known = Property::object(known);
     mark_sensitive(&entity.shape, &mut known);
+    mark_credentials(&entity.shape, &mut known);
     WrittenSettings { known, computed }
+}
+
+/// Terraform stores no settings, so a provider need not mark its credentials, and aws does not. Pulumi stores them.
+fn mark_credentials(shape: &Shape, settings: &mut Property) {
+    shape.each_field(settings, &mut |field, value| {
+        let last_word = field.tf_name.rsplit('_').next().unwrap_or_default();
+        if CREDENTIALS.contains(&last_word) && value.as_str().is_some_and(|text| !text.is_empty()) {
+            *value = std::mem::take(value).secret();
+        }
+    });
+}
+
+/// The written settings for which the stack has another value or, if it `is_closed` to new ones, none.
+pub(super) fn overruled(
+    entity: &Entity,
+    written: &Property,
+    given: &Property,
+    is_closed: bool,
+) -> Vec<String> {
+    let spelled =
+        |all: &Property| settings::encode(all, &settings::decode(entity, all), true).to_plain_json();
+    let (ours, theirs) = (spelled(written), spelled(given));
+    let differs = |key: &&String| ours[*key] != theirs[*key] && (is_closed || !theirs[*key].is_null());
+    written.members().keys().filter(differs).cloned().collect()
 }
 
 /// With Terraform's conversions between strings, numbers and booleans. `None` if the value does not fit.
@@ -133,6 +162,33 @@ mod tests {
 
     use super::*;
     use crate::tfbridge::mapping::tests::resource;
+
+    #[test]
+    fn a_credential_is_secret_although_its_provider_does_not_say_so() {
+        let zoo = resource(&json!({
+            "secret_key": "string", "token_file": "string", "use_token": "bool", "login list block max1": {"password": "string"},
+        }));
+        let given = json!({"secretKey": "a", "tokenFile": "b", "useToken": true, "login": {"password": "c"}});
+        let mut settings = Property::from_json(&given);
+        mark_credentials(&zoo.shape, &mut settings);
+        let is_secret =
+            ["secretKey", "tokenFile", "useToken", "login"].map(|key| settings.get(key).has_secret());
+        assert_eq!(is_secret, [true, false, false, true]);
+    }
+
+    #[test]
+    fn only_another_value_overrules_a_setting_and_not_another_spelling() {
+        let zoo = resource(
+            &json!({"port": "number", "region": "string", "tags": ["map", "string"], "zone": "string"}),
+        );
+        let written = Property::from_json(
+            &json!({"port": 80, "region": "east", "tags": {"a": "1", "b": "2"}, "zone": "z"}),
+        );
+        let given =
+            Property::from_json(&json!({"port": "80", "region": "west", "tags": r#"{"b": "2", "a": "1"}"#}));
+        assert_eq!(overruled(&zoo, &written, &given, false), ["region"]);
+        assert_eq!(overruled(&zoo, &written, &given, true), ["region", "zone"]);
+    }
 
     #[test]
     fn written_settings_convert_as_in_terraform() {

@@ -1,4 +1,4 @@
-//! The stack that an import adds to. What it already has stays as it is, and encrypted.
+//! The stack that an import adds to. What it already has stays, and stays encrypted.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -53,6 +53,19 @@ impl<'a> Stack<'a> {
 
     pub(super) fn existing(&self, urn: &str) -> Option<&Json> {
         self.existing.get(urn).map(|&position| &deployment::resources(&self.export)[position])
+    }
+
+    /// Other than providers and components.
+    pub(super) fn has_resources(&self) -> bool {
+        deployment::resources(&self.export).iter().any(|it| it["provider"].is_string())
+    }
+
+    /// The engine takes the flag off again when a program declares the resource without it.
+    pub(super) fn protect_existing(&mut self) {
+        let is_at_risk =
+            |it: &&mut Json| it["provider"].is_string() && it["delete"] != true && it["external"] != true;
+        let resources = self.export["deployment"]["resources"].as_array_mut().into_iter().flatten();
+        resources.filter(is_at_risk).for_each(|resource| resource["protect"] = true.into());
     }
 
     pub(super) fn add(&mut self, resource: &Json) -> Migrated<()> {
