@@ -21,6 +21,9 @@ use crate::tfbridge::pulumi::property::{Property, exported};
 use crate::tfbridge::resource::inputs::apply_defaults;
 use crate::tfbridge::resource::inputs::settings::{decode, encode};
 
+/// How many objects one process plans. A provider may never free what a call took: null 3.3.0 keeps 20 kB of each.
+const SHARE: usize = 1000;
+
 #[derive(Default)]
 pub(super) struct Provider {
     /// How a resource in the stack refers to it.
@@ -32,6 +35,8 @@ pub(super) struct Provider {
     /// Whether it has no others than those, as far as can be told.
     is_complete: bool,
     planner: Option<LoadedPackage>,
+    /// How many it has been asked to plan.
+    objects: usize,
 }
 
 /// By the position of the package and by the `provider` block. Their processes may be running, so end with
@@ -96,14 +101,35 @@ impl Providers {
     }
 
     /// A plan changes nothing, so the default provider can stand in for one whose settings are not known.
+    fn planning(&self, package: usize, block: &ProviderConfig) -> (usize, ProviderConfig) {
+        let default =
+            || ProviderConfig { module: Module::default(), source: block.source.clone(), alias: None };
+        (package, if self.of(package, block).is_complete { block.clone() } else { default() })
+    }
+
     pub(super) fn planner(&self, package: usize, block: &ProviderConfig) -> Option<&LoadedPackage> {
-        let default = || {
-            let block =
-                ProviderConfig { module: Module::default(), source: block.source.clone(), alias: None };
-            self.0.get(&(package, block))?.planner.as_ref()
-        };
-        let own = self.of(package, block);
-        if own.is_complete { own.planner.as_ref() } else { default() }
+        self.0.get(&self.planning(package, block))?.planner.as_ref()
+    }
+
+    /// Counts an object toward its planner's share, and starts the next process when that is full.
+    pub(super) async fn count(
+        &mut self,
+        packages: &Packages,
+        package: usize,
+        block: &ProviderConfig,
+    ) -> Migrated<()> {
+        let key = self.planning(package, block);
+        let Some(provider) = self.0.get_mut(&key).filter(|it| it.planner.is_some()) else { return Ok(()) };
+        provider.objects += 1;
+        // If none can be configured now, the old one goes on.
+        if provider.objects % SHARE == 0
+            && let Ok(next) =
+                settings::configured(packages, &packages.all[package], &provider.settings).await?
+            && let Some(old) = provider.planner.replace(next)
+        {
+            old.mux.shut_down().await;
+        }
+        Ok(())
     }
 
     pub(super) fn settings(&self) -> impl Iterator<Item = (usize, &Property)> {
@@ -208,6 +234,6 @@ impl Places<'_, '_> {
             self.stack.add(&resource)?;
         }
         let reference = existing.unwrap_or_else(|| deployment::reference(&resource));
-        Ok(Provider { reference, node, settings, is_complete, planner: None })
+        Ok(Provider { reference, node, settings, is_complete, planner: None, objects: 0 })
     }
 }

@@ -38,7 +38,7 @@ const PINNED: &str = "set, since no plan could be made; take out those that anot
 pub(super) struct Material<'a> {
     pub objects: &'a [Object],
     pub packages: &'a Packages,
-    pub providers: &'a Providers,
+    pub providers: &'a mut Providers,
     pub configuration: Option<&'a Configuration>,
     pub names: &'a ChosenNames,
     /// Knows the secrets of the whole file.
@@ -95,9 +95,10 @@ impl<'a, 'b> Translation<'a, 'b> {
     }
 
     async fn add(&mut self, position: usize) -> Migrated<()> {
-        let Material { objects, packages, providers, names: chosen, .. } = self.material;
+        let Material { objects, packages, names: chosen, .. } = self.material;
         let (object, block) = (&objects[position], self.order.block(position).to_owned());
         let package = packages.serving(object)?;
+        self.material.providers.count(packages, package, &object.provider).await?;
         let current = current::read(object, &packages.all[package]).await?;
         let (entity, is_current) = (&current.entity, object.deposed.is_none());
         let written = match self.written.take().filter(|(last, _)| *last == block) {
@@ -113,7 +114,9 @@ impl<'a, 'b> Translation<'a, 'b> {
         }
         let outputs = self.outputs(object, &current, &id, &mut derived);
 
-        let (name, provider) = (chosen.of_resource(&object.address), providers.of(package, &object.provider));
+        let name = chosen.of_resource(&object.address);
+        let provider = self.material.providers.of(package, &object.provider);
+        let (provider, provider_node) = (provider.reference.clone(), provider.node);
         let parent = self.component(&object.address.module)?;
         let parent_urn = parent.as_ref().map(|(urn, _)| urn.as_str());
         self.urns[position] = self.target.stack.urn(parent_urn, &entity.token, &name);
@@ -122,7 +125,7 @@ impl<'a, 'b> Translation<'a, 'b> {
             token: entity.token.clone(),
             name: name.clone(),
             parent: parent.as_ref().map(|(_, node)| *node),
-            provider: provider.node,
+            provider: provider_node,
             protect: written.protect && is_current,
             creates_first: object.create_before_destroy,
             ..Node::default()
@@ -149,7 +152,7 @@ impl<'a, 'b> Translation<'a, 'b> {
             "dependencies": urns(&needs.positions),
             // By these the engine finds the dependents to delete before a replacement.
             "propertyDependencies": references.iter().map(|(input, it)| (input, urns(it))).collect::<BTreeMap<_, _>>(),
-            "provider": provider.reference,
+            "provider": provider,
         }))?;
         if is_current {
             let program = &mut self.target.program;
@@ -177,7 +180,7 @@ impl<'a, 'b> Translation<'a, 'b> {
         let Current { entity, resource, stored, value, marked } = current;
         let (object, reach) =
             (&self.material.objects[position], self.links.reach(&self.order, Some(position)));
-        let mut planner = None;
+        let (mut planner, mut validator) = (None, None);
         // No plan starts from a tainted object.
         if let Some(loaded) =
             self.material.providers.planner(package, &object.provider).filter(|_| !object.tainted)
@@ -185,6 +188,8 @@ impl<'a, 'b> Translation<'a, 'b> {
             let (_, resource) = current::resource(loaded, object)?;
             let prior = resource.load(stored.clone(), &mut Diagnostics::default()).await;
             planner = prior.ok().map(|prior| (resource, prior));
+            // The package's own process is never renewed, so it gets no call that this one can take.
+            validator = Some(current::resource(loaded, object)?.1);
         }
         let evidence = Evidence {
             outline: written.outline.as_ref(),
@@ -193,6 +198,7 @@ impl<'a, 'b> Translation<'a, 'b> {
             planner,
         };
         let redactor = &self.material.packages.all[package].loaded.redactor;
+        let resource = validator.as_ref().unwrap_or(resource);
         let mut derived = Importer { entity, resource, redactor }.for_program(value, evidence).await;
         sensitive::mark(&entity.shape, &object.sensitive, &mut derived.inputs);
         let copies = secrets::hide_copies(entity, marked, &self.material.matcher, &mut derived.inputs);
