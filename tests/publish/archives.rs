@@ -155,9 +155,10 @@ fn what_would_not_run_is_refused() {
             "--binary native --platform darwin_arm64",
             "no --binary is for darwin_arm64: native is a program for linux_",
         ),
-        ("--binary stand-in --platform windows_amd64", "stand-in is a script"),
+        ("--binary stand-in --platform windows-amd64,darwin_arm64", "stand-in is a script"),
         ("--binary LICENSE --platform windows_amd64", "LICENSE is no program for Linux, macOS or Windows"),
         ("--binary gone", "gone"),
+        ("--binary bin/terraform-provider-sdk", "is a Terraform provider; --binary takes"),
         ("--binary bin", "bin holds no pulumi-resource-tfbridge-v"),
         (&format!("--binary {cut}"), "cannot be unpacked; download it again"),
         ("--binary pulumi-resource-tfbridge-v0.0.1-linux-amd64.tar.gz", "is no archive of this release"),
@@ -170,7 +171,47 @@ fn what_would_not_run_is_refused() {
     ] {
         package(&sandbox, flags).failure(message);
     }
-    let foreign = sandbox.write("dist/schema.json", "{\n  \"name\": \"mine\"\n}");
-    package(&sandbox, "--binary stand-in").failure("would be overwritten; choose another folder");
-    assert_eq!(fs_err::read_dir(foreign.parent().unwrap()).unwrap().count(), 1);
+    for (file, content) in
+        [("schema.json", r#"{"name":"x","version":"1.0.0"}"#), ("SHA256SUMS", "0a  other.zip")]
+    {
+        let foreign = sandbox.write(format!("dist/{file}"), content);
+        package(&sandbox, "--binary stand-in").failure("would be overwritten; choose another folder");
+        assert_eq!(fs_err::read_dir(foreign.parent().unwrap()).unwrap().count(), 1);
+        fs_err::remove_file(foreign).unwrap();
+    }
+}
+
+#[test]
+fn an_archive_of_an_earlier_schema_is_not_vouched_for() {
+    let sandbox = author("{ source = './bin/terraform-provider-sdk' }");
+    let run = package(&sandbox, "--binary darwin_arm64").success();
+    assert!(run.mentions("darwin_arm64 does not seem to be a build of tfbridge"), "{}", run.text());
+    let manifest = fs_err::read_to_string(sandbox.project().join("tfbridge.toml")).unwrap();
+    sandbox.write("tfbridge.toml", format!("include = ['sdk_thing']\n{manifest}"));
+    let run = package(&sandbox, "--binary stand-in").success();
+    assert!(run.mentions("darwin-arm64.tar.gz has another version or schema"), "{}", run.text());
+    let checked = sandbox.run("sh", &["-c", "cd dist && sha256sum --check SHA256SUMS"]).success();
+    assert_eq!((checked.count(": OK"), checked.mentions("darwin")), (2, false));
+}
+
+#[test]
+fn what_the_packages_users_could_not_install_is_refused() {
+    let sandbox = author("{ source = 'example.test/acme/sdk', version = '1.2.3' }");
+    let archive = package(&sandbox, "--binary stand-in").success().stdout;
+    let hashes = provider_entry(&sandbox, archive.trim())["hashes"].take();
+    let provider = format!("{{ source = 'example.test/acme/sdk', version = '1.2.3', hashes = {hashes} }}");
+    sandbox.write("tfbridge.toml", format!("name = 'zoo'\nversion = '2.1.0'\nprovider = [{provider}]"));
+    sandbox.write(
+        format!("{MIRROR}/darwin_arm64/terraform-provider-sdk_v1.2.3"),
+        program_for("darwin_arm64", ""),
+    );
+    package(&sandbox, "--binary darwin_arm64").failure("add that build's hash");
+
+    let folder = json!(sandbox.project().join("bin"));
+    let overrides =
+        format!("provider_installation {{\ndev_overrides {{ \"example.test/acme/sdk\" = {folder} }}\n}}");
+    sandbox.write(sandbox.path("terraformrc"), overrides);
+    for flags in ["--binary stand-in", "--binary stand-in --bundle"] {
+        package(&sandbox, flags).failure("puts another program in the place of example.test/acme/sdk");
+    }
 }

@@ -69,7 +69,7 @@ pub(super) fn draft(path: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
 }
 
 /// Readers see the old content or the new, never a part.
-pub(super) fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
+pub fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
     let target = if_present(fs_err::canonicalize(path))?.unwrap_or_else(|| path.to_owned());
     fs_err::rename(draft(&target, content)?.into_temp_path().as_ref() as &Path, &target)
 }

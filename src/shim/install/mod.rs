@@ -37,7 +37,7 @@ pub use cache::Cache;
 pub use candidate::Provenance;
 pub use environment::Environment;
 pub use error::InstallError;
-pub use files::temp_file_beside;
+pub use files::{temp_file_beside, write_atomically};
 pub use hash::Hashes;
 pub use installer::{Installer, Reuse, Settings};
 pub use layout::{find_executable, is_executable};

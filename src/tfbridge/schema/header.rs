@@ -13,7 +13,7 @@ use super::{Options, Parameterization, inert};
 use crate::tfbridge::mapping::Package;
 
 /// The engine fills these into a plugin's address.
-const PLACEHOLDERS: [&str; 4] = ["${NAME}", "${VERSION}", "${OS}", "${ARCH}"];
+pub const PLACEHOLDERS: [&str; 4] = ["${NAME}", "${VERSION}", "${OS}", "${ARCH}"];
 
 /// Gradle would take a placeholder for a variable of its own, so those that are known by now are filled in.
 fn own_address(package: &Package) -> Option<String> {
@@ -54,7 +54,7 @@ pub fn write_header(
         ("namespace", about.namespace.clone()),
         ("description", text(&about.description, Some(&description))),
         ("attribution", text(&about.attribution, None)),
-        ("publisher", text(&about.publisher, namespace)),
+        ("publisher", text(&about.publisher, about.namespace.as_deref().or(namespace))),
         ("repository", url(&about.repository).or(repository)),
         ("homepage", url(&about.homepage)),
         ("logoUrl", url(&about.logo_url)),

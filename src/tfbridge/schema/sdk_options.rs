@@ -59,8 +59,7 @@ fn go_major(package: &Package) -> String {
     if major >= 2 { format!("/v{major}") } else { String::new() }
 }
 
-/// The layout of Pulumi's own packages, with the
-/// module in the repository's folder `sdk`.
+/// The layout of Pulumi's own packages, with the module in the repository's folder `sdk`.
 fn own_go_path(package: &Package) -> Option<String> {
     let (about, name) = (package.about(), &package.name);
     let usual = format!("github.com/{}/pulumi-{name}", about.namespace.as_ref()?);

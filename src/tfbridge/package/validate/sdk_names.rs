@@ -10,12 +10,18 @@ type Rule = (fn(&str) -> bool, &'static str);
 
 const NAMESPACE: Rule =
     (is_namespace, "use lower-case letters, digits and single hyphens, as in \"my-company\"");
-const PYTHON: Rule =
-    (is_identifier, "use letters, digits and underscores, as in \"acme_zoo\", since programs import it");
-const NPM: Rule =
-    (is_npm_name, "use lower-case letters, digits and hyphens, as in \"@acme/zoo\" or \"acme-zoo\"");
-const GO: Rule =
-    (is_go_package, "give a path that ends in a name, as in \"github.com/acme/pulumi-zoo/sdk/go/zoo\"");
+const PYTHON: Rule = (
+    |name| is_identifier(name) && name != "pulumi",
+    "use letters, digits and underscores, as in \"acme_zoo\", since programs import it",
+);
+const NPM: Rule = (
+    |name| is_npm_name(name) && name != "@pulumi/pulumi",
+    "use lower-case letters, digits and hyphens, as in \"@acme/zoo\" or \"acme-zoo\"",
+);
+const GO: Rule = (
+    is_go_package,
+    "give a path that ends in a name that is no keyword, as in \"github.com/acme/pulumi-zoo/sdk/go/zoo\"",
+);
 const JAVA: Rule = (is_dotted, "use names with dots between them, as in \"com.acme\"");
 const CSHARP: Rule = (is_dotted, "use a name, or names with dots between them, as in \"Acme.Cloud\"");
 
@@ -62,7 +68,10 @@ fn is_npm_name(name: &str) -> bool {
 
 /// The generator names the Go package after the last part, without its hyphens.
 fn is_go_package(path: &str) -> bool {
-    is_go_path(path) && path.rsplit('/').next().is_some_and(|last| is_identifier(&last.replace('-', "")))
+    let keywords = "break case chan const continue default defer else fallthrough for func go goto if import interface \
+        map package range return select struct switch type var";
+    let is_name = |name: &str| is_identifier(name) && !keywords.split(' ').any(|word| word == name);
+    is_go_path(path) && path.rsplit('/').next().is_some_and(|last| is_name(&last.replace('-', "")))
 }
 
 fn is_dotted(name: &str) -> bool {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
-const LICENCE_NAMES: [&str; 4] = ["licence", "license", "copying", "notice"];
+const LICENCE_NAMES: [&str; 5] = ["licence", "license", "unlicense", "copying", "notice"];
 
 #[derive(Clone)]
 pub enum Content {
@@ -32,16 +32,20 @@ pub fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// Such as `LICENSE`, `LICENSE-MIT` and `notice.txt`, but not `license.go`.
+/// Such as `LICENSE`, `LICENSE-MIT`, `LICENSE.APACHE` and `notice.txt`, but not `license.go` or `license-check.sh`.
+fn is_licence(name: &str) -> bool {
+    let (stem, end) = name.rsplit_once('.').unwrap_or((name, ""));
+    let is_text = ["txt", "md", "rst"].contains(&end) || !end.contains(char::is_lowercase);
+    is_text
+        && stem
+            .split(['-', '_', '.'])
+            .next()
+            .is_some_and(|word| LICENCE_NAMES.contains(&&*word.to_lowercase()))
+}
+
 pub fn licences_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let is_licence = |name: String| {
-        let stem = [".txt", ".md", ".rst"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(&name);
-        LICENCE_NAMES.iter().any(|start| {
-            stem.strip_prefix(start).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
-        })
-    };
     let mut files = files_in(folder)?;
-    files.retain(|file| is_licence(file_name(file).to_lowercase()));
+    files.retain(|file| is_licence(&file_name(file)));
     Ok(files)
 }
 
@@ -64,4 +68,14 @@ pub fn write(out: impl Write, entries: &Entries) -> io::Result<()> {
         archive.append_data(&mut header, path, reader)?;
     }
     archive.into_inner()?.finish()?.flush()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_licence_is_known_by_its_name() {
+        let licences = ["LICENSE", "LICENSE-2.0", "LICENSE.MIT", "LICENSE_APACHE", "UNLICENSE", "notice.txt"];
+        let others = ["license.go", "license-check.sh", "notice-board.png", "licensed.md"];
+        assert_eq!((licences.map(super::is_licence), others.map(super::is_licence)), ([true; 6], [false; 4]));
+    }
 }

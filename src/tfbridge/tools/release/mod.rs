@@ -2,30 +2,29 @@
 
 mod archive;
 mod executable;
+mod folder;
+mod gaps;
 mod programs;
 mod providers;
 
 use std::collections::BTreeMap;
-use std::fmt::Write as _;
-use std::io::{self, Read, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use sha2::{Digest, Sha256};
-use tempfile::{NamedTempFile, TempDir};
+use tempfile::TempDir;
 
-use self::archive::{Content, Entries, file_name, files_in, licences_in};
+use self::archive::{Content, Entries, file_name, licences_in};
 use self::executable::{listed, program_name};
+pub use self::folder::{CHECKSUMS_FILE, SCHEMA_FILE};
 use self::programs::{Program, THIRD_PARTY};
 use self::providers::Provider;
-use crate::shim::install::{Platform, temp_file_beside};
+use crate::shim::install::{Platform, Progress, temp_file_beside, write_atomically};
 use crate::tfbridge::package::source::{Report, Source};
 use crate::tfbridge::package::{CompiledPackage, NamedPlugin, Parameter, UnresolvedManifest};
 
-pub const SCHEMA_FILE: &str = "schema.json";
-pub const CHECKSUMS_FILE: &str = "SHA256SUMS";
 const README_FILE: &str = "README.md";
 const OWN_LICENCE: &str = include_str!("../../../../LICENSE");
 const OWN_LICENCES: &str = "licenses/tfbridge";
@@ -41,12 +40,17 @@ pub struct Contents {
     #[arg(long, value_name = "PATH")]
     binary: Vec<PathBuf>,
     /// Pack only for this platform, as named in a Terraform mirror. May be repeated
-    #[arg(long, value_name = "OS_ARCH", requires = "binary")]
+    #[arg(long, value_name = "OS_ARCH", requires = "binary", value_delimiter = ',', value_parser = platform)]
     platform: Vec<Platform>,
     /// Another platform's build of a provider that the manifest gives by its path, or a folder to search for them.
     /// May be repeated
     #[arg(long, value_name = "PATH")]
     provider_binary: Vec<PathBuf>,
+}
+
+/// An archive's name has a hyphen where a mirror has an underscore.
+fn platform(text: &str) -> Result<Platform, <Platform as std::str::FromStr>::Err> {
+    text.replace('-', "_").parse()
 }
 
 pub struct Release<'a> {
@@ -83,12 +87,12 @@ impl<'a> Release<'a> {
 
     /// Writes everything into `out` and gives the archives. No file is replaced before all are made.
     pub async fn write(&self, out: &Path, schema: &[u8], report: &Report) -> anyhow::Result<Vec<PathBuf>> {
-        let (manifest, schema_file) = (&self.manifest.document.manifest, out.join(SCHEMA_FILE));
-        ensure!(
-            !schema_file.exists() || is_generated(&schema_file)?,
-            "{} is not from tfbridge, and would be overwritten; choose another folder with --out",
-            schema_file.display()
-        );
+        let manifest = &self.manifest.document.manifest;
+        folder::refuse_foreign_files(out, &manifest.name)?;
+        let warn = |text| report(&Progress::Warning(text));
+        for program in self.programs.values() {
+            program.doubt()?.into_iter().for_each(warn);
+        }
         let mut packed_schema = GzEncoder::new(Vec::new(), Compression::default());
         packed_schema.write_all(schema)?;
         let packed_schema = Content::Bytes(packed_schema.finish()?);
@@ -103,10 +107,20 @@ impl<'a> Release<'a> {
             archive::write(&mut draft, &entries)?;
             drafts.push((draft, path));
         }
-        let archives = drafts.into_iter().map(|(draft, path)| persist(draft, &path).map(|()| path));
-        let archives = archives.collect::<anyhow::Result<_>>()?;
-        replace(&schema_file, schema)?;
-        replace(&out.join(CHECKSUMS_FILE), checksums(out)?.as_bytes())?;
+        let mut archives = Vec::new();
+        for (draft, path) in drafts {
+            draft.persist(&path).with_context(|| format!("cannot write {}", path.display()))?;
+            archives.push(path);
+        }
+        write_atomically(&out.join(SCHEMA_FILE), schema)?;
+        let (checksums, stale) = folder::checksums(out, &manifest.name, &start)?;
+        write_atomically(&out.join(CHECKSUMS_FILE), checksums.as_bytes())?;
+        for file in stale {
+            warn(format!(
+                "{} has another version or schema, so {CHECKSUMS_FILE} leaves it out; pack it again, or remove it",
+                file.display()
+            ));
+        }
         Ok(archives)
     }
 
@@ -154,12 +168,11 @@ impl<'a> Release<'a> {
             self.programs.iter().filter(|(_, it)| it.third_party_licences().is_none()).collect();
         let gaps = [
             (
-                manifest.about.plugin_download_url.is_none(),
-                "set `plugin_download_url` under [about], or SDKs will look for the plugin among Pulumi's own".to_owned(),
-            ),
-            (
-                manifest.about.namespace.is_none() && manifest.language.is_empty(),
-                "set `namespace` under [about], or the SDKs will have names that only Pulumi can publish".to_owned(),
+                self.programs.len() == 1,
+                format!(
+                    "this is for {} alone; give --binary the archives of tfbridge's release",
+                    listed(self.programs.keys())
+                ),
             ),
             (self.licences.is_empty(), "put a LICENSE file beside the manifest".to_owned()),
             (
@@ -170,37 +183,7 @@ impl<'a> Release<'a> {
                 ),
             ),
         ];
-        gaps.into_iter().filter_map(|(is_open, advice)| is_open.then_some(advice)).collect()
+        let open = gaps.into_iter().filter_map(|(is_open, advice)| is_open.then_some(advice));
+        gaps::of_manifest(&manifest.about, &manifest.language).into_iter().chain(open).collect()
     }
-}
-
-/// Every schema that tfbridge writes starts so, and has no white space.
-fn is_generated(file: &Path) -> io::Result<bool> {
-    let mut head = Vec::new();
-    fs_err::File::open(file)?.take(1024).read_to_end(&mut head)?;
-    Ok(head.starts_with(br#"{"name":""#) && memchr::memmem::find(&head, br#"","version":""#).is_some())
-}
-
-/// Of every plugin archive in the folder, so that a release can be gathered from several runs.
-fn checksums(folder: &Path) -> io::Result<String> {
-    let mut lines = String::new();
-    for file in files_in(folder)? {
-        let name = file_name(&file);
-        if name == SCHEMA_FILE || (name.starts_with("pulumi-resource-") && name.ends_with(".tar.gz")) {
-            let mut hasher = Sha256::new();
-            io::copy(&mut fs_err::File::open(&file)?, &mut hasher)?;
-            let _ = writeln!(lines, "{}  {name}", hex::encode(hasher.finalize()));
-        }
-    }
-    Ok(lines)
-}
-
-fn replace(path: &Path, content: &[u8]) -> anyhow::Result<()> {
-    let mut draft = temp_file_beside(path, false)?;
-    draft.write_all(content)?;
-    persist(draft, path)
-}
-
-fn persist(draft: NamedTempFile, path: &Path) -> anyhow::Result<()> {
-    draft.persist(path).map(drop).with_context(|| format!("cannot write {}", path.display()))
 }

@@ -9,12 +9,14 @@ use flate2::read::GzDecoder;
 
 use super::archive::{file_name, files_in};
 use super::executable::{Format, listed};
-use crate::shim::install::Platform;
+use crate::shim::install::{EXECUTABLE_PREFIX, Platform};
 use crate::tfbridge::package::{OWN_NAME, VERSION};
 
 /// scripts/release.py puts the licences of the crates into this file, beside the programs.
 pub const THIRD_PARTY: &str = "THIRD-PARTY-LICENSES";
 const ARCHIVE_END: &str = ".tar.gz";
+/// Every build reads this variable.
+const MARK: &[u8] = b"TFBRIDGE_SCHEMA_CACHE";
 
 #[derive(Clone)]
 pub struct Program {
@@ -26,6 +28,15 @@ pub struct Program {
 impl Program {
     pub fn third_party_licences(&self) -> Option<PathBuf> {
         Some(self.file.with_file_name(THIRD_PARTY)).filter(|file| file.is_file())
+    }
+
+    /// Only a warning, since a program may be compressed, or start the real one.
+    pub fn doubt(&self) -> io::Result<Option<String>> {
+        let content = fs_err::read(&self.file)?;
+        let is_ours = content.starts_with(b"#!") || memchr::memmem::find(&content, MARK).is_some();
+        let advice = "unless it starts one, the plugin will not work";
+        Ok((!is_ours)
+            .then(|| format!("{} does not seem to be a build of tfbridge; {advice}", self.given.display())))
     }
 }
 
@@ -45,6 +56,11 @@ pub fn find(
     }
     let (mut programs, mut seen) = (BTreeMap::new(), Vec::new());
     for (position, given) in files.into_iter().enumerate() {
+        ensure!(
+            !file_name(&given).starts_with(EXECUTABLE_PREFIX),
+            "{} is a Terraform provider; --binary takes a build of tfbridge, and --provider-binary a provider's",
+            given.display()
+        );
         let is_release = file_name(&given).ends_with(ARCHIVE_END);
         let file =
             if is_release { unpack(&given, &scratch.join(position.to_string()))? } else { given.clone() };

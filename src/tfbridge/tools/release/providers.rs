@@ -6,7 +6,7 @@ use anyhow::{Context, bail, ensure};
 
 use super::archive::{Content, Entries, file_name, files_in, licences_in};
 use super::executable::{Format, program_name};
-use crate::shim::install::{Constraint, Platform, ProviderBuild, parse_version};
+use crate::shim::install::{Constraint, Platform, ProviderBuild, is_executable, parse_version};
 use crate::tfbridge::package::source::{Located, ProjectInstaller, Report, Request, Source};
 
 /// One of the manifest's providers.
@@ -37,7 +37,14 @@ pub fn assign_builds(providers: &mut [Provider], paths: &[PathBuf]) -> anyhow::R
             );
             // A build tool leaves zip files and checksums of the same name.
             if let format @ Format::Native(_) = Format::of_file(&file)? {
-                owner.builds.push((file, format));
+                let real = fs_err::canonicalize(&file)?;
+                if !owner
+                    .builds
+                    .iter()
+                    .any(|(known, _)| fs_err::canonicalize(known).is_ok_and(|it| it == real))
+                {
+                    owner.builds.push((file, format));
+                }
                 found = true;
             }
         }
@@ -59,6 +66,14 @@ impl Provider {
         entries: &mut Entries,
         report: &Report,
     ) -> anyhow::Result<Source> {
+        if let Source::Remote { url, .. } = &self.source {
+            let (project, build) = self.build(platform, report).await?;
+            ensure!(
+                !project.has_stand_in(&build.address)?,
+                "dev_overrides or TF_REATTACH_PROVIDERS puts another program in the place of {url}, which the \
+                 package's users would not have; take that setting away, or give the provider by its path"
+            );
+        }
         let (binary, beside) = match &self.source {
             Source::Local { .. } => {
                 let own = self.locate(report).await?;
@@ -73,7 +88,10 @@ impl Provider {
                 let binary = self.install(platform, report).await?;
                 // A release comes with its licence, and perhaps with helpers.
                 let beside = files_in(binary.parent().unwrap_or(Path::new("")))?.into_iter();
-                let beside = beside.filter(|it| *it != binary).map(|it| (it.clone(), Content::Program(it)));
+                let content = |file: PathBuf| {
+                    if is_executable(&file) { Content::Program(file) } else { Content::File(file) }
+                };
+                let beside = beside.filter(|it| *it != binary).map(|it| (it.clone(), content(it)));
                 let beside: Vec<_> = beside.collect();
                 (binary, beside)
             }
@@ -102,6 +120,10 @@ impl Provider {
     }
 
     fn build_for(&self, platform: &Platform, own: PathBuf) -> anyhow::Result<PathBuf> {
+        // The schema is that of this one.
+        if matches!(Format::of_file(&own)?, Format::Native(platforms) if platforms.contains(platform)) {
+            return Ok(own);
+        }
         let mut fitting =
             self.builds.iter().filter(|(_, format)| format.runs_on(platform)).map(|(file, _)| file);
         match (fitting.next(), fitting.next()) {
@@ -114,7 +136,7 @@ impl Provider {
 
     async fn locate(&self, report: &Report) -> anyhow::Result<PathBuf> {
         match self.source.locate(report.clone()).await? {
-            Located::Binary(binary) => Ok(binary),
+            Located::Binary(binary) | Located::Installed(binary, _) => Ok(binary),
             Located::Reattach { .. } => bail!(
                 "the provider {} is reattached, so there is no binary to pack; unset TF_REATTACH_PROVIDERS",
                 self.source.name()
@@ -134,10 +156,17 @@ impl Provider {
 
     /// The source with hashes that also vouch for the platform's build.
     async fn pinned(&self, platform: &Platform, report: &Report) -> anyhow::Result<Source> {
-        if self.has_own_hashes || *platform == Platform::current() {
+        if *platform == Platform::current() {
             return Ok(self.source.clone());
         }
-        let (project, ProviderBuild { address, version, platform }) = self.build(platform, report).await?;
+        let (project, build) = self.build(platform, report).await?;
+        if let (true, Source::Remote { hashes, .. }) = (self.has_own_hashes, &self.source) {
+            project.install(&build, &hashes.iter().collect()).await.with_context(|| {
+                format!("the plugin for {platform} could not install its provider; add that build's hash to the manifest's `hashes`, or take them out")
+            })?;
+            return Ok(self.source.clone());
+        }
+        let ProviderBuild { address, version, platform } = build;
         let request = Request {
             constraint: Constraint::exactly(version),
             platforms: vec![platform],
