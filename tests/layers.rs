@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 /// Lowest first. A module may use those in earlier groups, and `tfbridge` may use all of `shim`.
 const SHIM: &[&[&str]] = &[
-    &["value", "encoding", "variables"],
+    &["value", "encoding", "variables", "threads"],
     &["schema", "install", "tfconfig"],
     &["plan", "diagnostics", "redact"],
     &["provider"],

@@ -52,6 +52,11 @@ impl<'a> Resource<'a> {
         self.provider.validate(Kind::Resource, self.name, config, diags).await
     }
 
+    /// As [`store`](Self::store), for one who keeps the state in a form of its own.
+    pub fn store_all_but_state(&self, instance: &Instance) -> Stored {
+        self.store(&Instance { state: Value::Null, ..instance.clone() })
+    }
+
     pub fn store(&self, instance: &Instance) -> Stored {
         let versioned = |schema: &Schema, value| Versioned {
             version: schema.version,
@@ -204,10 +209,10 @@ impl<'a> Resource<'a> {
             }
             failure = self.require("result", faults, diags).err();
         }
-        let state = self
-            .schema
-            .block
-            .rewrite(&state.unknowns_as_null(), &|field, _| field.write_only.then_some(Value::Null));
+        let (block, mut state) = (&self.schema.block, state.unknowns_as_null());
+        if block.has_secrets {
+            state = block.rewrite(&state, &|field, _| field.write_only.then_some(Value::Null));
+        }
         let identity = applied.instance.identity.unknowns_as_null();
         Ok(ApplyOutcome {
             instance: Instance { state, identity, private: applied.instance.private },

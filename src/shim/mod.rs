@@ -15,6 +15,7 @@ pub mod redact;
 pub mod schema;
 pub mod tfconfig;
 pub mod tfstate;
+pub mod threads;
 pub mod value;
 pub mod variables;
 

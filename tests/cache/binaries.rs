@@ -7,6 +7,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use aho_corasick::AhoCorasick;
+use pulumi_tfbridge::shim::install::Platform;
 use pulumi_tfbridge::shim::plugin::handshake::COOKIE;
 use serde_json::json;
 
@@ -58,6 +59,37 @@ async fn a_binary_rebuilt_with_its_size_and_time_kept_is_noticed() {
     // This plugin holds the old schema, and has yet to start the provider.
     let refusal = running.configure(&json!({})).await.unwrap_err();
     assert!(refusal.contains("changed during this run"), "{refusal}");
+}
+
+#[test]
+fn an_installed_binary_is_known_in_another_job_until_it_is_changed() {
+    let (mut sandbox, source) = (sandbox(), "example.test/acme/raw");
+    let mirrored = format!("mirror/{source}/1.0.0/{}/terraform-provider-raw", Platform::current());
+    sandbox.link(mirrored, &tools::fixture("raw"));
+    let mirror = json!(sandbox.project().join("mirror"));
+    sandbox.write(
+        "../terraformrc",
+        format!("provider_installation {{\nfilesystem_mirror {{ path = {mirror} }}\n}}"),
+    );
+    sandbox.envs([("GITHUB_RUN_ID", "1"), ("RAW_ACCESS_TOKEN", "first")]);
+    sandbox.tfbridge(&["install", source]).success();
+    let binary =
+        walkdir::WalkDir::new(sandbox.path("home")).into_iter().map(|entry| entry.unwrap().into_path());
+    let binary = binary.filter(|file| file.ends_with("terraform-provider-raw")).last().unwrap();
+    settle(&binary);
+    let schema = load(&sandbox, source).fresh();
+
+    // It rounds the files' times.
+    sandbox
+        .run("sh", &["-c", "cd .. && tar -cf job.tar home cache && rm -r home cache && tar -xf job.tar"])
+        .success();
+    sandbox.envs([("GITHUB_RUN_ID", "2"), ("RAW_ACCESS_TOKEN", "second"), ("RUNNER_NAME", "new")]);
+    assert_eq!(load(&sandbox, source).cached(), schema);
+
+    // The package no longer has its hash, so it is installed again.
+    rebuild_in_place(&binary);
+    assert_eq!(load(&sandbox, source).cached(), schema);
+    assert!(fs_err::read(binary).unwrap() == fs_err::read(tools::fixture("raw")).unwrap());
 }
 
 #[test]

@@ -14,6 +14,27 @@ const SLOW_APPLIES: usize = 64;
 /// Only there to end a test that hangs.
 const PATIENCE: Duration = Duration::from_secs(300);
 
+/// A provider dies with the thread that starts it, and a thread for large calls ends after ten idle seconds.
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_provider_that_a_large_call_starts_belongs_to_the_serving_thread() {
+    let sandbox = sandbox();
+    let provider = sandbox.link_provider("fw", &tools::fixture("fw"));
+    let parents = async |label: String| {
+        let session = plugin(&sandbox, &provider).await;
+        session.check(&session.urn("Thing", "it"), properties(&json!({ "label": label }))).await;
+        let mut threads = crate::files(format!("/proc/{}/task", session.process.pid()).as_ref());
+        threads.sort_by_key(|thread| (thread.as_os_str().len(), thread.clone()));
+        let has_children =
+            |thread: &std::path::PathBuf| !fs_err::read(thread.join("children")).unwrap().is_empty();
+        (threads.iter().position(has_children), threads.len())
+    };
+    // With the schema cached, the first call starts the provider.
+    crate::load(&sandbox, &provider).fresh();
+    let (small, large) = (parents("a".into()).await, parents("a".repeat(1 << 20)).await);
+    assert!(small.0.is_some() && small.0 == large.0 && small.1 < large.1, "{small:?} {large:?}");
+}
+
 #[tokio::test]
 async fn other_calls_are_answered_while_applies_wait() {
     let sandbox = sandbox();

@@ -26,8 +26,10 @@ fn sandbox() -> Sandbox {
     sandbox
 }
 
+/// All but the cache's indexes of variables.
 fn files(folder: &Path) -> Vec<PathBuf> {
-    fs_err::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path()).collect()
+    let all = fs_err::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+    all.filter(|file| !file.to_string_lossy().ends_with(".index.tfschema")).collect()
 }
 
 /// A package's schema, and whether the provider was asked for its own.

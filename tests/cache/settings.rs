@@ -16,9 +16,16 @@ fn each_environment_has_its_own_entry() {
 
     // These differ from run to run, and mean nothing to a schema.
     sandbox.envs([("PULUMI_CONFIG", "{}"), ("OLDPWD", "/"), ("SHLVL", "3")]);
+    // The binary has no such names in it.
+    sandbox.envs([("NIGHTLY_JOB", "17"), ("IMAGE_TAG", "true")]);
     assert_eq!(load(&sandbox, &provider).cached(), awkward);
     sandbox.remove_env("FIXTURE_AWKWARD");
     assert_eq!(load(&sandbox, &provider).cached(), plain);
+    // It has this one, which the index has yet to learn.
+    for count in ["1", "2"] {
+        sandbox.env("FIXTURE_PADDING", count);
+        assert_ne!(load(&sandbox, &provider).fresh(), plain);
+    }
 }
 
 async fn configure(sandbox: &Sandbox, settings: &Value) -> Result<(), String> {

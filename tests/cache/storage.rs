@@ -64,7 +64,7 @@ fn a_folder_that_cannot_be_written_is_done_without() {
     load(&sandbox, &provider).fresh();
     fs_err::set_permissions(&read_only, PermissionsExt::from_mode(0o555)).unwrap();
     assert_eq!(load(&sandbox, &provider).cached(), schema);
-    sandbox.env("ANOTHER", "entry");
+    sandbox.env("RAW_ANOTHER", "entry");
     assert_eq!(load(&sandbox, &provider).fresh(), schema);
     fs_err::set_permissions(&read_only, PermissionsExt::from_mode(0o755)).unwrap();
 

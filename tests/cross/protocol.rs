@@ -204,7 +204,7 @@ fn functions_get_the_same_bytes_and_give_the_same_results() {
                 rpc::InvokeRequest { tok: format!("fw:index/{name}:{name}"), args: encode(arguments) };
             let returned = engine.client().invoke(request).await.unwrap().into_inner().r#return;
             results
-                .push(Property::Object(wire::decode(returned.unwrap_or_default()).unwrap()).to_plain_json());
+                .push(Property::Object(wire::decode(&returned.unwrap_or_default()).unwrap()).to_plain_json());
         }
         engine.stop().await;
         let mut found = workspace.take_calls().unwrap();

@@ -61,7 +61,7 @@ pub fn encode(object: &Value) -> Bytes {
 }
 
 fn decode(bytes: Option<Bytes>) -> Value {
-    bytes.map_or(Value::Null, |bytes| json_of(&Property::Object(wire::decode(bytes).unwrap())))
+    bytes.map_or(Value::Null, |bytes| json_of(&Property::Object(wire::decode(&bytes).unwrap())))
 }
 
 /// A resource as the engine would store it, and its options.

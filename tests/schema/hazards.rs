@@ -1,7 +1,7 @@
 //! Names that Pulumi's generators break on: mended in the schema, or warned of.
 
 use pulumi_tfbridge::tfbridge::mapping::overrides::Overrides;
-use pulumi_tfbridge::tfbridge::schema::{Language, Parameterization, Sdk, hazards};
+use pulumi_tfbridge::tfbridge::schema::{Language, Sdk, hazards};
 use serde_json::{Value, json};
 
 use crate::support::{Run, Stack, tools};
@@ -78,7 +78,7 @@ fn csharp_renames_only_what_it_cannot_have() {
 }
 
 #[test]
-fn a_package_that_is_too_large_for_go_shares_its_types_there() {
+fn a_package_that_is_too_large_for_one_module_is_told_the_ways_out() {
     let mut block = json!({"attributes": {"leaf": {"type": "string", "optional": true}}});
     for _ in 0..5 {
         let inner = json!({"nesting_mode": "single", "block": block});
@@ -86,20 +86,19 @@ fn a_package_that_is_too_large_for_go_shares_its_types_there() {
     }
     let provider = json!({"resource_schemas": {"x_tree": {"block": block}}});
     let package = invented::package("x", &provider, Overrides::default());
-    assert!(
-        hazards(&package, added(None))[0]
-            .starts_with("66429 nested types are too many to compile in Go; add")
-    );
+    for language in [None, Some(Language::Python), Some(Language::Yaml)] {
+        let warning = hazards(&package, added(language)).concat();
+        assert!(warning.starts_with("the package has 66429 nested types in one module"), "{warning}");
+        assert!(warning.contains("`--modules`") && warning.contains("`tfbridge adopt`"), "{warning}");
+    }
     assert_eq!(hazards(&package, Sdk { shares_types: true, ..added(None) }), [""; 0]);
-    assert_eq!(hazards(&package, added(Some(Language::Python))), [""; 0]);
 
-    let language = Some(Language::Go);
-    let base = Parameterization {
-        plugin: "p",
-        plugin_version: "1.0.0",
-        download_url: None,
-        parameter: &[],
-        language,
+    let provider =
+        json!({"resource_schemas": (0..501).map(|n| (format!("x_pen_a{n}"), json!({}))).collect::<Value>()});
+    let warnings = |modules, language| {
+        let package = invented::package("x", &provider, Overrides { modules, ..Overrides::default() });
+        hazards(&package, Sdk { shares_types: true, ..added(Some(language)) }).concat()
     };
-    assert_eq!(invented::members(&invented::schema_with(&package, Some(base), false)["types"]).count(), 5);
+    assert!(warnings(false, Language::Go).starts_with("the package has 501 resources and functions"));
+    assert_eq!([warnings(true, Language::Go), warnings(false, Language::Yaml)], ["", ""]);
 }

@@ -8,7 +8,7 @@ use pulumi_tfbridge::shim::schema::{
 use pulumi_tfbridge::shim::value::Type;
 use pulumi_tfbridge::tfbridge::mapping::overrides::Overrides;
 use pulumi_tfbridge::tfbridge::mapping::{Filter, Naming, Package};
-use pulumi_tfbridge::tfbridge::schema::{Options, Parameterization, Texts, write_schema};
+use pulumi_tfbridge::tfbridge::schema::{Options, Texts, write_schema};
 use serde_json::Value;
 
 pub fn package(name: &str, provider: &Value, overrides: Overrides) -> Package {
@@ -30,16 +30,8 @@ pub fn package(name: &str, provider: &Value, overrides: Overrides) -> Package {
 }
 
 pub fn pulumi_schema(package: &Package, share_types: bool) -> Value {
-    schema_with(package, None, share_types)
-}
-
-pub fn schema_with(
-    package: &Package,
-    parameterization: Option<Parameterization<'_>>,
-    share_types: bool,
-) -> Value {
     let mut json = Vec::new();
-    let options = Options { parameterization, address: None, share_types, texts: &Texts::new() };
+    let options = Options { parameterization: None, address: None, share_types, texts: &Texts::new() };
     write_schema(package, &options, &mut json).unwrap();
     serde_json::from_slice(&json).unwrap()
 }

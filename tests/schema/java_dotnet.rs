@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::binder::{LARGE, SMALL};
 use crate::sdks::{check_and_destroy, checkout};
 use crate::support::{Plugin, Run, Sandbox, Stack, WebServer, tools};
-use crate::{any_provider, odd};
+use crate::{any_provider, modules, odd};
 
 fn stack() -> Stack {
     let mut stack = Stack::new();
@@ -81,18 +81,23 @@ fn generate(stack: &Stack, mut schema: Value, language: &str) -> PathBuf {
 /// With the cure of each warning, as a user would apply it. `TFBRIDGE_PROVIDERS` may name other providers.
 #[expect(clippy::print_stdout, reason = "the run is long")]
 fn every_sdk_compiles(language: &str, compile: fn(&Sandbox, &Path) -> Run) {
-    let all = format!("odd sdk fw raw {SMALL} {LARGE}");
+    let all = format!("odd words sdk fw raw {SMALL} {LARGE}");
     let names = std::env::var("TFBRIDGE_PROVIDERS").unwrap_or(all);
     let mut failures = Vec::new();
     for name in names.split([' ', ',']) {
         let (stack, mut cures) = (stack(), Vec::new());
         let schema = if name == "odd" {
             odd::schema()
+        } else if name == "words" {
+            modules::awkward_schema()
         } else {
             let binary = any_provider(name);
             let mut words = vec!["schema", binary.to_str().unwrap(), "--language", language];
-            words.extend((name == "aws").then_some("--share-types"));
-            let first = stack.tfbridge(&words).success();
+            let mut first = stack.tfbridge(&words).success();
+            if first.mentions("Add `--modules`") {
+                words.push("--modules");
+                first = stack.tfbridge(&words).success();
+            }
             let warnings = first.stderr.lines().filter(|line| line.contains("does not compile"));
             cures.extend(
                 warnings.flat_map(|line| line.split('`').nth(1).unwrap().split(' ')).map(str::to_owned),

@@ -7,6 +7,7 @@ mod cli;
 mod hazards;
 mod invented;
 mod java_dotnet;
+mod modules;
 mod names;
 mod odd;
 mod peer;

@@ -5,14 +5,14 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::odd;
 use crate::support::{Run, Stack, is_secret, reveal, tools};
+use crate::{modules, odd};
 
 pub fn checkout(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
 }
 
-/// A project with the language's program, and the SDKs of `fw` and `odd` in folders of those names.
+/// A project with the language's program, and the SDKs of `fw`, `odd` and `words` in folders of those names.
 fn project(language: &str, generator: &str, flags: &[&str]) -> Stack {
     let stack = Stack::new();
     for file in
@@ -22,10 +22,11 @@ fn project(language: &str, generator: &str, flags: &[&str]) -> Stack {
     }
     // An SDK holds its provider's path, and with this one it is the same in each run.
     let fw = stack.add_package(&[&[tools::fixture("fw").to_str().unwrap()], flags].concat());
-    for (name, schema) in [("fw", fw), ("odd", odd::schema())] {
+    for (name, schema) in [("fw", fw), ("odd", odd::schema()), ("words", modules::awkward_schema())] {
         let file = stack.write(stack.path("schema.json"), schema.to_string());
         // Only the Go SDK of a parameterized package comes with the folder of its module.
-        let folder = if (generator, name) == ("go", "odd") { "odd/odd" } else { name };
+        let folder =
+            &if generator == "go" && name != "fw" { format!("{name}/{name}") } else { name.to_owned() };
         stack.run(tools::program("pulumi-codegen"), &[generator, file.to_str().unwrap(), folder]).success();
     }
     stack
@@ -62,15 +63,18 @@ fn python() {
     let mut stack = project("python", "python", &[]);
     stack.program(json!({"runtime": "python"}));
     // What pip would install: an SDK asks for its own version when it is imported.
-    for name in ["fw", "odd"] {
+    for name in ["fw", "odd", "words"] {
         let metadata = format!("Metadata-Version: 2.1\nName: pulumi_{name}\nVersion: 0.0.0\n");
         stack.write(format!("{name}/pulumi_{name}-0.0.0.dist-info/METADATA"), metadata);
     }
-    let path = std::env::join_paths(["fw", "odd"].map(|name| stack.project().join(name))).unwrap();
+    let path = std::env::join_paths(["fw", "odd", "words"].map(|name| stack.project().join(name))).unwrap();
     stack.envs([("PYTHONPATH", &path), ("MYPYPATH", &path)]);
 
     let python = tools::program("python");
     stack.run(&python, &["-W", "error::SyntaxWarning", "-m", "compileall", "-q", "fw", "odd"]).success();
+    let load = "import pkgutil, pulumi_words as w; [__import__(m.name) for m in pkgutil.walk_packages(w.__path__, 'pulumi_words.')]; \
+        w.lambda_.Function, w.configsvc.Rule, w.s3.S3Object";
+    stack.run(&python, &["-c", load]).success();
     let show = "import pulumi_odd as odd; odd.yard.Shed; print(odd.Texts.note.__doc__)";
     assert!(stack.run(&python, &["-c", show]).success().mentions("Needs maxSize. */ ) \"\"\" ) '''"));
     let cache = format!("--cache-dir={}/mypy", env!("CARGO_TARGET_TMPDIR"));
@@ -121,13 +125,12 @@ fn go_build(stack: &Stack, sdk: &str, builds: &[&[&str]]) {
 }
 
 #[test]
-#[ignore = "needs more than 18 GB of memory"]
-fn huge_the_go_sdk_of_aws_compiles() {
+#[ignore = "slow"]
+fn slow_the_go_sdk_of_aws_compiles() {
     let stack = Stack::new();
     stack.program(json!({"runtime": "go"}));
     let aws = tools::provider("aws");
-    let described = stack.tfbridge(&["schema", aws.to_str().unwrap(), "--out", "schema.json"]).success();
-    assert!(described.mentions("equal ones are shared"), "{}", described.text());
+    stack.tfbridge(&["schema", aws.to_str().unwrap(), "--modules", "--out", "schema.json"]).success();
     stack.run(tools::program("pulumi-codegen"), &["go", "schema.json", "aws"]).success();
     go_build(&stack, "aws", &[&["./aws/..."]]);
 }
@@ -136,7 +139,11 @@ fn huge_the_go_sdk_of_aws_compiles() {
 fn go() {
     let mut stack = project("go", "go", &["--language", "go"]);
     let program = concat!(env!("CARGO_TARGET_TMPDIR"), "/go-program");
-    go_build(&stack, "fw", &[&["./odd/...", "./fw/..."], &["-ldflags=-s -w", "-o", program, "."]]);
+    go_build(
+        &stack,
+        "fw",
+        &[&["./odd/...", "./words/...", "./fw/..."], &["-ldflags=-s -w", "-o", program, "."]],
+    );
     let outputs = check_and_destroy(&stack, stack.run(program, &[]));
     assert_eq!(outputs["joined"], "a-b");
     assert!(outputs["plainForm"].as_str().unwrap().contains("consider using the output-versioned variant"));

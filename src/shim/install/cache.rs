@@ -5,7 +5,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use semver::Version;
 use serde::{Deserialize, Serialize};
@@ -31,14 +31,57 @@ struct Receipt {
 struct Stamp {
     path: String,
     size: u64,
+    /// In nanoseconds.
     modified: String,
+    #[serde(default)]
+    inode: Option<Inode>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+struct Inode {
+    number: u64,
+    created: SystemTime,
+    /// It moves with every write, and no program can set it back.
+    changed: (i64, i64),
+}
+
+impl Inode {
+    #[cfg(unix)]
+    fn of(file: &std::fs::Metadata) -> Option<Self> {
+        use std::os::unix::fs::MetadataExt;
+        Some(Self {
+            number: file.ino(),
+            created: file.created().ok()?,
+            changed: (file.ctime(), file.ctime_nsec()),
+        })
+    }
+
+    #[cfg(not(unix))]
+    fn of(_: &std::fs::Metadata) -> Option<Self> {
+        None
+    }
+}
+
+impl Stamp {
+    /// Whether `now` is the same file untouched, or a copy that has kept its time, as `tar` does to the second.
+    fn holds_for(&self, now: &Self) -> bool {
+        let is_rewritten = self.inode.as_ref().zip(now.inode.as_ref()).is_some_and(|(then, now)| {
+            (then.number, then.created) == (now.number, now.created) && then.changed != now.changed
+        });
+        let is_rounded = now.modified.strip_suffix("000000000").is_some_and(|seconds| {
+            self.modified.len() == now.modified.len() && self.modified.starts_with(seconds)
+        });
+        (&self.path, self.size) == (&now.path, now.size)
+            && (self.modified == now.modified || is_rounded)
+            && !is_rewritten
+    }
 }
 
 fn stamps(folder: &Path) -> io::Result<Vec<Stamp>> {
     let stamp = |(path, file): (String, PathBuf)| {
         let metadata = fs_err::metadata(file)?;
         let modified = metadata.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
-        Ok(Stamp { path, size: metadata.len(), modified: modified.to_string() })
+        Ok(Stamp { path, size: metadata.len(), modified: modified.to_string(), inode: Inode::of(&metadata) })
     };
     files_below(folder)?.into_iter().map(stamp).collect()
 }
@@ -114,8 +157,14 @@ impl Cache {
         let missing = if folder.exists() { Miss::Damaged("its binary is missing") } else { Miss::Absent };
         let executable = find_executable(&folder, package.address.name()).ok().flatten().ok_or(missing)?;
         let files = stamps(&folder).map_err(|_| UNREADABLE)?;
+        let holds = |then: &[Stamp]| {
+            then.len() == files.len() && then.iter().zip(&files).all(|(then, now)| then.holds_for(now))
+        };
         let receipt = match self.receipt(package) {
             Ok(Some(receipt)) if receipt.files == files => receipt,
+            Ok(Some(receipt)) if holds(&receipt.files) => {
+                self.record(package, Receipt { files, ..receipt }, true)
+            }
             Err(miss) if pins.is_empty() => return Err(miss),
             stale => self.rehash(package, stale, files, pins)?,
         };
@@ -131,7 +180,7 @@ impl Cache {
         })
     }
 
-    /// For a package without a sound receipt, or one whose times changed, as when a CI system restores the cache.
+    /// For a package without a sound receipt, or whose files have been touched.
     fn rehash(
         &self,
         package: &ProviderBuild,
@@ -150,14 +199,18 @@ impl Cache {
                 Receipt { own, release: Hashes::default(), origin: Provenance::Adopted, files }
             }
         };
-        // A read-only cache still works; it is hashed at each start.
+        Ok(self.record(package, receipt, replaces))
+    }
+
+    /// A read-only cache still works; it is checked again at each start.
+    fn record(&self, package: &ProviderBuild, receipt: Receipt, replaces: bool) -> Receipt {
         let path = self.bookkeeping(package, "receipt.json");
         if let Ok(draft) =
             serde_json::to_vec(&receipt).map_err(io::Error::from).and_then(|it| draft(&path, &it))
         {
             drop(if replaces { draft.persist(path) } else { draft.persist_noclobber(path) });
         }
-        Ok(receipt)
+        receipt
     }
 
     /// Waits for the sole right to change `package`.

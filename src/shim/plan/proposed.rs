@@ -1,7 +1,7 @@
 //! The proposed new state: the configuration, with the prior state's values where the provider decides.
 
 use crate::shim::schema::{Block, Field, Nested, Nesting, Presence};
-use crate::shim::value::{Matcher, Type, Value};
+use crate::shim::value::{Matcher, Path, Type, Value};
 
 /// Terraform's rule for the `proposed_new_state` of a plan request. Assumes that both values fit the block, and
 /// that `prior` is null for a create. Pairing a set's elements is a guess, as it is in Terraform.
@@ -9,7 +9,7 @@ pub fn propose(block: &Block, prior: &Value, config: &Value) -> Value {
     if config.is_null() || config.is_unknown() {
         return config.clone();
     }
-    block.build(|name, field| propose_field(field, prior.get(name), config.get(name)))
+    block.map_fields(config, |name, field, config| propose_field(field, prior.get(name), config))
 }
 
 fn propose_field(field: &Field, prior: &Value, config: &Value) -> Value {
@@ -44,29 +44,58 @@ fn was_configured(field: &Field, prior: &Value) -> bool {
 
 /// Elements have no position, so each takes the first prior element that it could have produced.
 fn propose_set(nested: &Nested, prior: &Value, config: &Value) -> Value {
-    let mut partners = Matcher::new(prior.items());
+    if prior.items().is_empty() {
+        return config.clone();
+    }
+    let (block, objects) = (&nested.block, prior.items().iter().collect::<Vec<_>>());
+    let mut places = Vec::new();
+    common_places(block, &objects, &mut Path::new(), &mut places);
+    // What a partner must have in common with an element, which narrows the search.
+    let key = |object: &Value, is_pattern: bool| {
+        Value::list(places.iter().map(|(path, is_computed)| match object.at(path) {
+            Some(value) if is_pattern && *is_computed && value.is_null() => Value::Unknown,
+            Some(value) if !value.is_null() => value.clone(),
+            _ => Value::Null,
+        }))
+    };
+    let keys: Vec<Value> = objects.iter().map(|object| key(object, false)).collect();
+    let mut partners = Matcher::new(&keys);
     config.map_children(|_, element| {
-        let could_be = |partner: &Value| could_produce(&nested.block, partner, element);
-        match pattern(&nested.block, element).and_then(|pattern| partners.take(&pattern, could_be)) {
-            Some(index) => propose(&nested.block, &prior.items()[index], element),
+        let awaited = |(path, _): &(Path, bool)| element.at(path).is_some_and(|value| !value.is_known());
+        if element.fields().len() != block.fields.len() || (!element.is_known() && places.iter().any(awaited))
+        {
+            return element.clone();
+        }
+        match partners.take_at(&key(element, true), |index| could_produce(block, objects[index], element)) {
+            Some(index) => propose(block, objects[index], element),
             None => element.clone(),
         }
     })
 }
 
-/// What a partner must have in common with the element, which narrows the search. `None` if none can.
-fn pattern(block: &Block, element: &Value) -> Option<Value> {
-    let mut known = element.fields().len() == block.fields.len();
-    let pattern = block.build(|name, field| {
-        let value = element.get(name);
-        let open = field.nested.is_some() || (field.presence.is_computed() && value.is_null());
-        if open && !matches!(field.ty, Type::Set(_)) {
-            return Value::Unknown;
+/// The attributes that all these objects have, at any depth, and whether the provider may fill each in.
+fn common_places(block: &Block, objects: &[&Value], path: &mut Path, places: &mut Vec<(Path, bool)>) {
+    for (name, field) in &block.fields {
+        path.push(name.into());
+        let is_set = matches!(field.ty, Type::Set(_));
+        if let Some(nested) = field.nested.as_ref().filter(|_| !is_set) {
+            let steps = objects[0].get(name).steps().map(|(step, _)| vec![step]);
+            for inner in if nested.is_single() { vec![Path::new()] } else { steps.collect() } {
+                let found = objects
+                    .iter()
+                    .map(|object| object.get(name).at(&inner).filter(|it| !it.fields().is_empty()));
+                if let Some(inside) = found.collect::<Option<Vec<_>>>() {
+                    let depth = path.len();
+                    path.extend(inner);
+                    common_places(&nested.block, &inside, path, places);
+                    path.truncate(depth);
+                }
+            }
+        } else {
+            places.push((path.clone(), field.presence.is_computed() && !is_set));
         }
-        known &= value.is_known();
-        value.clone()
-    });
-    known.then_some(pattern)
+        path.pop();
+    }
 }
 
 /// Whether all that `prior` holds is either configured or left to the provider. As in Terraform, what the
@@ -121,6 +150,16 @@ mod tests {
         let by_content = json!({"gate": [{"side": "s", "serial": 2}, {"side": "e"}]});
         check(&json!({"gate list block": gate}), [prior.clone(), config.clone(), by_index]);
         check(&json!({"gate set block": gate}), [prior, config, by_content]);
+    }
+
+    #[test]
+    fn elements_that_differ_only_deep_inside_find_their_partners() {
+        let schema = json!({"rule set block": {"a computed": "string", "to list block": {"host": "string"}}});
+        let rule = |a: Option<&str>, hosts: &[&str]| json!({"a": a, "to": hosts.iter().map(|host| json!({"host": host})).collect::<Json>()});
+        let prior = [rule(Some("1"), &["z"]), rule(Some("2"), &["y", "w"]), rule(Some("3"), &["x"])];
+        let config = [rule(None, &["x"]), rule(None, &["y"]), rule(None, &["z", "more"])];
+        let want = [rule(Some("3"), &["x"]), rule(None, &["y"]), rule(Some("1"), &["z", "more"])];
+        check(&schema, [prior, config, want].map(|rules| json!({"rule": rules})));
     }
 
     #[test]

@@ -81,7 +81,7 @@ fn check_nested(nested: &Nested, prior: &Value, config: &Value, planned: &Value)
 /// A write-only attribute must be null in every state that a provider returns.
 pub fn check_write_only(block: &Block, state: &Value) -> Vec<PathError> {
     let mut faults = Vec::new();
-    for (name, field) in &block.fields {
+    for (name, field) in block.fields.iter().filter(|_| block.has_secrets) {
         let value = state.fields().get(name).unwrap_or(&Value::Null);
         if field.write_only && !value.is_null() {
             faults.extend(under(fault("returned a value for a write-only attribute"), name));

@@ -3,130 +3,146 @@
 //! The cache is only ever a short cut: whatever is wrong with it, the provider is asked instead.
 
 use std::ffi::OsString;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
 
 use bytes::{Buf, Bytes};
 use sha2::{Digest, Sha256};
 
-use super::Target;
 use super::protocol::Protocol;
 use super::schemas::RawSchema;
+use super::shaping::{Mentions, mentions, shaping};
+use super::stamp::Stamp;
 use crate::shim::schema::{Presence, ProviderSchema};
 
-/// Changes with the layout: this tag, a CRC-32 of the rest, the protocol, the first reply's length, both replies.
-const TAG: &[u8; 8] = b"schema2\n";
+/// Changes with the layout: this tag, a CRC-32 of the rest, and the rest. In an entry that is the protocol, the first
+/// reply's length and both replies; in an index, [`Mentions`] as JSON.
+const TAG: &[u8; 8] = b"schema3\n";
 /// The oldest entries make way past this size. AWS's, the largest, takes about 1 MB.
 const MOST_BYTES: u64 = 64 << 20;
 /// The folder is the user's choice and may hold other files, so ours are known by this ending.
 const SUFFIX: &str = ".tfschema";
-/// ELF, Mach-O (one architecture, or several) and PE. A script may run another binary each time.
-const NATIVE: [&[u8]; 4] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ"];
 
 pub struct SchemaCache {
-    folder: PathBuf,
-    environment: [u8; 32],
+    pub folder: PathBuf,
+    /// Those that may shape a schema.
+    pub variables: Vec<(OsString, OsString)>,
+    /// The hash that the binary's package has been checked against, if it is an installed one.
+    pub verified_hash: Option<String>,
 }
 
-/// Tells one state of a binary from another without reading it: hashing AWS's would take seconds.
-#[derive(PartialEq, Eq)]
-pub(super) struct Stamp {
-    facts: String,
-    changed: SystemTime,
+/// One binary's part of the cache: an index of the variables that it mentions, and an entry for each state of them.
+pub(super) struct Shelf<'a> {
+    cache: &'a SchemaCache,
+    stamp: &'a Stamp,
+    provider: &'a str,
+    identity: String,
+    mentions: Mentions,
+    has_learnt: bool,
 }
 
-impl Stamp {
-    pub(super) fn of(target: &Target) -> Option<Self> {
-        let Target::Binary(path) = target else { return None };
-        let (mut file, mut magic) = (std::fs::File::open(path).ok()?, [0; 4]);
-        file.read_exact(&mut magic).ok()?;
-        NATIVE.iter().find(|native| magic.starts_with(native))?;
-        let metadata = file.metadata().ok()?;
-        let (identity, changed) = identity(path, &metadata)?;
-        // The file's name is there because a binary can act on it.
-        let (name, size, modified) = (path.file_name(), metadata.len(), metadata.modified().ok()?);
-        let facts = format!("{name:?} {identity} {size} {modified:?} {changed:?}");
-        Some(Self { facts, changed })
+impl<'a> Shelf<'a> {
+    pub(super) fn new(cache: &'a SchemaCache, stamp: &'a Stamp, provider: &'a str) -> Self {
+        let identity = stamp.identity(cache.verified_hash.as_deref());
+        let mut shelf =
+            Self { cache, stamp, provider, identity, mentions: Mentions::new(), has_learnt: false };
+        let index = read(&shelf.index()).and_then(|json| serde_json::from_slice(&json).ok());
+        shelf.mentions = index.unwrap_or_default();
+        shelf
     }
 
-    pub(super) fn is_current(&self, target: &Target) -> bool {
-        Self::of(target).as_ref() == Some(self)
-    }
-
-    /// A second change within one tick of the file system's clock would leave the same stamp.
-    fn has_settled(&self) -> bool {
-        let whole_seconds =
-            self.changed.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|time| time.subsec_nanos() == 0);
-        let tick = Duration::from_millis(if whole_seconds { 2000 } else { 10 });
-        self.changed.elapsed().is_ok_and(|age| age > tick)
-    }
-}
-
-/// The inode's change time moves with every write, and no program can set it back.
-#[cfg(unix)]
-fn identity(_: &Path, metadata: &std::fs::Metadata) -> Option<(String, SystemTime)> {
-    use std::os::unix::fs::MetadataExt;
-    let changed = Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
-    Some((format!("{}:{}", metadata.dev(), metadata.ino()), SystemTime::UNIX_EPOCH + changed))
-}
-
-/// With no such time, the head of the file stands in: it holds Go's build ID.
-#[cfg(not(unix))]
-fn identity(path: &Path, metadata: &std::fs::Metadata) -> Option<(String, SystemTime)> {
-    let mut head = Sha256::new();
-    io::copy(&mut std::fs::File::open(path).ok()?.take(64 << 10), &mut head).ok()?;
-    Some((hex::encode(head.finalize()), metadata.modified().ok()?))
-}
-
-impl SchemaCache {
-    /// A schema can depend on the environment, so an entry serves only runs with these same variables.
-    pub fn new(folder: PathBuf, environment: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
-        let mut variables: Vec<_> = environment.into_iter().collect();
-        variables.sort();
-        let mut hash = Sha256::new();
-        for (name, value) in variables {
-            hash.update([name.as_encoded_bytes(), b"=", value.as_encoded_bytes(), b"\0"].concat());
+    /// Searches the binary for the variables that are new to the index.
+    pub(super) async fn learn(&mut self) {
+        let names = self.cache.variables.iter().map(|(name, _)| name.to_string_lossy().into_owned());
+        let (new, binary): (Vec<_>, _) =
+            (names.filter(|name| !self.mentions.contains_key(name)).collect(), self.stamp.path.clone());
+        if new.is_empty() {
+            return;
         }
-        Self { folder, environment: hash.finalize().into() }
+        // Not one of the runtime's, which would stay for a while, and keep its memory.
+        let (send, found) = tokio::sync::oneshot::channel();
+        if std::thread::Builder::new().spawn(move || send.send(mentions(&binary, new))).is_ok()
+            && let Ok(found) = found.await
+        {
+            self.mentions.extend(found);
+            self.has_learnt = true;
+        }
     }
 
-    fn entry(&self, stamp: &Stamp) -> PathBuf {
-        let key = Sha256::new().chain_update(self.environment).chain_update(&stamp.facts).finalize();
-        self.folder.join(hex::encode(key) + SUFFIX)
+    fn index(&self) -> PathBuf {
+        self.cache.folder.join(format!("{}.index{SUFFIX}", hex::encode(Sha256::digest(&self.identity))))
     }
 
-    pub(super) fn load(&self, stamp: &Stamp) -> Option<RawSchema> {
-        let mut rest = Bytes::from(std::fs::read(self.entry(stamp)).ok()?);
-        rest.starts_with(TAG).then(|| rest.advance(TAG.len()))?;
-        (rest.try_get_u32().ok()? == checksum(&[&rest])).then_some(())?;
+    fn entry(&self) -> PathBuf {
+        let shapes = self.cache.variables.iter().filter_map(|(name, value)| {
+            let text = name.to_string_lossy();
+            let is_mentioned = name.to_str().and_then(|name| self.mentions.get(name)) != Some(&false);
+            let value = shaping(self.provider, &text, value.as_encoded_bytes(), is_mentioned)?;
+            Some([b"\0", name.as_encoded_bytes(), b"=", value].concat())
+        });
+        let mut shapes: Vec<_> = shapes.collect();
+        shapes.sort();
+        let key = Sha256::new().chain_update(&self.identity).chain_update(shapes.concat()).finalize();
+        self.cache.folder.join(hex::encode(key) + SUFFIX)
+    }
+
+    pub(super) async fn load(&mut self) -> Option<RawSchema> {
+        // Without an index there is no entry, and the search can wait for the provider's start.
+        if self.mentions.is_empty() && !self.cache.variables.is_empty() {
+            return None;
+        }
+        self.learn().await;
+        let mut rest = read(&self.entry())?;
         let protocol = Protocol::from_number(rest.try_get_u8().ok()?)?;
         let length = usize::try_from(rest.try_get_u64().ok()?).ok().filter(|&length| length <= rest.len())?;
+        log_failure(self.write_index());
         Some(RawSchema { protocol, schemas: rest.split_to(length), identities: rest, deflated: true })
     }
 
-    pub(super) fn store(&self, stamp: &Stamp, raw: &RawSchema, schema: &ProviderSchema) {
+    pub(super) fn store(&self, raw: &RawSchema, schema: &ProviderSchema) {
         // SDKv2 shows a required setting as optional while it has a default, which may come from a file.
         // Kept as required, such a setting would be demanded by the SDKs made from this schema.
         let mut settings = schema.config.block.fields.values();
         let may_go_stale = settings.any(|field| !field.is_block() && field.presence == Presence::Required);
-        if !may_go_stale
-            && stamp.has_settled()
-            && let Err(error) = raw.deflate().and_then(|raw| self.write(&self.entry(stamp), &raw))
-        {
-            tracing::debug!("the schema was not cached: {error}");
+        if !may_go_stale && self.stamp.has_settled() {
+            log_failure(raw.deflate().and_then(|raw| {
+                let length = (raw.schemas.len() as u64).to_be_bytes();
+                self.cache
+                    .write(&self.entry(), &[&[raw.protocol as u8], &length, &raw.schemas, &raw.identities])?;
+                self.write_index()
+            }));
         }
     }
 
-    fn write(&self, entry: &Path, raw: &RawSchema) -> io::Result<()> {
+    fn write_index(&self) -> io::Result<()> {
+        if self.has_learnt {
+            self.cache.write(&self.index(), &[&serde_json::to_vec(&self.mentions)?])
+        } else {
+            Ok(())
+        }
+    }
+}
+
+fn log_failure(result: io::Result<()>) {
+    if let Err(error) = result {
+        tracing::debug!("the schema was not cached: {error}");
+    }
+}
+
+fn read(file: &Path) -> Option<Bytes> {
+    let mut rest = Bytes::from(std::fs::read(file).ok()?);
+    rest.starts_with(TAG).then(|| rest.advance(TAG.len()))?;
+    (rest.try_get_u32().ok()? == checksum(&[&rest])).then_some(rest)
+}
+
+impl SchemaCache {
+    fn write(&self, path: &Path, parts: &[&[u8]]) -> io::Result<()> {
         fs_err::create_dir_all(&self.folder)?;
-        let length = (raw.schemas.len() as u64).to_be_bytes();
-        let parts: [&[u8]; 4] = [&[raw.protocol as u8], &length, &raw.schemas, &raw.identities];
         let mut file = tempfile::Builder::new().suffix(SUFFIX).tempfile_in(&self.folder)?;
-        for part in [TAG.as_slice(), &checksum(&parts).to_be_bytes()].into_iter().chain(parts) {
+        for part in [TAG.as_slice(), &checksum(parts).to_be_bytes()].iter().chain(parts) {
             file.write_all(part)?;
         }
-        file.persist(entry)?;
+        file.persist(path)?;
         self.trim()
     }
 

@@ -245,11 +245,12 @@ impl Provider for ProviderClient {
         diags: &mut Diagnostics,
     ) -> Outcome<Planned> {
         let codec = self.codec(Kind::Resource, name, diags)?;
+        let (proposed_new_state, config) = codec.encode_both(proposed, config);
         let request = wire::plan_resource_change::Request {
             type_name: name.to_owned(),
             prior_state: codec.encode(&prior.state),
-            proposed_new_state: codec.encode(proposed),
-            config: codec.encode(config),
+            proposed_new_state: proposed_new_state.clone(),
+            config,
             prior_private: prior.private.clone(),
             provider_meta: self.meta(),
             client_capabilities: CAPABILITIES,
@@ -257,9 +258,15 @@ impl Provider for ProviderClient {
         };
         let (reply, _hold): (wire::plan_resource_change::Response, _) =
             self.ask(Method::Plan, name, request, diags).await?;
-        let instance = codec
-            .instance(&reply.planned_state, reply.planned_private, reply.planned_identity)
-            .or_fail(diags);
+        let instance =
+            codec.decode_reply(&reply.planned_state, (&proposed_new_state, proposed)).and_then(|state| {
+                Ok(Instance {
+                    state,
+                    private: reply.planned_private,
+                    identity: codec.decode_identity(reply.planned_identity)?,
+                })
+            });
+        let instance = instance.or_fail(diags);
         conclude(reply.diagnostics, reply.deferred, diags)?;
         let requires_replace = reply.requires_replace.into_iter().map(path).collect();
         Ok(Planned { instance: instance?, requires_replace, legacy: reply.legacy_type_system })
@@ -274,11 +281,12 @@ impl Provider for ProviderClient {
         diags: &mut Diagnostics,
     ) -> Outcome<Applied> {
         let codec = self.codec(Kind::Resource, name, diags)?;
+        let (planned_state, config) = codec.encode_both(&planned.state, config);
         let request = wire::apply_resource_change::Request {
             type_name: name.to_owned(),
             prior_state: codec.encode(prior),
-            planned_state: codec.encode(&planned.state),
-            config: codec.encode(config),
+            planned_state: planned_state.clone(),
+            config,
             planned_private: planned.private.clone(),
             provider_meta: self.meta(),
             planned_identity: codec.encode_identity(&planned.identity),
@@ -288,7 +296,8 @@ impl Provider for ProviderClient {
 
         // The change is made, so from here on a fault costs a part of the answer and never all of it.
         let mut failure = diags.absorb(reply.diagnostics).err();
-        let state = codec.decode(reply.new_state.as_ref()).unwrap_or_else(|error| {
+        let state = codec.decode_reply(&reply.new_state, (&planned_state, &planned.state));
+        let state = state.unwrap_or_else(|error| {
             failure = Some(diags.fail(error));
             let block = &codec.schema.block;
             let salvaged = reply.new_state.and_then(|state| msgpack::salvage(&state.msgpack, block.ty()));

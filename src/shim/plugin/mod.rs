@@ -10,7 +10,10 @@ mod logs;
 pub mod pinned;
 mod process;
 pub mod protocol;
+mod request;
 mod schemas;
+mod shaping;
+mod stamp;
 mod tls;
 mod values;
 
@@ -19,6 +22,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytes::Bytes;
+use futures_util::future::OptionFuture;
 use prost::Message;
 use tokio::sync::Mutex;
 
@@ -26,14 +30,17 @@ pub use cache::SchemaCache;
 pub use logs::{PROVIDER_TARGET, log_level};
 pub use process::Process;
 
-use self::cache::Stamp;
+use self::cache::Shelf;
 use self::handshake::SocketAddress;
 use self::protocol::{Method, Protocol, wire};
+use self::request::Request;
 use self::schemas::RawSchema;
+use self::stamp::Stamp;
 use super::diagnostics::{Diagnostic, Diagnostics, OrFail};
 use super::provider::Outcome;
 use super::redact::Redactor;
 use super::schema::ProviderSchema;
+use super::threads::move_if_large;
 
 /// How to reach a provider.
 #[derive(Clone, Debug)]
@@ -76,24 +83,30 @@ impl ProviderClient {
     /// Gets the provider's schema. With a cached one, no process is started yet.
     pub async fn open(launch: Launch, cache: Option<&SchemaCache>, diags: &mut Diagnostics) -> Outcome<Self> {
         let stamp = Stamp::of(&launch.target);
-        let cache = cache.zip(stamp.as_ref());
+        let mut shelf =
+            cache.zip(stamp.as_ref()).map(|(cache, stamp)| Shelf::new(cache, stamp, &launch.name));
         let mut session = Session::default();
-        let cached = cache.and_then(|(cache, stamp)| cache.load(stamp)?.decode().ok());
+        let cached = OptionFuture::from(shelf.as_mut().map(Shelf::load)).await.flatten();
+        let cached = cached.and_then(|raw| raw.decode().ok());
         let schema_is_cached = cached.is_some();
         let schema = if let Some((schema, _)) = cached {
             schema
         } else {
-            let process = Process::start(&launch).await.map_err(|error| error.to_string()).or_fail(diags)?;
-            let raw = RawSchema::fetch(&process).await.or_fail(diags)?;
+            let fetch = async {
+                let process = start(&launch).await?;
+                RawSchema::fetch(&process).await.map(|raw| (process, raw))
+            };
+            let (fetched, _) = tokio::join!(fetch, OptionFuture::from(shelf.as_mut().map(Shelf::learn)));
+            let (process, raw) = fetched.or_fail(diags)?;
             let (schema, diagnostics) = raw.decode().or_fail(diags)?;
             let quiet = diagnostics.is_empty();
             diags.absorb(diagnostics)?;
-            if let Some((cache, stamp)) = cache
+            if let Some((shelf, stamp)) = shelf.zip(stamp.as_ref())
                 && quiet
                 && !process.is_wrapped(&launch.target).await
                 && stamp.is_current(&launch.target)
             {
-                cache.store(stamp, &raw, &schema);
+                shelf.store(&raw, &schema);
             }
             session.process = Some(Arc::new(process));
             schema
@@ -123,7 +136,7 @@ impl ProviderClient {
                 diags.fail(format!("the binary of the provider {label} changed during this run; run again"))
             );
         }
-        let process = Process::start(&self.launch).await.map_err(|error| error.to_string()).or_fail(diags)?;
+        let process = start(&self.launch).await.or_fail(diags)?;
         if !self.schema.capabilities.schema_optional {
             process.call(Method::GetSchema, "", Bytes::new()).await.or_fail(diags)?;
         }
@@ -160,15 +173,24 @@ impl ProviderClient {
     }
 }
 
+/// On the serving thread: a provider dies with the thread that starts it, and the caller may have moved to another.
+async fn start(launch: &Launch) -> Result<Process, Diagnostic> {
+    let launch = launch.clone();
+    let started =
+        tokio::spawn(async move { Process::start(&launch).await.map_err(|error| error.to_string()) });
+    started.await.map_err(|error| error.to_string()).flatten().map_err(Diagnostic::error)
+}
+
 async fn exchange<Reply: Message + Default>(
     process: &Process,
     method: Method,
     subject: &str,
     request: impl Message,
 ) -> Result<Reply, Diagnostic> {
-    let encoded = request.encode_to_vec();
-    // It can hold a large state three times over.
+    let encoded = Request::of(&request);
+    // So that each piece is freed once it is sent.
     drop(request);
-    let reply = process.call(method, subject, encoded.into()).await?;
+    let reply = process.call(method, subject, encoded).await?;
+    move_if_large(reply.len()).await;
     Reply::decode(reply).map_err(|error| process.malformed(method, &error))
 }

@@ -10,12 +10,14 @@ use prost::Message;
 use tokio::time::timeout;
 use tonic::client::Grpc;
 use tonic::transport::Channel;
-use tonic::{Code, Request, Status, Streaming};
+use tonic::{Code, Status, Streaming};
+use tower::ServiceExt;
 
 use super::child::{EXIT_WAIT, StartError, Supervised, spawn};
 use super::handshake::SocketAddress;
 use super::logs::{Hold, Output};
 use super::protocol::{MAX_MESSAGE, Method, Protocol, RawCodec, go_plugin};
+use super::request::Request;
 use super::tls::{self, Identity};
 use super::{Launch, Target};
 use crate::shim::diagnostics::Diagnostic;
@@ -24,7 +26,7 @@ use crate::shim::variables;
 pub struct Process {
     label: String,
     protocol: Protocol,
-    grpc: Grpc<Channel>,
+    channel: Channel,
     address: SocketAddress,
     output: Arc<Output>,
     /// `None` for a provider that someone else runs.
@@ -48,18 +50,17 @@ impl Process {
             }
         };
         let channel = tls::connect(address.clone(), tls).await.map_err(cannot_connect)?;
-        let grpc = Grpc::new(channel).max_decoding_message_size(MAX_MESSAGE);
         tracing::debug!("{} is ready, with protocol {}", launch.label, protocol as u8);
         let process = Self {
             label: launch.label.clone(),
             protocol,
-            grpc,
+            channel,
             address,
             output,
             child,
             trace_shown: false.into(),
         };
-        tokio::spawn(drain_stdio(process.grpc.clone(), process.output.clone()));
+        tokio::spawn(drain_stdio(process.grpc(), process.output.clone()));
         Ok(process)
     }
 
@@ -69,7 +70,7 @@ impl Process {
 
     /// The connection, for calls that are to pass through untouched.
     pub fn grpc(&self) -> Grpc<Channel> {
-        self.grpc.clone()
+        Grpc::new(self.channel.clone()).max_decoding_message_size(MAX_MESSAGE)
     }
 
     pub(super) fn is_alive(&self) -> bool {
@@ -93,8 +94,13 @@ impl Process {
     }
 
     /// A call with one reply. `subject` is the type or function that it is about, if any.
-    pub async fn call(&self, method: Method, subject: &str, request: Bytes) -> Result<Bytes, Diagnostic> {
-        match self.try_call(method, subject, request).await {
+    pub async fn call(
+        &self,
+        method: Method,
+        subject: &str,
+        request: impl Into<Request>,
+    ) -> Result<Bytes, Diagnostic> {
+        match self.try_call(method, subject, request.into()).await {
             Ok(reply) => Ok(reply),
             Err(status) => Err(self.explain(method, subject, &status).await),
         }
@@ -104,16 +110,16 @@ impl Process {
         &self,
         method: Method,
         subject: &str,
-        request: Bytes,
+        request: Request,
     ) -> Result<Bytes, Status> {
-        if request.len() > MAX_MESSAGE {
+        if request.length > MAX_MESSAGE {
             return Err(Status::out_of_range(format!(
                 "the request is past the limit of {} MiB",
                 MAX_MESSAGE >> 20
             )));
         }
         tracing::debug!("{} {subject}", method.name());
-        unary(self.grpc(), method.path(self.protocol), request).await
+        unary(self.channel.clone(), method.path(self.protocol), request).await
     }
 
     /// A call with many replies, each of which goes to `each` until that answers `false`.
@@ -181,7 +187,11 @@ impl Process {
     pub async fn shut_down(&self) {
         let Some(child) = &self.child else { return };
         // The provider exits in the middle of this call, so it normally fails.
-        let _ = timeout(EXIT_WAIT, unary(self.grpc(), "/plugin.GRPCController/Shutdown", Bytes::new())).await;
+        let _ = timeout(
+            EXIT_WAIT,
+            unary(self.channel.clone(), "/plugin.GRPCController/Shutdown", Request::of(&())),
+        )
+        .await;
         if child.end().await.is_none() {
             child.kill();
             child.end().await;
@@ -189,9 +199,17 @@ impl Process {
     }
 }
 
-async fn unary(mut grpc: Grpc<Channel>, path: &'static str, request: Bytes) -> Result<Bytes, Status> {
+async fn unary(channel: Channel, path: &'static str, request: Request) -> Result<Bytes, Status> {
+    // In place of the body that tonic makes, which would be a copy.
+    let mut body = Some(tonic::body::Body::new(request));
+    let channel =
+        channel.map_request(move |call: http::Request<_>| call.map(|_| body.take().unwrap_or_default()));
+    let mut grpc = Grpc::new(channel).max_decoding_message_size(MAX_MESSAGE);
     grpc.ready().await.map_err(|error| Status::unavailable(error.to_string()))?;
-    Ok(grpc.unary(Request::new(request), PathAndQuery::from_static(path), RawCodec).await?.into_inner())
+    Ok(grpc
+        .unary(tonic::Request::new(Bytes::new()), PathAndQuery::from_static(path), RawCodec)
+        .await?
+        .into_inner())
 }
 
 async fn streaming(
@@ -201,7 +219,7 @@ async fn streaming(
 ) -> Result<Streaming<Bytes>, Status> {
     grpc.ready().await.map_err(|error| Status::unavailable(error.to_string()))?;
     Ok(grpc
-        .server_streaming(Request::new(request), PathAndQuery::from_static(path), RawCodec)
+        .server_streaming(tonic::Request::new(request), PathAndQuery::from_static(path), RawCodec)
         .await?
         .into_inner())
 }

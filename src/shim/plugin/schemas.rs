@@ -44,7 +44,7 @@ impl From<PathError> for SchemaError {
 impl RawSchema {
     pub(super) async fn fetch(process: &Process) -> Result<Self, Diagnostic> {
         let schemas = process.call(Method::GetSchema, "", Bytes::new()).await?;
-        let identities = match process.try_call(Method::GetIdentitySchemas, "", Bytes::new()).await {
+        let identities = match process.try_call(Method::GetIdentitySchemas, "", Bytes::new().into()).await {
             Ok(reply) => reply,
             Err(status) if status.code() == Code::Unimplemented => Bytes::new(),
             Err(status) => return Err(process.explain(Method::GetIdentitySchemas, "", &status).await),

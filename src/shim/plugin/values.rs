@@ -49,10 +49,25 @@ impl Codec<'_> {
         Some(encode(object, self.schema.block.ty()))
     }
 
+    /// A new object's proposed state is mostly its configuration, and so is an update's where nothing is computed.
+    pub(super) fn encode_both(&self, state: &Value, config: &Value) -> (Object, Object) {
+        let encoded = self.encode(state);
+        (encoded.clone(), if state == config { encoded } else { self.encode(config) })
+    }
+
     pub(super) fn decode(&self, wire: Option<&wire::DynamicValue>) -> Result<Value, Diagnostic> {
         let object = decode(wire, self.schema.block.ty()).map_err(undecodable)?;
         self.redactor.register_sensitive(&self.schema.block, &object);
         Ok(object)
+    }
+
+    /// An answer that repeats what was sent, as the plan of an unchanged object does, need not be read.
+    pub(super) fn decode_reply(
+        &self,
+        reply: &Object,
+        (sent, value): (&Object, &Value),
+    ) -> Result<Value, Diagnostic> {
+        if reply == sent { Ok(value.clone()) } else { self.decode(reply.as_ref()) }
     }
 
     pub(super) fn encode_identity(&self, identity: &Value) -> Identity {
@@ -78,7 +93,13 @@ impl Codec<'_> {
 }
 
 pub(super) fn raw_state(stored: &Versioned) -> wire::RawState {
-    wire::RawState { json: stored.json.to_string().into() }
+    let texts =
+        stored.json.as_object().into_iter().flat_map(|members| members.values().filter_map(|it| it.as_str()));
+    // Growing past a long string would copy it.
+    let mut json = Vec::with_capacity(texts.map(|text| text.len() + text.len() / 8).sum::<usize>() + 1024);
+    // Writing a value to a vector cannot fail.
+    let _ = serde_json::to_writer(&mut json, &stored.json);
+    wire::RawState { json: json.into() }
 }
 
 pub(super) fn path(wire: wire::AttributePath) -> Path {

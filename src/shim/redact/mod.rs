@@ -68,6 +68,9 @@ impl Redactor {
 
     /// Registers what the schema marks as sensitive or write-only.
     pub fn register_sensitive(&self, block: &Block, object: &Value) {
+        if !block.has_secrets {
+            return;
+        }
         block.visit(object, &mut |field, value| {
             if field.sensitive || field.write_only {
                 self.register_value(value, &field.ty);

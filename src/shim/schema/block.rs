@@ -11,6 +11,8 @@ pub struct Block {
     /// The provider's advice, which may be empty.
     pub deprecation: Option<String>,
     ty: Type,
+    /// Whether a field at any depth is sensitive or write-only. Most blocks have none, and need no walk for them.
+    pub has_secrets: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -75,7 +77,12 @@ impl Block {
     pub fn new(fields: impl IntoIterator<Item = (Text, Field)>) -> Self {
         let fields = by_name(fields.into_iter().collect());
         let ty = Type::object(fields.iter().map(|(name, field)| (name.clone(), field.ty.clone())));
-        Self { fields, description: String::new(), deprecation: None, ty }
+        let has_secrets = fields.values().any(|field: &Field| {
+            field.sensitive
+                || field.write_only
+                || field.nested.as_ref().is_some_and(|it| it.block.has_secrets)
+        });
+        Self { fields, description: String::new(), deprecation: None, ty, has_secrets }
     }
 
     pub fn ty(&self) -> &Type {
@@ -112,12 +119,26 @@ impl Block {
         if object.is_null() || object.is_unknown() {
             return object.clone();
         }
-        self.build(|name, field| {
-            let value = object.get(name);
+        self.map_fields(object, |_, field, value| {
             change(field, value).unwrap_or_else(|| match &field.nested {
                 Some(nested) => nested.map_objects(value, |object| nested.block.rewrite(object, change)),
                 None => value.clone(),
             })
+        })
+    }
+
+    /// An object of this block with each member replaced. Where none changes, it is not copied.
+    pub fn map_fields(
+        &self,
+        object: &Value,
+        mut change: impl FnMut(&Text, &Field, &Value) -> Value,
+    ) -> Value {
+        if !matches!(object, Value::Map(members) if members.keys().eq(self.fields.keys())) {
+            return self.build(|name, field| change(name, field, object.get(name)));
+        }
+        let mut fields = self.fields.iter();
+        object.map_children(|_, value| {
+            fields.next().map_or(Value::Null, |(name, field)| change(name, field, value))
         })
     }
 

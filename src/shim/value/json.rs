@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Map, Value as Json};
 
-use super::{Fields, MAX_DEPTH, PathError, Type, Under, Value, boxed};
+use super::{MAX_DEPTH, PathError, Type, Under, Value, boxed};
 
 /// A type spends two levels of JSON on each of its own.
 const MAX_JSON_DEPTH: usize = 3 * MAX_DEPTH;
@@ -97,17 +97,18 @@ fn read(json: &Json, ty: &Type, depth_left: usize) -> Result<Value, PathError> {
 }
 
 fn read_fields(members: &Map<String, Json>, ty: &Type, depth_left: usize) -> Result<Value, PathError> {
-    let mut fields = Fields::new();
+    let mut fields = Vec::with_capacity(members.len());
     if let Type::Object(object) = ty {
-        fields.extend(object.members.keys().map(|name| (name.clone(), Value::Null)));
+        let missing = object.members.keys().filter(|name| !members.contains_key(&***name));
+        fields.extend(missing.map(|name| (name.clone(), Value::Null)));
     }
     for (key, member) in members {
         let key = key.as_str();
         let ty =
             ty.member(key).ok_or_else(|| PathError::new("the schema has no such attribute")).under(key)?;
-        fields.insert(key.into(), read(member, ty, depth_left).under(key)?);
+        fields.push((key.into(), read(member, ty, depth_left).under(key)?));
     }
-    Ok(Value::Map(fields.into()))
+    Ok(Value::map(fields))
 }
 
 fn describe(json: &Json) -> &'static str {
@@ -124,7 +125,10 @@ fn describe(json: &Json) -> &'static str {
 /// Removes the members that the type no longer has, as Terraform does before an upgrade to the same version.
 pub fn retain_declared(json: &mut Json, ty: &Type) {
     match (ty, json) {
-        (Type::Object(_) | Type::Map(_), Json::Object(members)) => {
+        (Type::Map(element), Json::Object(entries)) => {
+            entries.values_mut().for_each(|it| retain_declared(it, element));
+        }
+        (Type::Object(_), Json::Object(members)) => {
             members.retain(|key, member| ty.member(key).inspect(|ty| retain_declared(member, ty)).is_some());
         }
         (Type::List(element) | Type::Set(element), Json::Array(items)) => {

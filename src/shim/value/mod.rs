@@ -18,18 +18,21 @@ mod types;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use litemap::LiteMap;
 pub use matching::Matcher;
 pub use number::Number;
 pub use path::{ErrorKind, Path, PathError, Step, Under};
 pub use set::Set;
-pub use text::Text;
+pub use text::{Str, Text};
 pub use types::Type;
 
 /// How deep a value or a type may nest. AWS's deepest resource needs about 30 levels.
 pub const MAX_DEPTH: usize = 200;
+/// For a thread that walks values: it holds that depth in a debug build too. Only the pages in use cost memory.
+pub const STACK_SIZE: usize = 64 << 20;
 
-/// The members of an object or the entries of a map.
-pub type Fields = BTreeMap<Text, Value>;
+/// The members of an object or the entries of a map, as a sorted list. Collect one: each `insert` shifts the rest.
+pub type Fields = LiteMap<Text, Value>;
 
 /// Clones are cheap. `==` is structural: two unknowns are equal to it, which [`Value::is_known_equal`] corrects.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -59,7 +62,7 @@ impl Value {
     }
 
     pub fn map(fields: impl IntoIterator<Item = (Text, Value)>) -> Self {
-        Self::Map(Arc::new(by_name(fields.into_iter().collect())))
+        Self::Map(Arc::new(sorted(fields.into_iter().collect())))
     }
 
     /// A value for a dynamic place. What has no type yet needs no wrapper.
@@ -85,7 +88,14 @@ impl Value {
 
     /// Whether nothing in the value is unknown.
     pub fn is_known(&self) -> bool {
-        !self.is_unknown() && self.children().all(Self::is_known)
+        match self {
+            Self::Unknown => false,
+            Self::List(items) => items.iter().all(Self::is_known),
+            Self::Set(set) => set.is_known(),
+            Self::Map(fields) => fields.values().all(Self::is_known),
+            Self::Dynamic(typed) => typed.1.is_known(),
+            _ => true,
+        }
     }
 
     /// Whether this is null, or what SDKv2 stores in its place: `false`, `0`, `""` or an empty collection.
@@ -163,19 +173,21 @@ impl Value {
 
     /// The same kind of collection, with each child replaced. Anything else is returned as it is.
     pub fn map_children(&self, mut change: impl FnMut(Step, &Value) -> Value) -> Value {
-        let items = self.items().iter().enumerate();
         let changed = match self.without_type() {
-            Self::List(_) => Self::list(items.map(|(index, item)| change(Step::Index(index), item))),
-            Self::Set(set) => {
-                let changed: Vec<_> = items.map(|(index, item)| change(Step::Index(index), item)).collect();
-                // Most walks change nothing, and sorting is what a set costs.
-                Self::Set(if changed == set.items() { set.clone() } else { Set::new(changed) })
+            Self::List(items) => {
+                changed(items, |index, item| change(Step::Index(index), item)).map(Self::list)
             }
-            Self::Map(fields) => Self::map(
-                fields.iter().map(|(key, item)| (key.clone(), change(Step::Key(key.clone()), item))),
-            ),
-            _ => return self.clone(),
+            Self::Set(set) => {
+                changed(set.items(), |index, item| change(Step::Index(index), item)).map(Self::set)
+            }
+            Self::Map(fields) => {
+                let member = |_, (key, member): &(Text, Value)| (key.clone(), change(key.into(), member));
+                let members = changed(fields.as_slice(), member);
+                members.map(|members| Self::Map(Arc::new(Fields::from_sorted_store_unchecked(members))))
+            }
+            _ => None,
         };
+        let Some(changed) = changed else { return self.clone() };
         match self {
             Self::Dynamic(typed) => Self::dynamic(typed.0.clone(), changed),
             _ => changed,
@@ -184,7 +196,11 @@ impl Value {
 
     /// The value with null in the place of each unknown, as Terraform stores what a failed apply left.
     pub fn unknowns_as_null(&self) -> Value {
-        if self.is_unknown() { Self::Null } else { self.map_children(|_, child| child.unknowns_as_null()) }
+        match self {
+            _ if self.is_known() => self.clone(),
+            _ if self.is_unknown() => Self::Null,
+            _ => self.map_children(|_, child| child.unknowns_as_null()),
+        }
     }
 
     /// The value without the difference between null and empty, which SDKv2 does not keep.
@@ -197,8 +213,28 @@ impl Value {
         if self.is_unknown() {
             return Some(Path::new());
         }
-        self.steps().find_map(|(step, child)| Some([vec![step], child.first_unknown()?].concat()))
+        let (step, child) = self.steps().find(|(_, child)| !child.is_known())?;
+        Some([vec![step], child.first_unknown()?].concat())
     }
+}
+
+/// `None` if all stay as they are. Most walks change nothing, and a value that is shared compares at once.
+fn changed<T: Clone + PartialEq>(old: &[T], mut change: impl FnMut(usize, &T) -> T) -> Option<Vec<T>> {
+    let mut new = old.iter().enumerate().map(|(index, item)| (index, change(index, item)));
+    let (index, first) = new.find(|(index, item)| *item != old[*index])?;
+    let mut all = Vec::with_capacity(old.len());
+    all.extend_from_slice(&old[..index]);
+    all.push(first);
+    all.extend(new.map(|(_, item)| item));
+    Some(all)
+}
+
+/// Of equal names the last counts. Most members come in order, and stay where they are.
+pub fn sorted<Name: Ord, T>(members: Vec<(Name, T)>) -> LiteMap<Name, T> {
+    if members.is_sorted_by(|a, b| a.0 < b.0) {
+        return LiteMap::from_sorted_store_unchecked(members);
+    }
+    members.into_iter().collect()
 }
 
 /// Collecting a map compiles a sort of its own for each kind of iterator. Through a `Vec`, all share one.

@@ -3,8 +3,10 @@
 use rmp::Marker;
 use rmp::encode::{self as write, ByteBuf};
 
-use super::{Fields, MAX_DEPTH, Number, PathError, Text, Type, Under, Value, boxed};
+use super::{Fields, MAX_DEPTH, Number, PathError, Text, Type, Under, Value, boxed, sorted};
 
+/// A count is the sender's word, so room is made ahead for only so many.
+const MOST_RESERVED: usize = 1024;
 const UNKNOWN: [u8; 3] = [0xd4, 0, 0];
 
 pub fn encode(value: &Value, ty: &Type) -> Vec<u8> {
@@ -24,7 +26,11 @@ fn put(out: &mut ByteBuf, value: &Value, ty: &Type) {
         Value::Unknown => out.as_mut_vec().extend(UNKNOWN),
         Value::Bool(flag) => _ = write::write_bool(out, *flag),
         Value::Number(number) => put_number(out, number),
-        Value::String(text) => _ = write::write_str(out, text),
+        Value::String(text) => {
+            // Growing again for what follows a long string would copy it.
+            out.as_mut_vec().reserve(text.len() + text.len() / 8);
+            _ = write::write_str(out, text);
+        }
         Value::Set(set) => {
             let element = ty.item(0).unwrap_or(&Type::Dynamic);
             _ = write::write_array_len(out, length(set.items().len()));
@@ -42,7 +48,7 @@ fn put(out: &mut ByteBuf, value: &Value, ty: &Type) {
             _ = write::write_map_len(out, length(fields.len()));
             for (key, member) in fields.iter() {
                 _ = write::write_str(out, key);
-                put(out, member, ty.member(key).unwrap_or(&Type::Dynamic));
+                put(out, member, ty.member_for(key, member));
             }
         }
         Value::Dynamic(typed) => {
@@ -75,7 +81,7 @@ pub fn salvage(bytes: &[u8], ty: &Type) -> Option<Value> {
     let (Type::Object(object), Ok(Token::Map(count))) = (ty, reader.token()) else { return None };
     let mut fields: Fields = object.members.keys().map(|name| (name.clone(), Value::Null)).collect();
     for _ in 0..count {
-        let Ok(key) = reader.key() else { break };
+        let Ok(key) = reader.key().map(text) else { break };
         if let Some(Ok(member)) = ty.member(&key).map(|ty| decode(reader.0, ty)) {
             fields.insert(key, member);
         }
@@ -117,6 +123,11 @@ fn malformed<E>(_: E) -> PathError {
     PathError::new("the msgpack data is cut short or malformed")
 }
 
+/// Go strings can hold any bytes. Terraform's state replaces the invalid ones too, which is many times slower.
+fn text(bytes: &[u8]) -> Text {
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).as_ref().into(), Text::from)
+}
+
 impl<'a> Reader<'a> {
     fn value(&mut self, ty: &Type, depth_left: usize) -> Result<Value, PathError> {
         let below = depth_left.checked_sub(1).ok_or_else(PathError::too_deep)?;
@@ -132,14 +143,15 @@ impl<'a> Reader<'a> {
                 let number = String::from_utf8_lossy(digits).parse();
                 number.map(Value::Number).map_err(|error| PathError::new(format!("{error}")))
             }
-            // Go strings can hold any bytes. Terraform's state replaces the invalid ones too.
-            (Type::String, Token::Bytes(text)) => Ok(String::from_utf8_lossy(text).as_ref().into()),
+            (Type::String, Token::Bytes(bytes)) => Ok(Value::String(text(bytes))),
             (Type::Tuple(types), Token::Array(count)) if types.len() != count => {
                 Err(PathError::new(format!("expected {} elements, found {count}", types.len())))
             }
             (Type::List(_) | Type::Set(_) | Type::Tuple(_), Token::Array(count)) => {
-                let items = (0..count).map(|index| self.value(ty.child(&index.into()), below).under(index));
-                let items = items.collect::<Result<Vec<_>, _>>()?;
+                let mut items = Vec::with_capacity(count.min(MOST_RESERVED));
+                for index in 0..count {
+                    items.push(self.value(ty.item(index).unwrap_or(&Type::Dynamic), below).under(index)?);
+                }
                 Ok(if let Type::Set(_) = ty { Value::set(items) } else { Value::list(items) })
             }
             (Type::Map(_) | Type::Object(_), Token::Map(count)) => self.fields(ty, count, below),
@@ -154,16 +166,23 @@ impl<'a> Reader<'a> {
     }
 
     fn fields(&mut self, ty: &Type, count: usize, depth_left: usize) -> Result<Value, PathError> {
-        let mut fields = Fields::new();
+        let mut fields = Vec::with_capacity(count.min(MOST_RESERVED));
+        // Providers send an object's members in this order too.
+        let mut usual = if let Type::Object(object) = ty { Some(object.members.iter()) } else { None };
         for _ in 0..count {
-            let key = self.key()?;
-            let ty = ty
-                .member(&key)
-                .ok_or_else(|| PathError::new("the schema has no such attribute"))
-                .under(&key)?;
+            let (key, ty) = match (self.key()?, usual.as_mut().and_then(Iterator::next)) {
+                (key, Some((name, ty))) if key == name.as_bytes() => (name.clone(), ty),
+                (key, _) => {
+                    let key = text(key);
+                    let ty =
+                        ty.member(&key).ok_or_else(|| PathError::new("the schema has no such attribute"));
+                    (key.clone(), ty.under(&key)?)
+                }
+            };
             let member = self.value(ty, depth_left).under(&key)?;
-            fields.insert(key, member);
+            fields.push((key, member));
         }
+        let fields = sorted(fields);
         if let Type::Object(object) = ty
             && fields.len() < object.members.len()
             && let Some(missing) = object.members.keys().find(|name| !fields.contains_key(*name))
@@ -173,9 +192,9 @@ impl<'a> Reader<'a> {
         Ok(Value::Map(fields.into()))
     }
 
-    fn key(&mut self) -> Result<Text, PathError> {
+    fn key(&mut self) -> Result<&'a [u8], PathError> {
         match self.token()? {
-            Token::Bytes(key) => Ok(String::from_utf8_lossy(key).as_ref().into()),
+            Token::Bytes(key) => Ok(key),
             other => Err(PathError::mismatch("a string as key", other.describe())),
         }
     }

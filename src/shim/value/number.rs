@@ -1,5 +1,7 @@
 //! Exact decimal numbers.
 
+use std::borrow::Cow;
+use std::cmp::Ordering;
 use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
@@ -10,11 +12,17 @@ use bigdecimal::{BigDecimal, ToPrimitive};
 /// and writes numbers out in full.
 const MAX_DIGITS: usize = 4096;
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Number {
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Number(Form);
+
+/// Each number has one.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Form {
     NegativeInfinity,
+    /// Nearly all numbers are counts and ports.
+    Whole(i64),
     /// Without trailing zeros, so that equal numbers print alike.
-    Finite(Arc<BigDecimal>),
+    Decimal(Arc<BigDecimal>),
     Infinity,
 }
 
@@ -39,7 +47,7 @@ impl Number {
         self.to_small().map_or_else(|| self.to_string().parse().unwrap_or(f64::NAN), f64::from)
     }
 
-    /// Nearly all numbers are counts and ports, which need no detour through text.
+    /// One that needs no detour through text.
     fn to_small(&self) -> Option<i32> {
         self.to_i64()?.try_into().ok()
     }
@@ -47,36 +55,54 @@ impl Number {
     /// Whether the number comes back from a double with the same digits.
     pub fn survives_f64(&self) -> bool {
         self.to_small().is_some()
-            || (matches!(self, Self::Finite(_)) && Self::from_f64(self.to_f64()).as_ref() == Some(self))
+            || (self.to_decimal().is_some() && Self::from_f64(self.to_f64()).as_ref() == Some(self))
     }
 
     /// The double that is this very number, such as 0.5 but not 0.1.
     pub fn to_exact_f64(&self) -> Option<f64> {
         let double = self.to_f64();
-        match self {
-            Self::Finite(decimal) => (BigDecimal::try_from(double).ok()? == **decimal).then_some(double),
-            Self::Infinity | Self::NegativeInfinity => Some(double),
+        match self.to_decimal() {
+            Some(decimal) => (BigDecimal::try_from(double).ok()? == *decimal).then_some(double),
+            None => Some(double),
+        }
+    }
+
+    fn to_decimal(&self) -> Option<Cow<'_, BigDecimal>> {
+        match &self.0 {
+            Form::Whole(whole) => Some(Cow::Owned((*whole).into())),
+            Form::Decimal(decimal) => Some(Cow::Borrowed(decimal)),
+            Form::Infinity | Form::NegativeInfinity => None,
         }
     }
 
     pub fn is_whole(&self) -> bool {
-        matches!(self, Self::Finite(decimal) if decimal.fractional_digit_count() <= 0)
+        self.to_decimal().is_some_and(|decimal| decimal.fractional_digit_count() <= 0)
     }
 
     pub fn to_i64(&self) -> Option<i64> {
-        match self {
-            // Converting writes the zeros out first.
-            Self::Finite(decimal) if (-18..=0).contains(&decimal.fractional_digit_count()) => {
-                decimal.to_i64()
-            }
-            _ => None,
-        }
+        if let Form::Whole(whole) = self.0 { Some(whole) } else { None }
     }
 }
 
 impl From<i64> for Number {
     fn from(whole: i64) -> Self {
-        Self::Finite(Arc::new(BigDecimal::from(whole).normalized()))
+        Self(Form::Whole(whole))
+    }
+}
+
+impl PartialOrd for Number {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Number {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let side = |it: &Self| i8::from(it.0 == Form::Infinity) - i8::from(it.0 == Form::NegativeInfinity);
+        match (&self.0, &other.0) {
+            (Form::Whole(ours), Form::Whole(theirs)) => ours.cmp(theirs),
+            _ => (side(self), self.to_decimal()).cmp(&(side(other), other.to_decimal())),
+        }
     }
 }
 
@@ -85,9 +111,12 @@ impl FromStr for Number {
 
     /// Takes what Terraform converts: `1e3`, `0.10`, `Inf`; not ` 1`, `0x10` or `1_000`.
     fn from_str(text: &str) -> Result<Self, NumberError> {
+        if let Some(whole) = text.parse::<i64>().ok().filter(|_| text.len() <= MAX_DIGITS) {
+            return Ok(whole.into());
+        }
         let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
         if matches!(unsigned, "Inf" | "inf") {
-            return Ok(if text.starts_with('-') { Self::NegativeInfinity } else { Self::Infinity });
+            return Ok(Self(if text.starts_with('-') { Form::NegativeInfinity } else { Form::Infinity }));
         }
         let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
         let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
@@ -103,18 +132,21 @@ impl FromStr for Number {
         if written > MAX_DIGITS {
             return Err(NumberError::TooLarge);
         }
-        let decimal = BigDecimal::from_str(text).map_err(|_| NumberError::Syntax)?;
-        Ok(Self::Finite(Arc::new(decimal.normalized())))
+        let decimal = BigDecimal::from_str(text).map_err(|_| NumberError::Syntax)?.normalized();
+        // Converting writes the zeros out first.
+        let whole = (-18..=0).contains(&decimal.fractional_digit_count()).then(|| decimal.to_i64()).flatten();
+        Ok(Self(whole.map_or_else(|| Form::Decimal(decimal.into()), Form::Whole)))
     }
 }
 
 /// In full, never with an exponent.
 impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NegativeInfinity => f.write_str("-Inf"),
-            Self::Finite(decimal) => decimal.write_plain_string(f),
-            Self::Infinity => f.write_str("+Inf"),
+        match &self.0 {
+            Form::NegativeInfinity => f.write_str("-Inf"),
+            Form::Whole(whole) => write!(f, "{whole}"),
+            Form::Decimal(decimal) => decimal.write_plain_string(f),
+            Form::Infinity => f.write_str("+Inf"),
         }
     }
 }
@@ -137,6 +169,15 @@ mod tests {
         for text in ["", " 1", "0x10", "1_000", "1e", "--1", "NaN", "."] {
             assert_eq!(text.parse::<Number>(), Err(NumberError::Syntax), "{text}");
         }
+    }
+
+    #[test]
+    fn numbers_compare_by_size_whatever_their_form() {
+        let number = |text: &str| text.parse::<Number>().unwrap();
+        let rising =
+            ["-Inf", "-1e30", "-2", "-0.5", "0", "1.5", "9223372036854775807", "9223372036854775808", "Inf"];
+        assert!(rising.map(number).is_sorted_by(|a, b| a < b));
+        assert_eq!([number("1e3"), number("1000.0"), number("-0.0")], [1000, 1000, 0].map(Number::from));
     }
 
     #[test]

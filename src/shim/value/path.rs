@@ -20,6 +20,7 @@ impl From<&str> for Step {
 }
 
 impl From<&Text> for Step {
+    #[inline]
     fn from(key: &Text) -> Self {
         Self::Key(key.clone())
     }

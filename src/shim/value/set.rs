@@ -1,5 +1,6 @@
 //! Sets, in the order in which Terraform lists them.
 
+use std::cmp::Ordering;
 use std::fmt::Write;
 use std::sync::Arc;
 
@@ -7,28 +8,39 @@ use super::{Number, Type, Value};
 
 /// Sorted, and without duplicates. Elements that hold an unknown never merge: they may yet differ.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Set(Arc<[Value]>);
+pub struct Set(Arc<Elements>);
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Elements {
+    items: Vec<Value>,
+    is_known: bool,
+}
 
 impl Set {
     pub(super) fn new(mut items: Vec<Value>) -> Self {
-        if items.len() > 1 {
-            items.sort_by_cached_key(|item| (rank(item, &Type::Dynamic), item.clone()));
-            items.dedup_by(|next, kept| next == kept && next.is_known());
+        if let Some(order) = reorder(&items, &Type::Dynamic, Ord::cmp) {
+            items = order.into_iter().map(|index| std::mem::take(&mut items[index])).collect();
         }
-        Self(items.into())
+        items.dedup_by(|next, kept| next == kept && next.is_known());
+        Self(Arc::new(Elements { is_known: items.iter().all(Value::is_known), items }))
     }
 
     pub fn items(&self) -> &[Value] {
-        &self.0
+        &self.0.items
+    }
+
+    pub(super) fn is_known(&self) -> bool {
+        self.0.is_known
     }
 
     /// Without their type, maps inside the elements were sorted as if they were objects, which most are.
     pub(super) fn in_order_for(&self, element: &Type) -> Vec<&Value> {
-        let mut items: Vec<&Value> = self.0.iter().collect();
-        if items.len() > 1 && holds_a_map(element) {
-            items.sort_by_cached_key(|item| rank(item, element));
-        }
-        items
+        let items = self.items();
+        let order = holds_a_map(element).then(|| reorder(items, element, |_, _| Ordering::Equal)).flatten();
+        order.map_or_else(
+            || items.iter().collect(),
+            |order| order.into_iter().map(|index| &items[index]).collect(),
+        )
     }
 }
 
@@ -40,42 +52,74 @@ fn holds_a_map(ty: &Type) -> bool {
     }
 }
 
-fn rank(item: &Value, ty: &Type) -> (bool, bool, String) {
-    let mut text = String::new();
-    if matches!(item.without_type(), Value::List(_) | Value::Set(_) | Value::Map(_)) {
-        render(item, ty, &mut text);
+/// The positions of the elements in Terraform's order, unless they have it already.
+fn reorder(items: &[Value], ty: &Type, settle: fn(&Value, &Value) -> Ordering) -> Option<Vec<usize>> {
+    if items.len() < 2 {
+        return None;
     }
-    (item.is_null(), item.is_unknown(), text)
+    let (mut texts, mut ends) = (String::new(), Vec::with_capacity(items.len() + 1));
+    ends.push(0);
+    for item in items {
+        match item.without_type() {
+            // After all others, which start with a bracket or have no text.
+            Value::Unknown => texts.push('|'),
+            Value::Null => texts.push('~'),
+            Value::List(_) | Value::Set(_) | Value::Map(_) => render(item, ty, &mut texts),
+            _ => {}
+        }
+        ends.push(texts.len());
+    }
+    let text = |index: usize| &texts.as_bytes()[ends[index]..ends[index + 1]];
+    let compare = |a: &usize, b: &usize| {
+        let by_text = if texts.is_empty() { Ordering::Equal } else { text(*a).cmp(text(*b)) };
+        by_text.then_with(|| settle(&items[*a], &items[*b]))
+    };
+    (1..items.len()).any(|index| compare(&(index - 1), &index).is_gt()).then(|| {
+        let mut order: Vec<usize> = (0..items.len()).collect();
+        order.sort_by(compare);
+        order
+    })
 }
 
 /// Terraform sorts compound elements by a text like this one. The order decides which prior element a
 /// configured one is paired with, and which one a program finds at an index.
 fn render(value: &Value, ty: &Type, text: &mut String) {
-    // Writing to a string cannot fail.
-    let _ = match value.without_type() {
-        Value::Null => write!(text, "~"),
-        Value::Unknown => write!(text, "?"),
-        Value::Bool(flag) => write!(text, "{}", if *flag { 'T' } else { 'F' }),
-        Value::Number(number) => write!(text, "{}", ten_digits(number)),
-        Value::String(string) => write!(text, "{string:?}"),
+    match value.without_type() {
+        Value::Null => text.push('~'),
+        Value::Unknown => text.push('?'),
+        Value::Bool(flag) => text.push(if *flag { 'T' } else { 'F' }),
+        Value::Number(number) => text.push_str(&ten_digits(number)),
+        Value::String(string) => quote(string, text),
         Value::Map(fields) => {
             text.push(if let Type::Map(_) = ty { '{' } else { '<' });
             for (key, member) in fields.iter() {
-                let _ = write!(text, "{key:?}:");
-                render(member, ty.child(&key.into()), text);
+                quote(key, text);
+                text.push(':');
+                render(member, ty.member_for(key, member), text);
                 text.push(';');
             }
-            write!(text, "}}")
+            text.push('}');
         }
         sequence => {
             text.push('[');
             for (index, item) in sequence.items().iter().enumerate() {
-                render(item, ty.child(&index.into()), text);
+                render(item, ty.item(index).unwrap_or(&Type::Dynamic), text);
                 text.push(';');
             }
-            write!(text, "]")
+            text.push(']');
         }
-    };
+    }
+}
+
+fn quote(string: &str, text: &mut String) {
+    if string.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\') {
+        text.push('"');
+        text.push_str(string);
+        text.push('"');
+    } else {
+        // Writing to a string cannot fail.
+        let _ = write!(text, "{string:?}");
+    }
 }
 
 /// As Go's `%.10g` prints it.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Value as Json, json};
 
-use super::{MAX_DEPTH, PathError, Text, by_name};
+use super::{MAX_DEPTH, PathError, Text, Value, by_name};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Type {
@@ -126,6 +126,13 @@ impl Type {
             Self::Boxed(inner) => inner.member(key),
             _ => None,
         }
+    }
+
+    /// The same for an encoder, which needs no type for a string, a number or a boolean, and so is spared the search.
+    #[inline]
+    pub(super) fn member_for(&self, key: &str, value: &Value) -> &Type {
+        let is_scalar = matches!(value, Value::String(_) | Value::Number(_) | Value::Bool(_));
+        if is_scalar { None } else { self.member(key) }.unwrap_or(&Self::Dynamic)
     }
 
     /// The type of the child at `step`; dynamic if there is no such child.

@@ -73,7 +73,7 @@ impl Cross {
         let progress = terminal_report();
         let source =
             Source::resolve(&self.source, self.provider_version.as_deref(), false, progress.clone()).await?;
-        let Located::Binary(binary) = source.locate(progress).await? else {
+        let (Located::Binary(binary) | Located::Installed(binary, _)) = source.locate(progress).await? else {
             bail!("a reattached provider cannot be cross-tested; unset TF_REATTACH_PROVIDERS");
         };
         if !self.plan_only {

@@ -23,10 +23,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use super::mapping::hooks::Hooks;
 use super::package::{NamedPlugin, OWN_NAME};
 use super::runtime::server::PluginIdentity;
-
-/// Recursion follows the depth of values, which is limited; this holds that limit in a debug build too.
-/// Only the pages in use cost memory.
-const STACK_SIZE: usize = 64 << 20;
+use crate::shim::value::STACK_SIZE;
 
 /// Runs any Terraform provider under Pulumi.
 #[derive(Parser)]

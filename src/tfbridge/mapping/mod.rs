@@ -11,6 +11,7 @@ pub mod languages;
 pub mod names;
 pub mod overrides;
 mod paths;
+mod services;
 mod shape;
 pub mod tokens;
 mod walk;
@@ -49,6 +50,8 @@ pub struct Entry {
     pub token: String,
     /// The name of its rules, if this is a second token for the Terraform type.
     pub second: Option<String>,
+    /// Its token without `--modules`, where that is another. A stack that moves to the flag still has it.
+    pub flat_token: Option<String>,
     entity: OnceLock<Result<Arc<Entity>, SchemaError>>,
 }
 
@@ -64,22 +67,37 @@ pub struct Naming<'a> {
 impl Package {
     pub fn new(naming: &Naming<'_>, schema: Arc<ProviderSchema>, overrides: Overrides) -> Self {
         let prefix = tokens::prefix(naming, &schema);
-        let entry =
-            |(kind, tf_name, token), second| Entry { kind, tf_name, token, second, entity: OnceLock::new() };
-        let firsts = tokens::assign(naming, &prefix, &schema, &overrides).into_iter();
+        let entry = |(kind, tf_name, token), second, flat_token| Entry {
+            kind,
+            tf_name,
+            token,
+            second,
+            flat_token,
+            entity: OnceLock::new(),
+        };
+        let assign = |modules| tokens::assign(naming, &prefix, &schema, &overrides, modules).into_iter();
+        let mut flat =
+            overrides.modules.then(|| assign(false)).into_iter().flatten().map(|(.., token)| token);
+        let firsts = assign(overrides.modules).map(|first| {
+            let flat_token = flat.next().filter(|token| *token != first.2);
+            entry(first, None, flat_token)
+        });
         let seconds = overrides.entities.iter().filter_map(|((kind, name), rules)| {
             let (tf_name, token) = rules.terraform_type.clone().zip(rules.token.clone())?;
             let is_taken = !rules.omit && naming.filter.takes(&tf_name) && schema.declares(*kind, &tf_name);
-            is_taken.then(|| entry((*kind, tf_name, token), Some(name.clone())))
+            is_taken.then(|| entry((*kind, tf_name, token), Some(name.clone()), None))
         });
-        let mut entries: Vec<Entry> = firsts.map(|first| entry(first, None)).chain(seconds).collect();
+        let mut entries: Vec<Entry> = firsts.chain(seconds).collect();
         entries.sort_by(|a, b| (a.kind, &a.tf_name).cmp(&(b.kind, &b.tf_name)));
+        let tokens = entries.iter().enumerate().flat_map(|(index, entry)| {
+            entry.flat_token.iter().chain([&entry.token]).map(move |token| (token.clone(), index))
+        });
         Self {
             name: naming.name.to_owned(),
             version: naming.version.to_owned(),
             prefix,
             settings: Arc::new(Entity::settings(naming.name, &schema, &overrides)),
-            by_token: entries.iter().enumerate().map(|(index, entry)| (entry.token.clone(), index)).collect(),
+            by_token: tokens.collect(),
             schema,
             overrides,
             entries,
@@ -97,6 +115,11 @@ impl Package {
 
     pub fn readme(&self) -> Option<&str> {
         self.overrides.readme.as_deref()
+    }
+
+    /// Whether its types are in a module for each service.
+    pub fn has_modules(&self) -> bool {
+        self.overrides.modules
     }
 
     /// Why the package lacks a token that its SDK has.
@@ -150,6 +173,7 @@ impl Package {
         if entry.kind == Kind::Resource {
             self.add_hooks(&entry.tf_name, &mut rules);
         }
+        rules.aliases.extend(entry.flat_token.clone().filter(|token| !rules.aliases.contains(token)));
         Entity::new(self, entry, rules, decoding)
     }
 

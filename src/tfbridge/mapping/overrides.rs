@@ -26,6 +26,8 @@ pub struct Overrides {
     pub hooks: Hooks,
     /// Whether the package follows the conventions of a statically bridged one.
     pub is_static: bool,
+    /// Whether what has no token of its own goes into the module of its service.
+    pub modules: bool,
     /// By token, why the package lacks something that its SDK has.
     pub unserved: BTreeMap<String, String>,
 }

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::Naming;
 use super::names::{lower_first, upper_first};
 use super::overrides::Overrides;
+use super::{Naming, services};
 use crate::shim::schema::{Kind, ProviderSchema};
 
 const DIGITS: [&str; 10] = ["Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"];
@@ -25,6 +25,7 @@ pub(super) fn assign(
     prefix: &str,
     schema: &ProviderSchema,
     overrides: &Overrides,
+    modules: bool,
 ) -> Vec<(Kind, String, String)> {
     // Names that differ only in case would be one file in an SDK.
     let chosen = overrides.entities.values().filter_map(|rules| rules.token.as_deref());
@@ -37,11 +38,16 @@ pub(super) fn assign(
                 continue;
             }
             let token = rules.and_then(|rules| rules.token.clone()).unwrap_or_else(|| {
-                let name = member_name(naming.name, prefix, kind, tf_name);
-                let (mut candidate, mut version) = (token(naming.name, "index", &name), 1);
+                let (module, name) = if modules && kind != Kind::Function {
+                    let (module, words) = services::place(stem(prefix, tf_name));
+                    (module, member_name(naming.name, "", kind, words))
+                } else {
+                    ("index".to_owned(), member_name(naming.name, prefix, kind, tf_name))
+                };
+                let (mut candidate, mut version) = (token(naming.name, &module, &name), 1);
                 while !used.insert(candidate.to_lowercase()) {
                     version += 1;
-                    candidate = token(naming.name, "index", &format!("{name}V{version}"));
+                    candidate = token(naming.name, &module, &format!("{name}V{version}"));
                 }
                 candidate
             });

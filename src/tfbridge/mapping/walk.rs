@@ -44,7 +44,7 @@ impl Shape {
                 }
             }
             (Self::Map(element), Property::Object(entries)) => {
-                for entry in entries.values_mut() {
+                for (_, entry) in entries {
                     visit(element, None, entry);
                 }
             }
@@ -55,17 +55,32 @@ impl Shape {
         }
     }
 
+    /// Whether a value of this shape can hold an object.
+    pub fn has_fields(&self) -> bool {
+        match self {
+            Self::Object(_) => true,
+            Self::Tuple(items) => items.iter().any(Self::has_fields),
+            other => other.element().is_some_and(Self::has_fields),
+        }
+    }
+
     /// Calls `visit` with each property that has a field, at any depth and innermost first.
     pub fn each_field(&self, property: &mut Property, visit: &mut impl FnMut(&Field, &mut Property)) {
         self.each_child(property, |shape, field, child| {
-            shape.each_field(child, visit);
+            if shape.has_fields() {
+                shape.each_field(child, visit);
+            }
             field.inspect(|field| visit(field, child));
         });
     }
 
     /// Calls `visit` with the members of each object, at any depth and innermost first.
     pub fn each_object(&self, property: &mut Property, visit: &mut impl FnMut(&Object, &mut Properties)) {
-        self.each_child(property, |shape, _, child| shape.each_object(child, visit));
+        self.each_child(property, |shape, _, child| {
+            if shape.has_fields() {
+                shape.each_object(child, visit);
+            }
+        });
         if let (Self::Object(object), Property::Object(members)) = (self, property.plain_mut()) {
             visit(object, members);
         }

@@ -57,8 +57,9 @@ pub(super) async fn load(
     let provider = first.as_ref().unwrap_or(&manifest.name);
     let naming = Naming { name: &manifest.name, version: &manifest.version, provider, filter: &filter };
     let mut overrides = overrides(manifest, &hooks);
+    overrides.modules = parameter.modules;
     overrides.readme = parameter.document.as_ref().and_then(|document| document.readme.clone());
-    if !manifest.modules.is_empty() {
+    if !manifest.module_rules.is_empty() {
         let plain = Package::new(&naming, mux.schema().clone(), Overrides::default());
         apply_modules(manifest, &plain, &mut overrides)?;
     }
@@ -145,6 +146,7 @@ pub(super) fn overrides(manifest: &Manifest<CompiledRules>, hooks: &Hooks) -> Ov
         entities: entities.collect(),
         hooks: hooks.clone(),
         is_static: manifest.is_static,
+        modules: manifest.modules,
         unserved: manifest.unserved.clone(),
     }
 }
@@ -155,7 +157,7 @@ fn apply_modules(
     plain: &Package,
     overrides: &mut Overrides,
 ) -> Result<(), FilterError> {
-    for module in &manifest.modules {
+    for module in &manifest.module_rules {
         let (filter, strip) = (Filter::new(&module.patterns, &[])?, module.strip.as_ref());
         for entry in plain.entries().iter().filter(|entry| filter.takes(&entry.tf_name)) {
             // Where it does not apply or would leave nothing, as of `aws_vpc`, the provider's prefix goes.

@@ -103,7 +103,8 @@ impl LoadedPackage {
         }
         let mux = Mux::new(vec![open(source, report, redactor).await?], Picks::new())?;
         let naming = Naming { name, version: source.version(), provider: &provider, filter: &filter };
-        let package = Package::new(&naming, mux.schema().clone(), Overrides::default());
+        let overrides = Overrides { modules: parameter.modules, ..Overrides::default() };
+        let package = Package::new(&naming, mux.schema().clone(), overrides);
         Ok(Self {
             sources: vec![source.clone()],
             addresses: vec![source.address()],
@@ -126,10 +127,7 @@ impl LoadedPackage {
     /// Reads the provider's pages, for the entries that `wants` accepts. That can take minutes.
     pub fn document(&self, wants: &dyn Fn(&Entry) -> bool) -> io::Result<Documentation> {
         let home = Environment::of_process().ok().and_then(|environment| source::pulumi_home(&environment));
-        let (package, share_types) = (
-            &self.package,
-            schema::shares_types(&self.package, self.parameter.share_types, self.parameter.language),
-        );
+        let (package, share_types) = (&self.package, self.parameter.shares_types());
         docs::document(
             &docs::Subject { package, share_types, wants, pulumi_home: home.as_deref() },
             &self.parameter.docs,
@@ -184,13 +182,13 @@ impl LoadedPackage {
         let address =
             matches!(self.parameter.source, Some(Source::Remote { .. })).then(|| self.addresses[0].as_str());
         let options =
-            schema::Options { parameterization, address, share_types: self.parameter.share_types, texts };
+            schema::Options { parameterization, address, share_types: self.parameter.shares_types(), texts };
         schema::write_schema(&self.package, &options, out)
     }
 
     /// A sentence for each thing that breaks the SDK. Unless its language is known, that may be any.
     pub fn sdk_warnings(&self, is_parameterized: bool) -> Vec<String> {
-        let Parameter { language, share_types: shares_types, .. } = self.parameter;
+        let (language, shares_types) = (self.parameter.language, self.parameter.shares_types());
         schema::hazards(&self.package, schema::Sdk { language, is_parameterized, shares_types })
     }
 

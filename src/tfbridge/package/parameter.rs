@@ -42,6 +42,8 @@ pub struct Parameter {
     pub share_types: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub refresh_before_plan: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub modules: bool,
     /// The file that the manifest was just read from. Only then is it checked against the providers: a
     /// stack must stay able to delete its resources, whatever has become of a local binary's schema.
     #[serde(skip)]
@@ -83,6 +85,9 @@ pub struct Options {
     /// Give equal nested shapes one type, which makes SDKs of large providers much smaller
     #[arg(long)]
     pub share_types: bool,
+    /// Put the types into a module for each service, and share types, so that a large provider's SDK loads quickly
+    #[arg(long)]
+    pub modules: bool,
     /// The language that the SDK must compile in [default: the project's]
     #[arg(long, ignore_case = true)]
     pub language: Option<Language>,
@@ -127,6 +132,7 @@ impl Arguments {
             excludes: names(options.exclude),
             provider_name: options.provider_name,
             share_types: options.share_types,
+            modules: options.modules,
             language: options.language.or_else(project_language),
             refresh_before_plan: options.refresh_before_plan,
             docs: options.docs.request(&report),
@@ -174,7 +180,7 @@ impl Parameter {
     /// The manifest's filters and switches move to the keys that flags set, so that each is stored once.
     pub fn with_manifest(mut self, unresolved: &UnresolvedManifest, sources: &[Source]) -> Self {
         let (manifest, mut table) = (&unresolved.document.manifest, unresolved.pinned(sources));
-        for key in ["include", "exclude", "share_types", "refresh_before_plan"] {
+        for key in ["include", "exclude", "share_types", "modules", "refresh_before_plan"] {
             table.remove(key);
         }
         if self.includes.is_empty() {
@@ -184,12 +190,17 @@ impl Parameter {
         self.docs.folder = self.docs.folder.or_else(|| unresolved.docs());
         self.docs.languages = self.docs.languages.or_else(|| manifest.examples.clone());
         self.share_types |= manifest.share_types;
+        self.modules |= manifest.modules;
         self.refresh_before_plan |= manifest.refresh_before_plan;
         Self {
             manifest: Some(Manifest::to_stored(&table).into()),
             document: Some(unresolved.document.clone()),
             ..self
         }
+    }
+
+    pub fn shares_types(&self) -> bool {
+        self.share_types || self.modules
     }
 
     pub fn from_bytes(stored: &[u8]) -> Result<Self, LoadError> {

@@ -38,8 +38,9 @@ pub(super) async fn open_as(
     report: Report,
     redactor: &Redactor,
 ) -> Result<Arc<dyn Provider>, LoadError> {
-    let target = match source.locate(report).await? {
-        Located::Binary(path) => Target::Binary(path),
+    let (target, verified_hash) = match source.locate(report).await? {
+        Located::Binary(path) => (Target::Binary(path), None),
+        Located::Installed(path, hash) => (Target::Binary(path), Some(hash)),
         Located::Reattach { protocol, network, address } => {
             let running = Protocol::from_number(protocol).zip(SocketAddress::parse(&network, &address).ok());
             let invalid = || {
@@ -47,12 +48,12 @@ pub(super) async fn open_as(
                     "a reattached provider needs protocol 5 or 6, and a unix or tcp address".into(),
                 )
             };
-            running.map(|(protocol, address)| Target::Running(protocol, address)).ok_or_else(invalid)?
+            (running.map(|(protocol, address)| Target::Running(protocol, address)).ok_or_else(invalid)?, None)
         }
     };
     let mut diags = Diagnostics::default();
     let launch = Launch { name: source.name(), label, target, redactor: redactor.clone() };
-    let opened = ProviderClient::open(launch, schema_cache().as_ref(), &mut diags).await;
+    let opened = ProviderClient::open(launch, schema_cache(verified_hash).as_ref(), &mut diags).await;
     let Ok(plugin) = opened else {
         let errors: Vec<_> =
             diags.errors().map(|error| format!("{}\n{}", error.summary, error.detail)).collect();

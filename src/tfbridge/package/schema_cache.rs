@@ -9,24 +9,23 @@ use crate::shim::plugin::SchemaCache;
 use crate::shim::variables;
 
 /// In `$TFBRIDGE_SCHEMA_CACHE`, which may be `off`, or else under Pulumi's home.
-pub(super) fn schema_cache() -> Option<SchemaCache> {
+pub(super) fn schema_cache(verified_hash: Option<String>) -> Option<SchemaCache> {
     let environment = Environment::of_process().ok()?;
     let folder = match environment.get("TFBRIDGE_SCHEMA_CACHE") {
         Some(setting) if setting.eq_ignore_ascii_case("off") => return None,
         Some(folder) => PathBuf::from(folder),
         None => own_folder(&environment)?.join("schemas"),
     };
-    Some(SchemaCache::new(
-        folder,
-        variables::all().iter().filter(|(name, _)| may_shape_a_schema(name)).cloned(),
-    ))
+    let variables = variables::all().iter().filter(|(name, _)| may_shape_a_schema(name)).cloned().collect();
+    Some(SchemaCache { folder, variables, verified_hash })
 }
 
-/// All variables but those that Pulumi, shells and terminals change from one run to the next.
+/// All but those that Pulumi, shells, terminals and machines change from run to run, and that every program mentions.
 fn may_shape_a_schema(name: &OsString) -> bool {
-    let prefixes = "PULUMI_ TF_LOG OTEL_ SSH_AUTH_ SSH_AGENT_ TERM_ TMUX ITERM_ XDG_SESSION_ VSCODE_";
+    let prefixes =
+        "PULUMI_ TF_LOG TF_VAR_ TF_CLI_ TF_PLUGIN_CACHE_ TF_TOKEN_ OTEL_ SSH_AUTH_ SSH_AGENT_ TERM_ TMUX";
     let names =
-        "_ PWD OLDPWD SHLVL COLUMNS LINES WINDOWID TRACEPARENT TMPDIR TERM SSH_CLIENT SSH_CONNECTION SSH_TTY";
+        "_ PWD OLDPWD SHLVL COLUMNS LINES TRACEPARENT TMPDIR TMP TEMP TERM PATH HOME USER LOGNAME HOSTNAME";
     let name = name.to_string_lossy();
     !names.split(' ').any(|it| it == name) && !prefixes.split(' ').any(|prefix| name.starts_with(prefix))
 }

@@ -34,6 +34,7 @@ pub fn starter(loaded: &LoadedPackage, source: &Source, pin: bool) -> Result<Str
         ("docs", parameter.docs.folder.as_ref().map(|folder| folder.to_string_lossy().as_ref().into())),
         ("examples", parameter.docs.languages.as_ref().and_then(|languages| Value::try_from(languages).ok())),
         ("share_types", parameter.share_types.then_some(true.into())),
+        ("modules", parameter.modules.then_some(true.into())),
         ("refresh_before_plan", parameter.refresh_before_plan.then_some(true.into())),
         ("provider", Some(vec![provider].into())),
     ]);

@@ -9,12 +9,21 @@ use super::language::Language::{Dotnet, Go, Java, Nodejs, Python, Yaml};
 use crate::shim::schema::Kind;
 use crate::tfbridge::mapping::{Details, Entity, Field, Object, Package, Shape, Signature, tokens};
 
-/// An SDK is one Go package, and the compiler needs gigabytes for each thousand types in it.
-const MOST_GO_TYPES: usize = 50_000;
+/// Python loads a module whole, and Go, Java and C# compile it whole. Past these, that takes seconds and gigabytes.
+const MOST_IN_A_MODULE: Size = Size { entries: 500, types: 5_000 };
+/// The YAML host has no SDK, but reads the schema in each run.
+const MOST_IN_YAML: Size = Size { entries: usize::MAX, types: 50_000 };
+
+#[derive(Clone, Copy, Default)]
+struct Size {
+    entries: usize,
+    types: usize,
+}
 
 /// For each language, the names that it cannot have.
 type Names = [(Language, &'static str)];
 
+const MODULES: &Names = &[(Nodejs, "types utilities")];
 const CLASSES: &Names = &[
     (Python, "Outputs"),
     (Nodejs, "Error Object"),
@@ -48,6 +57,7 @@ const PARAMETERS: &Names = &[
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Cause {
+    Module(String),
     Class(String),
     Property(String),
     ObjectParameter,
@@ -67,7 +77,7 @@ pub struct Sdk {
 
 /// A sentence for each fault in the SDK, with its cure.
 pub fn hazards(package: &Package, Sdk { language, is_parameterized, shares_types }: Sdk) -> Vec<String> {
-    if language == Some(Yaml) {
+    if language == Some(Yaml) && shares_types {
         return Vec::new();
     }
     let is_class = |kind| matches!(kind, Kind::Resource | Kind::Action);
@@ -75,11 +85,13 @@ pub fn hazards(package: &Package, Sdk { language, is_parameterized, shares_types
     let index = format!("{}:index", package.name);
     let classes = classes.map(|entry| tokens::split(&entry.token)).chain([(&*index, "Provider")]).collect();
     let mut found = BTreeMap::<_, (BTreeSet<Language>, BTreeSet<&str>)>::new();
-    let mut objects = 0;
+    let mut sizes = BTreeMap::<_, Size>::new();
     for entry in package.entries() {
         // One that cannot be mapped fails the schema itself.
         let Ok(entity) = package.entity_once(entry) else { continue };
-        objects += count_objects(&entity.shape);
+        let size = sizes.entry(tokens::split(&entry.token).0).or_default();
+        size.entries += 1;
+        size.types += if shares_types { 0 } else { count_objects(&entity.shape) };
         let mut causes = match &entity.details {
             Details::Function(signature) => of_function(&entity, signature),
             _ if is_class(entry.kind) => {
@@ -87,6 +99,8 @@ pub fn hazards(package: &Package, Sdk { language, is_parameterized, shares_types
             }
             _ => of_properties(&entity, ARGUMENTS),
         };
+        let module = tokens::split(&entry.token).0.rsplit(':').next().unwrap_or_default();
+        causes.extend(lacking(MODULES, module).map(|language| (language, Cause::Module(module.to_owned()))));
         // For Go the schema leaves that form out, and a named plugin's is sound.
         causes.retain(|(_, cause)| *cause != Cause::PlainForm || (is_parameterized && language.is_none()));
         for (broken, cause) in
@@ -97,22 +111,27 @@ pub fn hazards(package: &Package, Sdk { language, is_parameterized, shares_types
             types.insert(&entry.tf_name);
         }
     }
-    let size = match language.filter(|_| is_parameterized) {
-        _ if shares_types || objects <= MOST_GO_TYPES => None,
-        Some(Go) => Some("are too many to compile in Go, so equal ones are shared, as with `--share-types`"),
-        None => {
-            Some("are too many to compile in Go; add `--share-types`, or `share_types = true` to a manifest")
-        }
-        Some(_) => None,
-    };
-    let sentences = found.into_iter().map(|(cause, (languages, types))| sentence(&cause, &languages, &types));
-    sentences.chain(size.map(|advice| format!("{objects} nested types {advice}"))).collect()
+    let sentences = found
+        .into_iter()
+        .map(|(cause, (languages, types))| sentence(&cause, &languages, &types, is_parameterized));
+    let too_large = sizes.into_values().find_map(|size| too_large(size, language));
+    too_large.filter(|_| !package.has_modules()).into_iter().chain(sentences).collect()
 }
 
-/// Whether the package needs shared types to compile in Go.
-pub fn is_too_large_for_go(package: &Package) -> bool {
-    let entities = package.entries().iter().filter_map(|entry| package.entity_once(entry).ok());
-    entities.map(|entity| count_objects(&entity.shape)).sum::<usize>() > MOST_GO_TYPES
+fn too_large(Size { entries, types }: Size, language: Option<Language>) -> Option<String> {
+    let (most, harm) = match language {
+        Some(Yaml) => (MOST_IN_YAML, "each run will take seconds to read its schema"),
+        _ => (MOST_IN_A_MODULE, "its SDK will be slow to generate and to load, and may not compile"),
+    };
+    let what = match () {
+        () if entries > most.entries => format!("{entries} resources and functions"),
+        () if types > most.types => format!("{types} nested types"),
+        () => return None,
+    };
+    Some(format!(
+        "the package has {what} in one module, so {harm}. Add `--modules` (in a manifest, `modules = true`), or \
+         choose types with `--include`. If Pulumi publishes an SDK for this provider, `tfbridge adopt` serves that one."
+    ))
 }
 
 fn count_objects(shape: &Shape) -> usize {
@@ -120,12 +139,20 @@ fn count_objects(shape: &Shape) -> usize {
     inner.map(|field| 1 + count_objects(&field.shape)).sum()
 }
 
-fn sentence(cause: &Cause, languages: &BTreeSet<Language>, types: &BTreeSet<&str>) -> String {
+fn sentence(
+    cause: &Cause,
+    languages: &BTreeSet<Language>,
+    types: &BTreeSet<&str>,
+    has_flags: bool,
+) -> String {
     let languages = languages.iter().map(|it| it.title()).collect::<Vec<_>>().join(", ");
     let languages =
         languages.rsplit_once(", ").map_or(languages.clone(), |(most, last)| format!("{most} or {last}"));
-    let types = types.iter().copied().collect::<Vec<_>>().join(",");
+    let types = types.iter().copied().collect::<Vec<_>>();
+    let exclude =
+        if has_flags { format!("--exclude {}", types.join(",")) } else { format!("exclude = {types:?}") };
     let (what, other_cure) = match cause {
+        Cause::Module(name) => (format!("a module called {name}"), ", or give the module another name"),
         Cause::Class(name) => (format!("a resource called {name}"), ", or give it a `token` in a manifest"),
         Cause::Property(name) => {
             (format!("a property called {name}"), ", or give that a `name` in a manifest")
@@ -137,11 +164,11 @@ fn sentence(cause: &Cause, languages: &BTreeSet<Language>, types: &BTreeSet<&str
         }
         Cause::NoObjectResult => {
             return format!(
-                "in Java, a call of a function that returns no object fails; `--exclude {types}` hides them"
+                "in Java, a call of a function that returns no object fails; `{exclude}` hides them"
             );
         }
     };
-    format!("the SDK does not compile in {languages} with {what}; add `--exclude {types}`{other_cure}")
+    format!("the SDK does not compile in {languages} with {what}; add `{exclude}`{other_cure}")
 }
 
 fn lacking(names: &Names, name: &str) -> impl Iterator<Item = Language> {

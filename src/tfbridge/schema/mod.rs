@@ -23,6 +23,7 @@ use std::io::{self, BufWriter, Write};
 
 pub use conversion::write_mapping;
 pub use hazards::{Sdk, hazards};
+pub use header::PLACEHOLDERS;
 pub use language::Language;
 pub use prose::{Prose, comment, snippets};
 pub use sdk_options::{for_programs, is_go_path};
@@ -54,17 +55,12 @@ pub struct Parameterization<'a> {
     pub language: Option<Language>,
 }
 
-pub fn shares_types(package: &Package, is_asked: bool, language: Option<Language>) -> bool {
-    is_asked || (language == Some(Language::Go) && hazards::is_too_large_for_go(package))
-}
-
 pub fn write_schema(package: &Package, options: &Options<'_>, out: &mut dyn Write) -> io::Result<()> {
     let mut root = ObjectWriter::open(BufWriter::with_capacity(64 << 10, out))?;
     header::write_header(package, options, &mut root)?;
 
     let language = options.parameterization.as_ref().and_then(|base| base.language);
-    let (is_for_go, share) =
-        (language == Some(Language::Go), shares_types(package, options.share_types, language));
+    let (is_for_go, share) = (language == Some(Language::Go), options.share_types);
 
     // Types are by far the largest part, so they go straight out while the rest is gathered.
     let writer = ObjectWriter::open(root.key("types")?)?;

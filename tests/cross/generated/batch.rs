@@ -125,7 +125,7 @@ impl Batch<'_> {
                 } else {
                     engine.delete(stored).await.map(|()| &["delete"][..])
                 };
-                let outputs = Property::Object(wire::decode(stored.outputs.clone()).unwrap()).to_plain_json();
+                let outputs = Property::Object(wire::decode(&stored.outputs).unwrap()).to_plain_json();
                 let state = (!stored.id.is_empty()).then(|| translate::attributes(shape, &outputs));
                 let failed = |status: tonic::Status| vec![format!("{FAILED}{}", status.message())];
                 (

@@ -14,7 +14,7 @@ pub fn is_asset(property: &Property) -> bool {
 pub fn each_leaf(property: &mut Property, visit: &mut impl FnMut(&mut Property)) {
     match property.plain_mut() {
         Property::Array(items) => items.iter_mut().for_each(|item| each_leaf(item, visit)),
-        Property::Object(members) => members.values_mut().for_each(|member| each_leaf(member, visit)),
+        Property::Object(members) => members.iter_mut().for_each(|(_, member)| each_leaf(member, visit)),
         leaf => visit(leaf),
     }
 }

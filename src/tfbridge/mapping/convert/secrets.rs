@@ -32,7 +32,7 @@ pub(super) fn parts(
         let [here, under_a_mark] = wanted;
         match property {
             Property::Secret(inner) if under_a_mark => walk(shape, key, inner, [true, true], look),
-            Property::String(text) if here && text != WITHHELD => look(Part::Scalar { key, text }),
+            Property::String(text) if here && text.as_str() != WITHHELD => look(Part::Scalar { key, text }),
             Property::Number(number) if here => look(Part::Scalar { key, text: &number.to_string() }),
             Property::Array(items) => {
                 for (index, item) in items.iter().enumerate() {

@@ -11,15 +11,20 @@ pub fn to_property(shape: &Shape, value: &Value) -> Property {
         (_, Value::Null | Value::Dynamic(_)) => Property::Null,
         (_, Value::Unknown) => Property::Unknown,
         (_, Value::Bool(flag)) => Property::Bool(*flag),
-        (Shape::NumberText, Value::Number(number)) => Property::String(number.to_string()),
+        (Shape::NumberText, Value::Number(number)) => number.to_string().into(),
         // The engine cannot store an infinity.
         (_, Value::Number(number)) => Property::Number(number.to_f64().clamp(f64::MIN, f64::MAX)),
-        (_, Value::String(text)) => Property::String(text.to_string()),
+        (_, Value::String(text)) => Property::String(text.into()),
         (Shape::OneOfList(element) | Shape::OneOfSet(element), sequence) => {
             sequence.items().first().map_or(Property::Null, |only| to_property(element, only))
         }
         (_, Value::List(_) | Value::Set(_)) => Property::Array(
-            value.steps().map(|(step, item)| to_property(shape.child(&step).0, item)).collect(),
+            value
+                .items()
+                .iter()
+                .enumerate()
+                .map(|(index, item)| to_property(shape.item(index), item))
+                .collect(),
         ),
         (Shape::Object(object), Value::Map(_)) => {
             let members = object.visible().filter_map(|field| {

@@ -105,15 +105,13 @@ impl Converter {
 
     fn sequence(&mut self, shape: &Shape, items: &[Property]) -> Value {
         let items = items.iter().enumerate();
-        let list = Value::list(
-            items.map(|(index, item)| self.under(index, |inner| inner.value(shape.item(index), item))),
-        );
-        let list = if let Some(element) = shape.element() { self.unified(element, list) } else { list };
-        if let Shape::Set(_) | Shape::OneOfSet(_) = shape {
-            Value::set(list.items().iter().cloned())
-        } else {
-            list
+        let mut items: Vec<Value> = items
+            .map(|(index, item)| self.under(index, |inner| inner.value(shape.item(index), item)))
+            .collect();
+        if let Some(element @ Shape::Dynamic) = shape.element() {
+            items = self.unified(element, Value::list(items)).items().to_vec();
         }
+        if let Shape::Set(_) | Shape::OneOfSet(_) = shape { Value::set(items) } else { Value::list(items) }
     }
 
     fn unified(&mut self, element: &Shape, collection: Value) -> Value {
@@ -204,7 +202,7 @@ fn scalar(shape: &Shape, property: &Property) -> Result<Value, PathError> {
         (Shape::Bool, Property::String(text)) if matches!(&**text, "true" | "1") => Ok(Value::Bool(true)),
         (Shape::Bool, Property::String(text)) if matches!(&**text, "false" | "0") => Ok(Value::Bool(false)),
         (Shape::Bool, _) => Err(PathError::mismatch("a boolean", property.describe())),
-        (Shape::String, Property::String(text)) => Ok(text.as_str().into()),
+        (Shape::String, Property::String(text)) => Ok(Value::String(text.clone().into())),
         (Shape::String, Property::Bool(flag)) => Ok(flag.to_string().as_str().into()),
         (Shape::String, Property::Number(double)) => Ok(number(*double)?.to_string().as_str().into()),
         (Shape::String, _) => Err(PathError::mismatch("a string", property.describe())),

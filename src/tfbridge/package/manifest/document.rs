@@ -5,7 +5,7 @@ use std::fmt::Write;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::Manifest;
+use super::{Manifest, limits};
 use crate::shim::encoding::decode_text;
 
 /// In bytes. The engine keeps a copy of a manifest with each provider in a stack.
@@ -58,6 +58,9 @@ impl ManifestFile {
         if malformed {
             let offset = text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default();
             return Err(at(offset, "this line is not UTF-8; save the file as UTF-8"));
+        }
+        if let Some((offset, fault)) = limits::excess(&text) {
+            return Err(at(offset, &fault));
         }
         let refuse = |error: toml::de::Error| {
             let offset = error.span().map_or(0, |span| span.start);
@@ -116,7 +119,8 @@ fn advise(complaint: &str, source: &str, suggest: Suggest) -> String {
     let unknown = [("unknown field", "key"), ("unknown variant", "choice")];
     if let Some((_, noun)) = unknown.iter().find(|(start, _)| complaint.starts_with(start)) {
         let known: Vec<&str> = quoted.collect();
-        let is_top_level = ["include", "exclude", "share_types", "refresh_before_plan"].contains(&subject);
+        let is_top_level =
+            ["include", "exclude", "share_types", "modules", "refresh_before_plan"].contains(&subject);
         if is_top_level && known.contains(&"source") {
             return format!("`{subject}` belongs to the package; move it above the first [table]");
         }

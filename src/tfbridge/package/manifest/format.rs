@@ -16,6 +16,7 @@ use crate::tfbridge::schema::Language;
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, bound = "Rules: Deserialize<'de>")]
 #[schemars(title = "tfbridge manifest", bound = "Rules: JsonSchema")]
+#[expect(clippy::struct_excessive_bools, reason = "they are the file's switches")]
 pub struct Manifest<Rules = EntityRules> {
     /// The package's name, with which its tokens start.
     pub name: String,
@@ -43,6 +44,9 @@ pub struct Manifest<Rules = EntityRules> {
     /// Gives equal nested shapes one type.
     #[serde(default)]
     pub share_types: bool,
+    /// Puts each type that gets no token otherwise into the module of its service, and shares types.
+    #[serde(default)]
+    pub modules: bool,
     /// Has the engine refresh every resource before each plan.
     #[serde(default)]
     pub refresh_before_plan: bool,
@@ -57,7 +61,7 @@ pub struct Manifest<Rules = EntityRules> {
     pub unserved: BTreeMap<String, String>,
     /// Rules for tokens. The first that matches a Terraform name applies.
     #[serde(default, rename = "module")]
-    pub modules: Vec<ModuleRule>,
+    pub module_rules: Vec<ModuleRule>,
     /// For the provider's own settings, by Terraform name.
     #[serde(default)]
     pub settings: BTreeMap<String, FieldRules>,

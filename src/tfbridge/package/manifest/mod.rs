@@ -2,6 +2,7 @@
 
 mod document;
 mod format;
+mod limits;
 mod stored;
 
 pub use document::{MAX_SIZE, ManifestError, ManifestFile, ManifestIssue};

@@ -39,6 +39,8 @@ pub enum Source {
 pub enum Located {
     /// An absolute path.
     Binary(PathBuf),
+    /// The same, in a package that has just been checked against this hash.
+    Installed(PathBuf, String),
     Reattach {
         protocol: u8,
         network: String,

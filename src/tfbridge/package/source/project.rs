@@ -118,6 +118,10 @@ impl ProjectInstaller {
         Ok(self.installer.qualify(&name, &known).await?)
     }
 
+    pub fn has_stand_in(&self, address: &Address) -> Result<bool> {
+        Ok(self.stand_in(address)?.is_some())
+    }
+
     /// A provider under development, which stands in for every version and is checked against no hash.
     fn stand_in(&self, address: &Address) -> Result<Option<Located>> {
         if let Some(running) = self.running.iter().find(|running| running.provider.names(address)) {
@@ -143,7 +147,13 @@ impl ProjectInstaller {
             pins = self.locked_hashes(&address, &version)?;
         }
         let package = ProviderBuild { address, version, platform: Platform::current() };
-        Ok(Located::Binary(self.install(&package, &pins).await?))
+        let installed = self.installer.install(&package, &pins, Reuse::Any).await?;
+        // The hash of the files, which is the same whether they came from an archive or from a folder.
+        let hash = installed.own.iter().find(|hash| hash.starts_with("h1:")).map(str::to_owned);
+        Ok(match hash {
+            Some(hash) => Located::Installed(installed.executable, hash),
+            None => Located::Binary(installed.executable),
+        })
     }
 
     fn locked_hashes(&self, address: &Address, version: &Version) -> Result<Hashes> {

@@ -81,7 +81,7 @@ pub(super) fn syntax(manifest: &Manifest) -> Vec<ManifestIssue> {
             ]);
         });
     }
-    for (position, module) in manifest.modules.iter().enumerate() {
+    for (position, module) in manifest.module_rules.iter().enumerate() {
         validator.under(&["module", &position.to_string()], |validator| {
             let is_module = module.name.split('/').all(is_identifier) && module.name != "config";
             validator.refuse_each(&[

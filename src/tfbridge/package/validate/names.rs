@@ -39,7 +39,7 @@ impl Validator {
     pub(super) fn all_patterns(&mut self, manifest: &Manifest, names: Option<&[&str]>) {
         self.patterns("include", &manifest.include, names);
         self.patterns("exclude", &manifest.exclude, names);
-        for (position, module) in manifest.modules.iter().enumerate() {
+        for (position, module) in manifest.module_rules.iter().enumerate() {
             self.under(&["module", &position.to_string()], |validator| {
                 validator.patterns("match", &module.patterns, names);
             });
@@ -48,7 +48,7 @@ impl Validator {
 
     /// A module's `strip` must apply to one of its names.
     pub(super) fn strips(&mut self, manifest: &Manifest, names: &[&str]) {
-        for (position, module) in manifest.modules.iter().enumerate() {
+        for (position, module) in manifest.module_rules.iter().enumerate() {
             let (Some(strip), Ok(filter)) = (&module.strip, Filter::new(&module.patterns, &[])) else {
                 continue;
             };

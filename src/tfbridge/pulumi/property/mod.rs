@@ -6,19 +6,19 @@ mod path;
 pub mod urn;
 pub mod wire;
 
-use std::collections::BTreeMap;
-
+use litemap::LiteMap;
 use serde_json::Value as Json;
 
 pub use path::{PropertyPath, Segment};
 
-use crate::shim::value::by_name;
+use crate::shim::value::{Str, sorted};
 
 /// The key whose value says that an object is a secret, an asset or the like.
 pub const SIGNATURE: &str = "4dabf18193072939515e22adb298388d";
 pub const SECRET: &str = "1b47061264138c4ac30d75fd1eb44270";
 
-pub type Properties = BTreeMap<String, Property>;
+/// A sorted list. Collect one: each `insert` shifts the rest.
+pub type Properties = LiteMap<String, Property>;
 
 #[derive(Clone, Default, PartialEq)]
 pub enum Property {
@@ -27,7 +27,7 @@ pub enum Property {
     Unknown,
     Bool(bool),
     Number(f64),
-    String(String),
+    String(Str),
     Array(Vec<Property>),
     Object(Properties),
     Secret(Box<Property>),
@@ -39,7 +39,7 @@ pub enum Property {
 
 impl Property {
     pub fn object(members: impl IntoIterator<Item = (String, Property)>) -> Self {
-        Self::Object(by_name(members.into_iter().collect()))
+        Self::Object(sorted(members.into_iter().collect()))
     }
 
     /// The same value as a secret. Null has nothing to hide.
@@ -132,7 +132,7 @@ impl Property {
     }
 
     pub fn has_unknown(&self) -> bool {
-        self.any(&|property| *property == Self::Unknown)
+        self.any(&|property| matches!(property, Self::Unknown))
     }
 
     /// For messages: "a list".
@@ -159,7 +159,7 @@ impl Property {
             Json::Number(number) => {
                 Self::Number(number.as_str().parse::<f64>().unwrap_or(0.0).clamp(f64::MIN, f64::MAX))
             }
-            Json::String(text) => Self::String(text.clone()),
+            Json::String(text) => text.as_str().into(),
             Json::Array(items) => Self::Array(items.iter().map(Self::from_json).collect()),
             Json::Object(_) if json[SIGNATURE] == SECRET => Self::from_json(&json["value"]).secret(),
             Json::Object(members) => {
@@ -172,9 +172,13 @@ impl Property {
     pub fn to_plain_json(&self) -> Json {
         match self.plain() {
             Self::Bool(flag) => Json::Bool(*flag),
+            #[expect(clippy::cast_possible_truncation, reason = "it is whole and small")]
+            Self::Number(number) if number.fract() == 0.0 && (1.0..1e15).contains(&number.abs()) => {
+                (*number as i64).into()
+            }
             // The shortest digits, with no exponent and no `.0`.
             Self::Number(number) => number.to_string().parse().map_or(Json::Null, Json::Number),
-            Self::String(text) => Json::String(text.clone()),
+            Self::String(text) => text.as_str().into(),
             Self::Array(items) => items.iter().map(Self::to_plain_json).collect(),
             Self::Object(members) => {
                 members.iter().map(|(key, member)| (key.clone(), member.to_plain_json())).collect()
@@ -210,7 +214,13 @@ impl Property {
 
 impl From<&str> for Property {
     fn from(text: &str) -> Self {
-        Self::String(text.to_owned())
+        Self::String(text.into())
+    }
+}
+
+impl From<String> for Property {
+    fn from(text: String) -> Self {
+        Self::String(text.into())
     }
 }
 

@@ -1,5 +1,6 @@
 //! Which elements of a list or set went and which came, and at which index the CLI will find each.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use similar::{Algorithm, DiffTag};
@@ -58,22 +59,35 @@ pub(super) fn sets(place: Place<'_>) -> Alignment<'_> {
     let (shape, prior, planned) = (place.shape.item(0), place.prior.items(), place.planned.items());
     let candidates: Vec<Value> = prior.iter().map(|item| outline(shape, item, Computed::Keep)).collect();
     let mut stayed = Matcher::new(&candidates);
-    let input_index = positions(shape, place.input, planned);
+    let input_index = LazyCell::new(|| positions(shape, place.input, planned));
+    let has_unknown = place.input.has_unknown();
 
     // The fullest elements choose first, so that one with holes does not take another's partner.
     let mut order: Vec<usize> = (0..planned.len()).collect();
     order.sort_by_key(|&index| !planned[index].is_known());
     let mut alignment = Alignment::default();
     for index in order {
-        let awaited = place.input.items().get(input_index[index]).is_some_and(Property::has_unknown);
+        let awaited =
+            has_unknown && place.input.items().get(input_index[index]).is_some_and(Property::has_unknown);
         let pattern = outline(shape, &planned[index], Computed::Keep);
-        if awaited || stayed.take(&pattern, |partner| check_applied(&pattern, partner).is_empty()).is_none() {
+        if awaited || stayed.take(&pattern, |partner| fits(&pattern, partner)).is_none() {
             alignment.added.insert(input_index[index], &planned[index]);
         }
     }
-    let output_index = positions(shape, place.old_output, prior);
+    let output_index = LazyCell::new(|| positions(shape, place.old_output, prior));
     alignment.removed = stayed.left().map(|index| (output_index[index], &prior[index])).collect();
     alignment
+}
+
+/// For a value that a [`Matcher`] offers, which has compared all but the sets and dynamic values with unknowns inside.
+fn fits(pattern: &Value, value: &Value) -> bool {
+    match pattern {
+        Value::List(_) | Value::Map(_) => {
+            pattern.children().zip(value.children()).all(|(ours, theirs)| fits(ours, theirs))
+        }
+        Value::Set(_) | Value::Dynamic(_) => check_applied(pattern, value).is_empty(),
+        _ => true,
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -85,6 +99,9 @@ enum Computed {
 
 /// A value without the difference between null and empty members, which SDKv2 does not keep.
 fn outline(shape: &Shape, value: &Value, computed: Computed) -> Value {
+    if !shape.has_fields() {
+        return value.clone();
+    }
     shape.map_value(value, |shape, field, child| match field {
         Some(field) if child.is_zero() || (computed == Computed::Blank && field.presence.is_computed()) => {
             Value::Null
@@ -108,12 +125,14 @@ fn positions(shape: &Shape, array: &Property, elements: &[Value]) -> Vec<usize> 
     let pattern =
         |item| to_value(shape, item, Strictness::Lenient).map_or(Value::Unknown, |value| open(&value));
     let mut patterns: Vec<(usize, Value)> = array.items().iter().map(pattern).enumerate().collect();
-    patterns.sort_by_cached_key(|(_, pattern)| holes(pattern));
+    if !patterns.iter().map(|(_, pattern)| holes(pattern)).is_sorted() {
+        patterns.sort_by_cached_key(|(_, pattern)| holes(pattern));
+    }
 
     let (mut matcher, mut found, mut spare) =
         (Matcher::new(elements), vec![None; elements.len()], Vec::new());
     for (position, pattern) in patterns {
-        match matcher.take(&pattern, |element| check_applied(&pattern, element).is_empty()) {
+        match matcher.take(&pattern, |element| fits(&pattern, element)) {
             Some(index) => found[index] = Some(position),
             None => spare.push(position),
         }

@@ -15,7 +15,7 @@ use std::collections::BTreeSet;
 
 use self::align::Alignment;
 pub use self::result::{Cause, DiffResult};
-use crate::shim::value::{Path, Step, Text, Value};
+use crate::shim::value::{Fields, Path, Step, Text, Value};
 use crate::tfbridge::mapping::convert::to_property;
 use crate::tfbridge::mapping::{Field, Object, Shape};
 use crate::tfbridge::pulumi::property::{Property, PropertyPath, Segment};
@@ -131,6 +131,18 @@ fn at<'a>(property: &'a Property, path: &PropertyPath) -> &'a Property {
     })
 }
 
+/// In order, and in one pass over both.
+fn keys_that_differ<'a>(prior: &'a Fields, planned: &'a Fields) -> Vec<&'a Text> {
+    let (mut planned, mut keys) = (planned.iter().peekable(), Vec::new());
+    for (key, before) in prior {
+        keys.extend(std::iter::from_fn(|| planned.next_if(|(new, _)| *new < key)).map(|(new, _)| new));
+        let after = planned.next_if(|(same, _)| *same == key);
+        keys.extend(after.is_none_or(|(_, after)| !before.is_known_equal(after)).then_some(key));
+    }
+    keys.extend(planned.map(|(new, _)| new));
+    keys
+}
+
 #[derive(Clone, Copy, Default)]
 struct Context {
     /// The program leaves this, or something around it, to the provider.
@@ -214,9 +226,7 @@ impl Walk<'_> {
     }
 
     fn entries(&mut self, place: Place<'_>, context: Context) {
-        let keys: BTreeSet<&Text> =
-            place.prior.fields().keys().chain(place.planned.fields().keys()).collect();
-        for key in keys {
+        for key in keys_that_differ(place.prior.fields(), place.planned.fields()) {
             let entry = Place {
                 shape: place.shape.item(0),
                 prior: place.prior.get(key),

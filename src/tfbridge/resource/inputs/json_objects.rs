@@ -15,8 +15,7 @@ pub fn write_json_objects(shape: &Shape, inputs: &mut Property) {
 fn write(shape: &Shape, given: &mut Property) {
     match (shape, given.plain()) {
         (Shape::String, Property::Object(_) | Property::Array(_)) => {
-            let text =
-                if given.has_unknown() { Property::Unknown } else { Property::String(given.to_go_json()) };
+            let text = if given.has_unknown() { Property::Unknown } else { given.to_go_json().into() };
             *given = text.secret_if(given.has_secret());
         }
         (Shape::String, _) => {}

@@ -13,6 +13,7 @@ pub fn keep_null_entries(shape: &Shape, config: &Value, prior: &Value) -> Value 
         return config.clone();
     }
     let kept = config.map_children(|step, child| match &step {
+        _ if !matches!(child.without_type(), Value::List(_) | Value::Map(_)) => child.clone(),
         Step::Key(key) => keep_null_entries(shape.child(&step).0, child, prior.get(key)),
         Step::Index(index) => {
             keep_null_entries(shape.item(*index), child, prior.items().get(*index).unwrap_or(&Value::Null))
@@ -20,6 +21,10 @@ pub fn keep_null_entries(shape: &Shape, config: &Value, prior: &Value) -> Value 
     });
     let (Shape::Map(_), Value::Map(entries)) = (shape, &kept) else { return kept };
     let dropped = prior.fields().iter().filter(|(key, entry)| entry.is_null() && !entries.contains_key(*key));
+    let dropped: Vec<_> = dropped.collect();
+    if dropped.is_empty() {
+        return kept;
+    }
     Value::map(entries.iter().chain(dropped).map(|(key, entry)| (key.clone(), entry.clone())))
 }
 

@@ -28,7 +28,11 @@ pub fn reshape(shape: &Shape, property: &mut Property) {
             }
         }
     }
-    shape.each_child(property, |shape, _, child| reshape(shape, child));
+    shape.each_child(property, |shape, _, child| {
+        if shape.has_fields() {
+            reshape(shape, child);
+        }
+    });
 }
 
 #[cfg(test)]

@@ -50,10 +50,10 @@ pub fn encode(given: &Property, decoded: &Property, is_static: bool) -> Property
         let text = match given.plain() {
             _ if given.has_unknown() => Property::Unknown,
             _ if is_static && matches!(decoded.plain(), Property::Object(_) | Property::Array(_)) => {
-                Property::String(decoded.to_go_json())
+                decoded.to_go_json().into()
             }
             as_is @ (Property::String(_) | Property::Null) => as_is.clone(),
-            other => Property::String(other.to_plain_json().to_string()),
+            other => other.to_plain_json().to_string().into(),
         };
         (key.clone(), text.secret_if(decoded.has_secret()))
     };

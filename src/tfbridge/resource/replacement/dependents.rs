@@ -168,7 +168,7 @@ fn collect_departures<'a>(
 
 fn text_of(scalar: &Property) -> Option<String> {
     match scalar.plain() {
-        Property::String(text) if !text.is_empty() => Some(text.clone()),
+        Property::String(text) if !text.is_empty() => Some(text.to_string()),
         Property::Number(number) => Some(number.to_string()),
         _ => None,
     }

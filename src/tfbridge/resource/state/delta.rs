@@ -47,13 +47,18 @@ fn of(shape: &Shape, ty: &Type, value: &Value, output: &Property, context: Conte
         }
         (_, Value::List(_) | Value::Set(_)) => {
             let items = output.items().iter().enumerate();
-            let deltas = items.filter_map(|(index, item)| Some((index.to_string(), child(index, item)?)));
+            let deltas =
+                items.filter_map(|(index, item)| child(index, item).map(|it| (index.to_string(), it)));
             Some(node("arr", [("el", deltas.collect())]))
         }
         (Shape::Object(object), _) => Some(of_object(object, ty, value, output, hidden, |_| false)),
         (_, Value::Map(entries)) => {
-            let deltas = entries.iter().filter_map(|(key, entry)| {
-                let delta = of(shape.item(0), ty.child(&key.into()), entry, output.get(key), context)?;
+            // Both are in order, so the same position is tried before a search.
+            let deltas = entries.iter().enumerate().filter_map(|(position, (key, entry))| {
+                let beside = output.members().get_indexed(position).filter(|(name, _)| **name == **key);
+                let output = beside.map_or_else(|| output.get(key), |(_, output)| output);
+                let delta =
+                    of(shape.item(0), ty.member(key).unwrap_or(&Type::Dynamic), entry, output, context)?;
                 Some((key.to_string(), delta))
             });
             let deltas: Properties = deltas.collect();
@@ -75,7 +80,7 @@ fn of_object(
 ) -> Property {
     let (mut deltas, mut renamed) = (Properties::new(), Properties::new());
     for field in object.fields().iter().filter(|field| !is_left_out(&field.tf_name)) {
-        let (ty, member) = (ty.child(&(&field.tf_name).into()), value.get(&field.tf_name));
+        let (ty, member) = (ty.member(&field.tf_name).unwrap_or(&Type::Dynamic), value.get(&field.tf_name));
         let delta = match output.members().get(&field.name) {
             Some(shown) => of(&field.shape, ty, member, shown, Context { hidden, archive: field.archive }),
             None => Some(replace(member, ty)),
@@ -107,12 +112,15 @@ fn node<const N: usize>(kind: &str, parts: [(&str, Properties); N]) -> Property 
 
 /// The JSON itself, always as a secret. Where doubles would round it, its text stands beside it.
 fn replace(value: &Value, ty: &Type) -> Property {
+    if *value == Value::Null {
+        return Property::from([("replace", [("raw", Property::Null)].into())]).secret();
+    }
     let exact: Json = json::encode(value, ty);
     let raw = Property::from_json(&exact);
     let body = if raw.to_plain_json() == exact {
         [("raw", raw)].into()
     } else {
-        [("raw", raw), ("exact", Property::String(exact.to_string()))].into()
+        [("raw", raw), ("exact", exact.to_string().into())].into()
     };
     Property::from([("replace", body)]).secret()
 }

@@ -53,7 +53,7 @@ pub(super) fn encode(record: &Record, matcher: &SecretMatcher, is_static: bool) 
 
     let is_secret =
         has_secret_identity(stored.identity.as_ref(), matcher) || may_hold_secrets(&stored.private);
-    Property::String(Json::Object(meta).to_string()).secret_if(is_secret)
+    Property::from(Json::Object(meta).to_string()).secret_if(is_secret)
 }
 
 pub(super) fn has_secret_identity(identity: Option<&Versioned>, matcher: &SecretMatcher) -> bool {

@@ -46,13 +46,13 @@ fn members<'a>(
     delta: &'a Property,
     object: &'a Property,
 ) -> impl Iterator<Item = (&'a str, String, Option<Json>)> {
-    let (deltas, ignored) = (delta.get("ps"), delta.get("ignored").items());
+    let (deltas, ignored, renamed) = (delta.get("ps"), delta.get("ignored").items(), delta.get("renamed"));
     let is_attribute = move |key: &&String| {
         !RESERVED.contains(&key.as_str()) && !ignored.iter().any(|name| name.as_str() == Some(key))
     };
     let absent = deltas.members().keys().filter(|key| !object.members().contains_key(*key));
     object.members().keys().filter(is_attribute).chain(absent).map(move |key| {
-        let name = delta.get("renamed").get(key).as_str().map_or_else(|| snake_case(key), str::to_owned);
+        let name = renamed.get(key).as_str().map_or_else(|| snake_case(key), str::to_owned);
         (key.as_str(), name, recover(deltas.get(key), object.get(key)))
     })
 }
@@ -62,6 +62,7 @@ fn recover(delta: &Property, value: &Property) -> Option<Json> {
     let known = ["replace", "obj", "map", "arr", "plu", "num", "asset"];
     let (kind, body) = known
         .into_iter()
+        .take_while(|_| !delta.is_null())
         .find_map(|kind| Some((kind, delta.members().get(kind)?)))
         .unwrap_or(("", &Property::Null));
     match (kind, value.plain()) {
@@ -69,15 +70,20 @@ fn recover(delta: &Property, value: &Property) -> Option<Json> {
         ("obj", Property::Object(_)) => {
             members(body, value).map(|(_, name, member)| Some((name, member?))).collect()
         }
-        ("map", Property::Object(entries)) => entries
-            .iter()
-            .map(|(key, entry)| Some((key.clone(), recover(body.get("el").get(key), entry)?)))
-            .collect(),
+        ("map", Property::Object(entries)) => {
+            let (deltas, mut map) = (body.get("el"), Map::with_capacity(entries.len()));
+            for (key, entry) in entries {
+                map.insert(key.clone(), recover(deltas.get(key), entry)?);
+            }
+            Some(Json::Object(map))
+        }
         ("arr" | "", Property::Array(items)) => {
             let deltas = body.get("el");
-            let exists = |index: &String| index.parse().is_ok_and(|index: usize| index < items.len());
-            deltas.members().keys().all(exists).then_some(())?;
-            (0..).zip(items).map(|(index, item)| recover(deltas.get(&index.to_string()), item)).collect()
+            let mut by_index = vec![&Property::Null; items.len()];
+            for (index, delta) in deltas.members() {
+                *by_index.get_mut(index.parse::<usize>().ok()?)? = delta;
+            }
+            by_index.into_iter().zip(items).map(|(delta, item)| recover(delta, item)).collect()
         }
         ("plu", Property::Null) => Some(Json::Array(Vec::new())),
         ("plu", _) => Some(Json::Array(vec![recover(body.get("i"), value)?])),

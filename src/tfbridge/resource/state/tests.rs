@@ -23,7 +23,7 @@ fn record(private: &str) -> Record {
 /// The outputs after a trip through the engine.
 fn stored(entity: &Entity, state: &Value, private: &str) -> Property {
     let (outputs, _) = encode(entity, state, &record(private), &Marks::of_inputs(&Property::Null));
-    Property::Object(wire::decode(wire::encode(outputs.members())).unwrap())
+    Property::Object(wire::decode(&wire::encode(outputs.members())).unwrap())
 }
 
 fn state_json(entity: &Entity, outputs: &Property) -> (Json, Vec<String>) {

@@ -1,6 +1,6 @@
 //! Planning the change to an existing resource, which Diff announces and Update carries out.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::survivors::StackEntry;
 use super::{Bridge, Call};
@@ -26,27 +26,27 @@ pub struct Existing {
 }
 
 /// A stored resource after its provider has upgraded it.
-pub(super) struct Prior {
+pub(super) struct Prior<'o> {
     pub instance: Instance,
     pub history: History,
     pub staleness: Staleness,
     entity: Arc<Entity>,
     /// The Terraform type that it was stored as, if that is another.
     pub moved_from: Option<String>,
-    /// What its stored inputs say, where they still fit the schema.
-    pub config: Option<Value>,
+    inputs: &'o Property,
+    config: OnceLock<Option<Value>>,
 }
 
 impl Bridge {
     /// Has the stored outputs upgraded, or moved if an alias brought them from another Terraform type.
-    pub(super) async fn load(
+    pub(super) async fn load<'o>(
         &self,
         call: &mut Call,
         resource: &Resource<'_>,
-        old: &Existing,
-    ) -> Outcome<Prior> {
+        old: &'o Existing,
+    ) -> Outcome<Prior<'o>> {
         call.register_secrets(&old.inputs);
-        call.register_secrets(&state::without_reserved(&old.outputs));
+        call.register_stored_secrets(&old.outputs);
         let (record, misfits) =
             state::decode(&call.entity, &old.id, &old.outputs).or_fail(&mut call.diags)?;
         if !misfits.is_empty() {
@@ -56,32 +56,29 @@ impl Bridge {
             ));
             call.diags.warn(warning.detail("Run `pulumi refresh` to store the resource as it is."));
         }
-        let mut inputs = old.inputs.clone();
-        reshape(&call.entity.shape, &mut inputs);
-        let config = to_value(&call.entity.shape, &inputs, Strictness::Lenient)
-            .ok()
-            .filter(|config| !config.is_null());
         let moved_from = record.origin.as_ref().filter(|origin| origin.type_name != resource.name);
-        let mut instance = match moved_from {
+        let instance = match moved_from {
             Some(origin) => resource.load_moved(origin, &record.stored, &mut call.diags).await?,
             None => resource.load(record.stored, &mut call.diags).await?,
         };
-        if let (None, Some(config)) = (&record.origin, &config) {
-            instance.state = state::restore_digits(&instance.state, config);
-        }
         let is_noted = self.run().is_suspect(&call.urn, &old.id);
-        Ok(Prior {
+        let mut prior = Prior {
             instance,
             staleness: Staleness::of(&record.history, &self.release(resource), is_noted),
             moved_from: moved_from.map(|origin| origin.type_name.clone()),
             history: record.history,
             entity: call.entity.clone(),
-            config,
-        })
+            inputs: &old.inputs,
+            config: OnceLock::new(),
+        };
+        if let Some(config) = record.origin.is_none().then(|| prior.config()).flatten() {
+            prior.instance.state = state::restore_digits(&prior.instance.state, config);
+        }
+        Ok(prior)
     }
 
     /// An object may vanish with one that its inputs name.
-    pub(super) fn doubt_if_parent_went(&self, call: &Call, old: &Existing, prior: &mut Prior) {
+    pub(super) fn doubt_if_parent_went(&self, call: &Call, old: &Existing, prior: &mut Prior<'_>) {
         let mut run = self.run();
         if run.names_what_came_or_went(&old.inputs) {
             run.suspect(&call.urn, &old.id);
@@ -90,7 +87,17 @@ impl Bridge {
     }
 }
 
-impl Prior {
+impl Prior<'_> {
+    /// What its stored inputs say, where they still fit the schema.
+    pub(super) fn config(&self) -> Option<&Value> {
+        let convert = || {
+            let mut inputs = self.inputs.clone();
+            reshape(&self.entity.shape, &mut inputs);
+            to_value(&self.entity.shape, &inputs, Strictness::Lenient).ok().filter(|config| !config.is_null())
+        };
+        self.config.get_or_init(convert).as_ref()
+    }
+
     pub(super) fn entry<'a>(&'a self, urn: &'a str, id: &'a str) -> StackEntry<'a> {
         StackEntry { urn, id, instance: &self.instance, incarnation: self.history.incarnation.as_deref() }
     }
@@ -129,7 +136,7 @@ impl Prior {
     fn is_provider_initiated_replacement(&self, plan: &Plan, config: &Value) -> bool {
         let is_asked_for = |path: &Path| {
             let at = |config: &Value| config.at(path).cloned().unwrap_or_default();
-            self.config.as_ref().is_some_and(|old| !at(old).is_known_equal(&at(config)))
+            self.config().is_some_and(|old| !at(old).is_known_equal(&at(config)))
         };
         plan.action == Action::Replace && !plan.forcing.iter().any(is_asked_for)
     }
@@ -140,7 +147,7 @@ impl Prior {
 pub(super) async fn plan(
     call: &mut Call,
     resource: &Resource<'_>,
-    prior: &mut Prior,
+    prior: &mut Prior<'_>,
     config: &Value,
     ignore: &[String],
 ) -> Outcome<Option<Plan>> {

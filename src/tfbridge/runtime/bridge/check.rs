@@ -72,14 +72,16 @@ impl Bridge {
             self.open_cascade(call, inputs, names.clone().next().map(|name| &*name.property)).await?;
         }
         let fresh_name = names.any(|name| name.origin == Origin::Name { fresh: true });
-        let mut run = self.run();
-        run.progress(&call.urn).preceding =
-            Some(PrecedingCall::Check { fresh_name, had_unknowns: inputs.has_unknown() });
+        // Whatever walks the inputs comes before the lock, for which other calls wait.
+        let preceding = PrecedingCall::Check { fresh_name, had_unknowns: inputs.has_unknown() };
+        self.run().progress(&call.urn).preceding = Some(preceding);
         if stage == Stage::New {
-            run.unplanned.insert(digest(&call.urn), inputs.clone());
+            let unplanned = inputs.clone();
+            self.run().unplanned.insert(digest(&call.urn), unplanned);
         }
-        if write_only::is_given(&call.entity.shape, inputs) {
-            run.write_only.insert(call.urn.clone(), inputs.clone());
+        if entity.schema.block.has_secrets && write_only::is_given(&call.entity.shape, inputs) {
+            let complete = inputs.clone();
+            self.run().write_only.insert(call.urn.clone(), complete);
             write_only::withhold(&call.entity.shape, inputs);
         }
         call.assets.restore(&entity.shape, inputs);
@@ -114,7 +116,7 @@ impl Bridge {
     ) -> Outcome<()> {
         let successor = self.plan_successor(call, inputs).await?;
         let (mut run, mut cascade) = (self.run(), Cascade::default());
-        if let Some(Ok(outputs)) = run.old_outputs.remove(&call.urn).map(wire::decode) {
+        if let Some(Ok(outputs)) = run.old_outputs.remove(&call.urn).as_deref().map(wire::decode) {
             add_parent(&mut cascade, call, &Property::Object(outputs), &successor, generated_name);
         }
         run.open_cascade = Some(OpenCascade { urn: call.urn.clone(), cascade });

@@ -29,19 +29,21 @@ impl Bridge {
         timeout: Option<Duration>,
     ) -> Outcome<()> {
         let entity = call.entity.clone();
-        let unplanned = self.run().begin_step(&call.urn);
+        // Where a stack moves to `--modules`, the old entry has another token than its successor.
+        let urn = urn::with_token(&call.urn, &entity.token);
+        let unplanned = self.run().begin_step(&urn);
         if let Some(inputs) = unplanned {
             // As in Terraform, nothing is deleted for a successor that the provider refuses.
             self.plan_successor(call, &inputs).await?;
         }
         let (resource, _) = self.resource(&entity, &mut call.diags)?;
         let prior = self.load(call, &resource, old).await?;
-        let urn = call.urn.clone();
         let entry = prior.entry(&urn, &old.id);
         let (twins, successor) = {
             let run = &mut *self.run();
-            (run.survivors.twins(&entry, &run.run_notes), run.survivors.successor(&resource, &entry))
+            (run.survivors.twins(&entry, &run.run_notes), run.survivors.successor(&entry))
         };
+        let successor = successor.and_then(|place| self.recipes.get(&resource, place).ok());
         let is_current = prior.staleness == Staleness::Current;
         let mut current = Some(prior.instance.clone());
         if !is_current || successor.is_some() {
@@ -83,7 +85,7 @@ impl Bridge {
         run.progress(&urn).stage = Stage::Deleted;
         run.survivors.remove(&entry);
         run.note_came_or_went(&old.id);
-        run.clear_suspicion(&urn, &old.id);
+        run.clear_suspicion(&call.urn, &old.id);
         Ok(())
     }
 

@@ -1,5 +1,7 @@
 //! Diff: the provider's calls for each of its three purposes. The decisions are in `replacement` and `diff`.
 
+use std::borrow::Cow;
+
 use super::change::{Existing, Prior, patterns, plan};
 use super::run_state::Stage;
 use super::{Bridge, Call, Notice};
@@ -8,7 +10,7 @@ use crate::shim::lifecycle::{Action, Plan, Resource};
 use crate::shim::provider::{Instance, Outcome};
 use crate::shim::value::{Step, Value};
 use crate::tfbridge::mapping::Entity;
-use crate::tfbridge::mapping::convert::{Strictness, to_property};
+use crate::tfbridge::mapping::convert::{Strictness, WITHHELD, to_property};
 use crate::tfbridge::pulumi::property::{Property, urn, wire};
 use crate::tfbridge::resource::diff::outdated::{inputs_with_changed_secrecy, is_outdated};
 use crate::tfbridge::resource::diff::{Cause, DiffResult, Place, changes, unforeseeable};
@@ -18,7 +20,7 @@ use crate::tfbridge::resource::replacement::dependents::{Cascade, Narrowed, Pare
 use crate::tfbridge::resource::replacement::order::{Convention, Order};
 use crate::tfbridge::resource::replacement::staleness::Staleness;
 use crate::tfbridge::resource::replacement::{DiffPurpose, PrecedingCall};
-use crate::tfbridge::resource::state::without_reserved;
+use crate::tfbridge::resource::state::{RESERVED, without_reserved};
 
 pub struct DiffRequest<'a> {
     pub old: &'a Existing,
@@ -31,7 +33,7 @@ pub struct DiffRequest<'a> {
 struct Request<'a> {
     resource: Resource<'a>,
     old: &'a Existing,
-    prior: Prior,
+    prior: Prior<'a>,
     inputs: Property,
     ignore: &'a [String],
 }
@@ -92,6 +94,9 @@ impl Bridge {
         }
         result.set_order(order);
 
+        let attributes = old.outputs.members().as_slice().iter().map(|(key, output)| (key, output));
+        let attributes = attributes.filter(|(key, _)| !RESERVED.contains(&key.as_str()));
+        let old_outputs = result.has_changes().then(|| wire::encode(attributes));
         let mut run = self.run();
         run.progress(&call.urn).stage = Stage::Existing;
         if order == Order::Gone {
@@ -101,8 +106,8 @@ impl Bridge {
             return Ok(result);
         }
         run.survivors.add_existing(&request.prior.entry(&call.urn, &old.id));
-        if result.has_changes() {
-            run.old_outputs.entry(call.urn.clone()).or_insert_with(|| wire::encode(old.outputs.members()));
+        if let Some(old_outputs) = old_outputs {
+            run.old_outputs.entry(call.urn.clone()).or_insert(old_outputs);
         } else {
             run.old_outputs.remove(&call.urn);
             if was_suspect {
@@ -182,9 +187,11 @@ impl Bridge {
         Ok(shown(call, request, plan, complete))
     }
 
-    fn with_write_only(&self, call: &Call, inputs: &Property) -> Property {
-        let mut complete = inputs.clone();
-        self.restore_write_only(call, &mut complete);
+    fn with_write_only<'i>(&self, call: &Call, inputs: &'i Property) -> Cow<'i, Property> {
+        let mut complete = Cow::Borrowed(inputs);
+        if inputs.any(&|part| part.as_str() == Some(WITHHELD)) {
+            self.restore_write_only(call, complete.to_mut());
+        }
         complete
     }
 
@@ -226,9 +233,11 @@ pub(super) fn add_parent(
 }
 
 /// `complete` are the inputs with the write-only values that are at hand, which are all after a Check.
-fn shown(call: &Call, request: &Request<'_>, mut plan: Plan, mut complete: Property) -> DiffResult {
+fn shown(call: &Call, request: &Request<'_>, mut plan: Plan, mut complete: Cow<'_, Property>) -> DiffResult {
     let entity = &call.entity;
-    if write_only::missing(&entity.shape, &mut complete).is_some() {
+    if let Cow::Owned(restored) = &mut complete
+        && write_only::missing(&entity.shape, restored).is_some()
+    {
         // The provider has compared with null, which is not what the program says.
         plan.forcing.retain(|path| !is_write_only(entity, path));
     }
@@ -251,7 +260,7 @@ fn tainted(call: &mut Call, request: &Request<'_>) -> Outcome<DiffResult> {
         let (shape, input) = (&call.entity.shape, &request.inputs);
         changes(Place { shape, prior, planned: &config, old_output: old_inputs, input }, old_inputs, &[])
     };
-    Ok(DiffResult::replacing(Cause::Tainted, request.prior.config.as_ref().map(compare).unwrap_or_default()))
+    Ok(DiffResult::replacing(Cause::Tainted, request.prior.config().map(compare).unwrap_or_default()))
 }
 
 fn warn_of_unforeseeable(call: &mut Call, inputs: &Property, plan: &Plan) {

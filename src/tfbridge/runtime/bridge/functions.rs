@@ -58,7 +58,7 @@ impl Bridge {
             return Ok(Property::from_json(&results.to_plain_json()));
         }
         if let (Property::Object(members), true) = (&mut results, hidden || entity.kind == Kind::Ephemeral) {
-            for member in members.values_mut() {
+            for (_, member) in members {
                 *member = std::mem::take(member).secret();
             }
         }

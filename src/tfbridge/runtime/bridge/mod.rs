@@ -61,6 +61,7 @@ pub struct Bridge {
     notify: Notify,
     settings: Mutex<Settings>,
     run: Mutex<RunState>,
+    recipes: recipes::Recipes,
     leases: leases::Leases,
 }
 
@@ -97,7 +98,8 @@ impl Bridge {
     /// `home` is the plugin's folder under Pulumi's home, where it keeps notes for its other processes.
     pub fn new(loaded: LoadedPackage, notify: Notify, home: Option<&Path>) -> Self {
         let run = Mutex::new(RunState::new(home));
-        Self { loaded, notify, settings: Mutex::default(), run, leases: leases::Leases::default() }
+        let (recipes, leases) = Default::default();
+        Self { loaded, notify, settings: Mutex::default(), run, recipes, leases }
     }
 
     /// Begins a call about the resource, or function, with this token.

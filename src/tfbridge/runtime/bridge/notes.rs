@@ -45,7 +45,12 @@ impl Notes {
     }
 
     pub(super) fn put(&mut self, key: u64, value: String) {
-        if let Some((folder, file)) = self.folder.as_ref().zip(self.file(key)) {
+        // To write a file again costs many times as much as to read it.
+        let is_there = |file: &PathBuf| {
+            self.own.get(&key) == Some(&value) && fs_err::read(file).is_ok_and(|it| it == value.as_bytes())
+        };
+        if let Some((folder, file)) = self.folder.as_ref().zip(self.file(key).filter(|file| !is_there(file)))
+        {
             let write = || fs_err::write(&file, &value);
             log_failure(write().or_else(|_| fs_err::create_dir_all(folder).and_then(|()| write())));
         }

@@ -1,6 +1,6 @@
 //! Read, which is a refresh, an import or a `get`.
 
-use super::change::Existing;
+use super::change::{Existing, Prior};
 use super::write::{id_of, store};
 use super::{Bridge, Call, import};
 use crate::shim::provider::Outcome;
@@ -27,14 +27,14 @@ impl Bridge {
         let (resource, origin) = self.resource(&entity, &mut call.diags)?;
 
         let (read, history, mut inputs) = if is_stored {
-            let prior = self.load(call, &resource, &old).await?;
-            let Some(read) = resource.read(&prior.instance, &mut call.diags).await? else { return Ok(None) };
+            let Prior { instance, history, .. } = self.load(call, &resource, &old).await?;
+            let Some(read) = resource.read(&instance, &mut call.diags).await? else { return Ok(None) };
             // From here on they only say what was given, and what was secret.
             reshape(&entity.shape, &mut old.inputs);
             reshape(&entity.shape, &mut old.outputs);
-            let inputs = derive::refreshed(&entity.shape, &old.inputs, &prior.instance.state, &read.state);
+            let inputs = derive::refreshed(&entity.shape, &old.inputs, &instance.state, &read.state);
             self.run().progress(&call.urn).preceding = Some(PrecedingCall::Read);
-            (read, prior.history, inputs)
+            (read, history, inputs)
         } else {
             call.register_secrets(&old.inputs);
             let Some(read) = import::find(self, call, &resource, &old).await? else { return Ok(None) };
@@ -48,7 +48,7 @@ impl Bridge {
         write_only::withhold(&entity.shape, &mut inputs);
 
         let history = History { needs_read: false, release: Some(self.release(&resource)), ..history };
-        let record = Record { stored: resource.store(&read), origin: Some(origin), history };
+        let record = Record { stored: resource.store_all_but_state(&read), origin: Some(origin), history };
         let marks = Marks { old_outputs: &old.outputs, keep_old: true, ..call.marks(&old.inputs) };
         let (outputs, matcher) = store(call, &read.state, &record, &marks);
         if let Property::Object(members) = &mut inputs {

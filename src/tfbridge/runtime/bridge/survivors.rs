@@ -9,10 +9,8 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::notes::{Notes, digest};
-use super::recipes::{Place, Recipe, Recipes};
-use crate::shim::lifecycle::Resource;
+use super::recipes::Place;
 use crate::shim::provider::Instance;
-use crate::shim::value::Value;
 use crate::tfbridge::pulumi::property::urn;
 
 /// An object, as one entry of the stack stands for it.
@@ -43,7 +41,6 @@ pub(super) struct Survivors {
     claims: HashMap<u64, Claim>,
     /// The incarnation of each object that this run has created, and where its recipe is.
     created: HashMap<u64, (u64, Place)>,
-    recipes: Recipes,
 }
 
 impl StackEntry<'_> {
@@ -90,13 +87,10 @@ impl Survivors {
         notes.put(entry.by_urn(), serde_json::json!(entry.claim()).to_string());
     }
 
-    pub(super) fn keep_recipe(&mut self, resource: &Resource<'_>, entry: &StackEntry<'_>, config: Value) {
-        let place = self.recipes.put(resource, Recipe { instance: entry.instance.clone(), config });
-        if let Ok(place) = place.inspect_err(|error| tracing::warn!("a recipe is not kept: {error}")) {
-            self.created.extend(
-                [digest(entry.urn), entry.by_type()].map(|key| (key, (digest(entry.incarnation), place))),
-            );
-        }
+    pub(super) fn add_recipe(&mut self, entry: &StackEntry<'_>, place: Place) {
+        self.created.extend(
+            [digest(entry.urn), entry.by_type()].map(|key| (key, (digest(entry.incarnation), place))),
+        );
     }
 
     /// The entries that the stack keeps, and whose object a delete of this one's might take.
@@ -108,11 +102,11 @@ impl Survivors {
         claims.filter(|claim| claim.is_twin_of(own)).map(likeness).max().unwrap_or(Twins::None)
     }
 
-    /// What this run has created in the entry's place.
-    pub(super) fn successor(&mut self, resource: &Resource<'_>, old: &StackEntry<'_>) -> Option<Recipe> {
+    /// The recipe of what this run has created in the entry's place.
+    pub(super) fn successor(&self, old: &StackEntry<'_>) -> Option<Place> {
         let mut found = [digest(old.urn), old.by_type()].into_iter().filter_map(|key| self.created.get(&key));
         let (_, place) = found.find(|(incarnation, _)| *incarnation != digest(old.incarnation))?;
-        self.recipes.get(resource, *place).ok()
+        Some(*place)
     }
 
     /// The entry's object has been deleted.
@@ -135,6 +129,7 @@ impl Survivors {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::shim::value::Value;
 
     #[test]
     fn a_twin_is_another_entry_with_the_same_id_or_identity() {

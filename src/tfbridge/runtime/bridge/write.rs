@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::change::{Existing, plan};
 use super::notes::fresh_id;
+use super::recipes::Recipe;
 use super::run_state::Stage;
 use super::survivors::StackEntry;
 use super::{Bridge, Call};
@@ -43,7 +44,8 @@ impl Bridge {
     /// As in Terraform, an object that comes with an error is stored, and tainted.
     pub(super) async fn create(&self, call: &mut Call, request: &mut ApplyRequest) -> Outcome<ApplyResult> {
         let entity = call.entity.clone();
-        self.run().begin_step(&call.urn);
+        let unplanned = self.run().begin_step(&call.urn);
+        drop(unplanned);
         let (resource, origin) = self.resource(&entity, &mut call.diags)?;
         let (config, timed) = self.configure_change(call, request, "create")?;
         let plan = resource.plan(Instance::default(), &timed, &[], &mut call.diags).await?;
@@ -67,7 +69,8 @@ impl Bridge {
             release: Some(self.release(&resource)),
             incarnation: Some(fresh_id()),
         };
-        let mut record = Record { stored: resource.store(&instance), origin: Some(origin), history };
+        let mut record =
+            Record { stored: resource.store_all_but_state(&instance), origin: Some(origin), history };
         let (mut outputs, matcher) = store(call, &instance.state, &record, &marks);
         let id = id_of(&entity, &instance.state, &matcher).unwrap_or_else(fresh_id);
         if failure.is_some() && !fits_with_failure(&outputs) {
@@ -75,12 +78,15 @@ impl Bridge {
         }
         let incarnation = record.history.incarnation.as_deref();
         let entry = StackEntry { urn: &call.urn, id: &id, instance: &instance, incarnation };
+        if failure.is_none() && stage != Stage::Deleted {
+            match self.recipes.put(&resource, Recipe { instance: instance.clone(), config }) {
+                Ok(place) => self.run().survivors.add_recipe(&entry, place),
+                Err(error) => tracing::warn!("a recipe is not kept: {error}"),
+            }
+        }
         let run = &mut *self.run();
         run.note_came_or_went(&id);
         run.survivors.add_created(&entry, stage == Stage::Replacing, &mut run.run_notes);
-        if failure.is_none() && stage != Stage::Deleted {
-            run.survivors.keep_recipe(&resource, &entry, config);
-        }
         if matcher.is_in(&id) {
             let warning =
                 "the provider made this resource's ID from a secret, and Pulumi stores IDs in the clear";
@@ -159,7 +165,8 @@ impl Bridge {
             release: Some(self.release(&resource)),
             ..prior.history
         };
-        let record = Record { stored: resource.store(&instance), origin: Some(origin), history };
+        let record =
+            Record { stored: resource.store_all_but_state(&instance), origin: Some(origin), history };
         let (outputs, _) = store(call, &instance.state, &record, &marks);
         match failure {
             // A plain error leaves the old state, which has more than a reduced one would.
@@ -229,7 +236,7 @@ fn reduced(
         instance.private.clear();
     }
     loop {
-        record.stored = resource.store(&instance);
+        record.stored = resource.store_all_but_state(&instance);
         let (outputs, _) = store(call, &instance.state, record, marks);
         match state::without_largest(&instance.state).filter(|_| !fits_with_failure(&outputs)) {
             Some(smaller) => instance.state = smaller,

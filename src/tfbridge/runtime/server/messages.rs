@@ -15,6 +15,7 @@ use super::rpc::property_diff::Kind;
 use super::rpc::{self, check_request};
 use crate::shim::plugin::protocol::wellknown;
 use crate::shim::schema;
+use crate::shim::threads::aside_if_large;
 use crate::tfbridge::pulumi::project_file::ProjectFile;
 use crate::tfbridge::pulumi::property::{Property, wire};
 use crate::tfbridge::resource::diff::{Change, ChangeKind, DiffResult};
@@ -24,8 +25,13 @@ use crate::tfbridge::runtime::bridge::{Call, Existing, Page};
 
 const LONGEST_ERROR: usize = 128 << 10;
 
-pub(super) fn decode(bytes: Bytes) -> Result<Property, Status> {
-    wire::decode(bytes).map(Property::Object).map_err(|error| Status::invalid_argument(error.to_string()))
+pub(super) async fn decode(bytes: Bytes) -> Result<Property, Status> {
+    let decoded = aside_if_large(bytes.len(), move || wire::decode(&bytes)).await.map_err(panicked)?;
+    decoded.map(Property::Object).map_err(|error| Status::invalid_argument(error.to_string()))
+}
+
+pub(super) fn panicked<E>(_: E) -> Status {
+    Status::internal("pulumi-tfbridge has panicked; please report this bug")
 }
 
 pub(super) fn encode(object: &Property) -> Bytes {
@@ -48,11 +54,11 @@ pub(super) fn encode_outputs(call: &Call, mut outputs: Property) -> Bytes {
     encode(&outputs)
 }
 
-pub(super) fn existing(id: String, outputs: Bytes, inputs: Option<Bytes>) -> Result<Existing, Status> {
+pub(super) async fn existing(id: String, outputs: Bytes, inputs: Option<Bytes>) -> Result<Existing, Status> {
     Ok(Existing {
         id,
-        outputs: decode(outputs)?,
-        inputs: inputs.map(decode).transpose()?.unwrap_or_default(),
+        outputs: decode(outputs).await?,
+        inputs: if let Some(inputs) = inputs { decode(inputs).await? } else { Property::Null },
     })
 }
 

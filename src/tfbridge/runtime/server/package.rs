@@ -9,6 +9,7 @@ use tonic::Status;
 use super::Engine;
 use super::rpc::parameterize_request::Parameters;
 use crate::shim::install::Environment;
+use crate::shim::value::STACK_SIZE;
 use crate::tfbridge::package::source::{Progress, Report, own_folder};
 use crate::tfbridge::package::{
     Arguments, LoadError, LoadedPackage, NamedPlugin, Parameter, VERSION, may_lock, plugin_version,
@@ -159,10 +160,14 @@ impl PackageSlot {
         };
         let is_being_added = self.is_being_added.load(Ordering::Relaxed);
         let schema = write(move |out| {
-            if is_being_added {
-                bridge.loaded.sdk_warnings(true).into_iter().for_each(|warning| tell(warning, true));
-            }
-            bridge.loaded.write_schema(&name, &bridge.loaded.texts(&tell)?, out)
+            // Side by side, since each takes a pass over all types, and a warning should not wait for the pages.
+            std::thread::scope(|scope| {
+                if is_being_added {
+                    let warn = || bridge.loaded.sdk_warnings(true).into_iter().for_each(|it| tell(it, true));
+                    std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, warn)?;
+                }
+                bridge.loaded.write_schema(&name, &bridge.loaded.texts(&tell)?, out)
+            })
         })
         .await;
         self.engine.flush().await;

@@ -3,16 +3,18 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use prost::Message;
 use tonic::{Request, Response, Status};
 
 use super::messages::{
     check_failures, decode, diff_response, encode, encode_outputs, existing, failure, list_responses,
-    naming_policy, partial_failure, timeout,
+    naming_policy, panicked, partial_failure, timeout,
 };
 use super::package::{PackageSlot, PluginIdentity, write};
 use super::{Engine, rpc};
 use crate::shim::plugin::protocol::wellknown::Empty;
 use crate::shim::schema::Kind;
+use crate::shim::threads::{move_if_large, spawn_movable};
 use crate::tfbridge::pulumi::property::urn;
 use crate::tfbridge::resource::inputs::auto_name::NameRequest;
 use crate::tfbridge::runtime::bridge::{ApplyRequest, Bridge, Call, DiffRequest, Existing, Notice};
@@ -28,9 +30,19 @@ pub struct Service {
 
 /// What a call is about.
 enum Subject {
-    Provider { urn: String },
-    Resource { urn: String },
+    Provider {
+        urn: String,
+    },
+    /// `size` is that of the request.
+    Resource {
+        urn: String,
+        size: usize,
+    },
     Token(String),
+}
+
+fn sized<T: Message>(request: Request<T>) -> (usize, T) {
+    (request.get_ref().encoded_len(), request.into_inner())
 }
 
 impl Service {
@@ -56,19 +68,22 @@ impl Service {
         Operation: Future<Output = (Call, Result<T, Status>)> + Send + 'static,
     {
         let bridge = self.slot.bridge().await?;
+        let size = if let Subject::Resource { size, .. } = subject { size } else { 0 };
         let call = match subject {
             Subject::Provider { urn } => Ok(bridge.settings_call(&urn)),
-            Subject::Resource { urn } => bridge.call(&urn, urn::token(&urn)),
+            Subject::Resource { urn, .. } => bridge.call(&urn, urn::token(&urn)),
             Subject::Token(token) => bridge.call("", &token),
         };
         let call = call.map_err(Status::not_found)?;
         if bridge.refreshes_before_plan(&call.entity) {
             self.engine.warn_unless_it_refreshes_first();
         }
-        let running = tokio::spawn(operation(bridge, call));
-        let (call, result) = running
-            .await
-            .map_err(|_| Status::internal("pulumi-tfbridge has panicked; please report this bug"))?;
+        let operation = operation(bridge, call);
+        let running = spawn_movable(async move {
+            move_if_large(size).await;
+            operation.await
+        });
+        let (call, result) = running.await.map_err(panicked)?;
         for warning in call.diags.iter().filter(|diagnostic| !diagnostic.is_error()) {
             let about = if call.urn.is_empty() { format!("{}: ", call.entity.token) } else { String::new() };
             self.engine.notify(&call.urn, Notice::Warning(about + &call.describe(warning)));
@@ -80,11 +95,11 @@ impl Service {
     /// A create or an update, which ends in an error, a resource, or both.
     async fn apply(
         &self,
-        urn: String,
+        subject: Subject,
         old: Option<Existing>,
         mut request: ApplyRequest,
     ) -> Reply<rpc::CreateResponse> {
-        self.run(Subject::Resource { urn }, async move |bridge, mut call| {
+        self.run(subject, async move |bridge, mut call| {
             let applied = bridge.operations(&call.entity).apply(&mut call, old.as_ref(), &mut request).await;
             let refresh_before_update = bridge.refreshes_before_plan(&call.entity);
             let result = applied.map_err(|_| failure(&call)).and_then(|applied| {
@@ -162,7 +177,7 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
 
     async fn check_config(&self, request: Request<rpc::CheckRequest>) -> Reply<rpc::CheckResponse> {
         let request = request.into_inner();
-        let given = decode(request.news)?;
+        let given = decode(request.news).await?;
         self.run(Subject::Provider { urn: request.urn }, async move |bridge, mut call| {
             let inputs = bridge.check_config(&mut call, &given).await.ok().map(|inputs| encode(&inputs));
             // Settings are not named to the engine, which would print values that the stack holds as secrets.
@@ -175,7 +190,8 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
     async fn diff_config(&self, request: Request<rpc::DiffRequest>) -> Reply<rpc::DiffResponse> {
         let request = request.into_inner();
         let bridge = self.slot.bridge().await?;
-        let (olds, news) = (decode(request.old_inputs.unwrap_or(request.olds))?, decode(request.news)?);
+        let (olds, news) =
+            (decode(request.old_inputs.unwrap_or(request.olds)).await?, decode(request.news).await?);
         let (call, run) = (bridge.settings_call(&request.urn), self.engine.run());
         let result = bridge.diff_config(&call, &olds, &news, run.as_deref());
         Ok(Response::new(diff_response(&result)))
@@ -183,7 +199,7 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
 
     async fn configure(&self, request: Request<rpc::ConfigureRequest>) -> Reply<rpc::ConfigureResponse> {
         let request = request.into_inner();
-        let (given, run) = (decode(request.args)?, self.engine.run());
+        let (given, run) = (decode(request.args).await?, self.engine.run());
         self.run(Subject::Provider { urn: request.urn.unwrap_or_default() }, async move |bridge, mut call| {
             let features = rpc::ConfigureResponse {
                 accept_secrets: true,
@@ -198,11 +214,11 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
     }
 
     async fn check(&self, request: Request<rpc::CheckRequest>) -> Reply<rpc::CheckResponse> {
-        let request = request.into_inner();
+        let (size, request) = sized(request);
         let exists = !request.olds.is_empty() || !request.old_outputs.is_empty();
         let (mut inputs, olds, policy) =
-            (decode(request.news)?, decode(request.olds)?, naming_policy(request.autonaming));
-        self.run(Subject::Resource { urn: request.urn.clone() }, async move |bridge, mut call| {
+            (decode(request.news).await?, decode(request.olds).await?, naming_policy(request.autonaming));
+        self.run(Subject::Resource { urn: request.urn.clone(), size }, async move |bridge, mut call| {
             let naming = NameRequest {
                 resource: urn::name(&request.urn),
                 seed: &request.random_seed,
@@ -221,9 +237,10 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
     }
 
     async fn diff(&self, request: Request<rpc::DiffRequest>) -> Reply<rpc::DiffResponse> {
-        let request = request.into_inner();
-        let (old, inputs) = (existing(request.id, request.olds, request.old_inputs)?, decode(request.news)?);
-        self.run(Subject::Resource { urn: request.urn }, async move |bridge, mut call| {
+        let (size, request) = sized(request);
+        let (old, inputs) =
+            (existing(request.id, request.olds, request.old_inputs).await?, decode(request.news).await?);
+        self.run(Subject::Resource { urn: request.urn, size }, async move |bridge, mut call| {
             let request = DiffRequest { old: &old, inputs, ignore: &request.ignore_changes };
             let result = bridge.operations(&call.entity).diff(&mut call, request).await;
             let response = result.map(|result| diff_response(&result)).map_err(|_| failure(&call));
@@ -233,26 +250,31 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
     }
 
     async fn create(&self, request: Request<rpc::CreateRequest>) -> Reply<rpc::CreateResponse> {
-        let rpc::CreateRequest { urn, properties, preview, timeout: seconds, .. } = request.into_inner();
-        let (inputs, timeout) = (decode(properties)?, timeout(seconds));
-        self.apply(urn, None, ApplyRequest { inputs, preview, timeout, ignore: Vec::new() }).await
+        let (size, rpc::CreateRequest { urn, properties, preview, timeout: seconds, .. }) = sized(request);
+        let (inputs, timeout) = (decode(properties).await?, timeout(seconds));
+        self.apply(
+            Subject::Resource { urn, size },
+            None,
+            ApplyRequest { inputs, preview, timeout, ignore: Vec::new() },
+        )
+        .await
     }
 
     async fn update(&self, request: Request<rpc::UpdateRequest>) -> Reply<rpc::UpdateResponse> {
-        let request = request.into_inner();
-        let old = existing(request.id, request.olds, request.old_inputs)?;
-        let (inputs, timeout) = (decode(request.news)?, timeout(request.timeout));
+        let (size, request) = sized(request);
+        let old = existing(request.id, request.olds, request.old_inputs).await?;
+        let (inputs, timeout) = (decode(request.news).await?, timeout(request.timeout));
         let change =
             ApplyRequest { inputs, preview: request.preview, timeout, ignore: request.ignore_changes };
         let rpc::CreateResponse { properties, refresh_before_update, .. } =
-            self.apply(request.urn, Some(old), change).await?.into_inner();
+            self.apply(Subject::Resource { urn: request.urn, size }, Some(old), change).await?.into_inner();
         Ok(Response::new(rpc::UpdateResponse { properties, refresh_before_update }))
     }
 
     async fn read(&self, request: Request<rpc::ReadRequest>) -> Reply<rpc::ReadResponse> {
-        let request = request.into_inner();
-        let old = existing(request.id, request.properties, request.inputs)?;
-        self.run(Subject::Resource { urn: request.urn }, async move |bridge, mut call| {
+        let (size, request) = sized(request);
+        let old = existing(request.id, request.properties, request.inputs).await?;
+        self.run(Subject::Resource { urn: request.urn, size }, async move |bridge, mut call| {
             let refresh_before_update = bridge.refreshes_before_plan(&call.entity);
             let found =
                 bridge.operations(&call.entity).read(&mut call, old).await.map_err(|_| failure(&call));
@@ -271,9 +293,9 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
     }
 
     async fn delete(&self, request: Request<rpc::DeleteRequest>) -> Reply<Empty> {
-        let request = request.into_inner();
-        let old = existing(request.id, request.properties, request.old_inputs)?;
-        self.run(Subject::Resource { urn: request.urn }, async move |bridge, mut call| {
+        let (size, request) = sized(request);
+        let old = existing(request.id, request.properties, request.old_inputs).await?;
+        self.run(Subject::Resource { urn: request.urn, size }, async move |bridge, mut call| {
             let result =
                 bridge.operations(&call.entity).delete(&mut call, &old, timeout(request.timeout)).await;
             let response = result.map(|()| Empty {}).map_err(|_| failure(&call));
@@ -284,7 +306,7 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
 
     async fn invoke(&self, request: Request<rpc::InvokeRequest>) -> Reply<rpc::InvokeResponse> {
         let request = request.into_inner();
-        let mut arguments = decode(request.args)?;
+        let mut arguments = decode(request.args).await?;
         self.run(Subject::Token(request.tok), async move |bridge, mut call| {
             let hidden = arguments.has_secret();
             let checked = bridge.check_arguments(&mut call, &mut arguments).await;
@@ -322,7 +344,7 @@ impl rpc::resource_provider_server::ResourceProvider for Service {
 
     async fn list(&self, request: Request<rpc::ListRequest>) -> Reply<Self::ListStream> {
         let request = request.into_inner();
-        let query = decode(request.query)?;
+        let query = decode(request.query).await?;
         self.run(Subject::Token(request.token), async move |bridge, mut call| {
             let page = bridge
                 .list(&mut call, query, request.limit, request.page_size, &request.continuation_token)

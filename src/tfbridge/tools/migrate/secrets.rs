@@ -174,11 +174,14 @@ pub(super) fn hide_copies(
         copies.extend(mark(&all, name, member).then(|| name.clone()));
         own.add_member(shape, name, member, SecretScope::Foreign);
     }
-    members.retain(|name, member| {
-        let is_filled_in = is_computed(name) && !member.has_secret() && mark(&own, name, member);
-        copies.extend((!is_filled_in && is_computed(name) && mark(&all, name, member)).then(|| name.clone()));
-        !is_filled_in
+    let kept = std::mem::take(members).into_iter().filter_map(|(name, mut member)| {
+        let is_filled_in = is_computed(&name) && !member.has_secret() && mark(&own, &name, &mut member);
+        copies.extend(
+            (!is_filled_in && is_computed(&name) && mark(&all, &name, &mut member)).then(|| name.clone()),
+        );
+        (!is_filled_in).then_some((name, member))
     });
+    *members = kept.collect();
     copies.into_iter().collect()
 }
 

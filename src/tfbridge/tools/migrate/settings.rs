@@ -120,7 +120,7 @@ fn property(shape: &Shape, json: &Json) -> Option<Property> {
                 Shape::Number | Shape::Integer => {
                     Property::Number(text.parse().ok().filter(|it: &f64| it.is_finite())?)
                 }
-                Shape::String | Shape::NumberText => Property::String(text),
+                Shape::String | Shape::NumberText => text.into(),
                 _ => return None,
             }
         }

@@ -81,7 +81,7 @@ impl Bridge {
                     originals.add(&path, std::mem::replace(leaf, path.as_str().into()));
                 } else {
                     // If Check has not seen this hash, the content has changed, and any other text says as much.
-                    *leaf = Property::String(run.asset_texts.get(&hash).cloned().unwrap_or(hash));
+                    *leaf = run.asset_texts.get(&hash).unwrap_or(&hash).as_str().into();
                 }
             });
         });

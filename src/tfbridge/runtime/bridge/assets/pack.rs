@@ -254,15 +254,15 @@ mod tests {
     use super::*;
 
     fn text(text: &str) -> Property {
-        Property::Asset([("text".to_owned(), text.into())].into())
+        Property::Asset(Properties::from_iter([("text".to_owned(), text.into())]))
     }
 
     fn at(path: &Path) -> Property {
-        Property::Archive([("path".to_owned(), path.to_str().unwrap().into())].into())
+        Property::Archive(Properties::from_iter([("path".to_owned(), path.to_str().unwrap().into())]))
     }
 
     fn of(parts: impl IntoIterator<Item = (String, Property)>) -> Property {
-        Property::Archive([("assets".to_owned(), Property::object(parts))].into())
+        Property::Archive(Properties::from_iter([("assets".to_owned(), Property::object(parts))]))
     }
 
     fn packed(archive: &Property, format: ArchiveFormat) -> (String, Vec<u8>) {

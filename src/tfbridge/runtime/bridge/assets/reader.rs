@@ -67,7 +67,7 @@ impl<'a> Reader<'a> {
                     match (!asset.has_unknown())
                         .then(|| self.string_for(&asset, field, form_of(field, object)))
                     {
-                        Some(Ok(text)) => *leaf = Property::String(text).secret_if(asset.has_secret()),
+                        Some(Ok(text)) => *leaf = Property::from(text).secret_if(asset.has_secret()),
                         Some(Err(error)) => self.found.problems.push(format!("{name}: {error}")),
                         None => {}
                     }

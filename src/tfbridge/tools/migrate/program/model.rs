@@ -151,11 +151,11 @@ impl Program {
         match value {
             Property::Secret(_) if text == Some("") => Expr::Secret(Expr::Text(String::new()).into()),
             Property::Secret(inner) => self.secret(shape, inner, site),
-            Property::String(digits) if text.is_none() => Expr::Digits(digits.clone()),
+            Property::String(digits) if text.is_none() => Expr::Digits(digits.to_string()),
             Property::String(text) => {
                 let pieces = site.reach.map(|reach| reach.parts(text, site.sources)).unwrap_or_default();
                 if pieces.len() < 2 {
-                    return Expr::Text(text.clone());
+                    return Expr::Text(text.to_string());
                 }
                 let piece = |piece| match piece {
                     Piece::Text(text) => Expr::Text(text.to_owned()),

@@ -1,0 +1,102 @@
+//! Which environment variables can shape a provider's schema.
+//!
+//! A program reads a variable by its name, so the name is among its constants, or is put together from its own.
+
+use std::collections::BTreeMap;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
+
+use aho_corasick::AhoCorasick;
+use object::{Object, ObjectSection, ReadCache};
+
+use super::handshake::COOKIE;
+
+/// These say who is calling, or in which run. A schema may show that there is such a value, but not which.
+const IDENTIFYING_WORDS: [&str; 7] =
+    ["TOKEN", "SECRET", "PASSWORD", "CREDENTIAL", "CREDENTIALS", "SESSION", "OIDC"];
+const IDENTIFYING_ENDS: [&str; 4] = ["ID", "KEY", "ARN", "EXPIRATION"];
+const SWITCHES: [&str; 11] = ["", "0", "1", "true", "false", "t", "f", "yes", "no", "on", "off"];
+/// Sections of code, of tables for the linker and of tables for debuggers, which are nine tenths of a Go program.
+const NO_CONSTANTS: [&str; 6] = ["text", "pclntab", "debug", ".rela", "symtab", "strtab"];
+
+/// By name, whether a binary has it among its constants.
+pub(super) type Mentions = BTreeMap<String, bool>;
+
+/// What a schema of the provider can depend on in this variable; `None` if nothing.
+pub(super) fn shaping<'a>(
+    provider: &str,
+    name: &str,
+    value: &'a [u8],
+    is_mentioned: bool,
+) -> Option<&'a [u8]> {
+    let spell = |name: &str| name.to_ascii_uppercase().replace('-', "_");
+    let (name, provider) = (spell(name), spell(provider));
+    let mut words = name.split('_');
+    let is_addressed = name.starts_with("TF_") || format!("_{name}_").contains(&format!("_{provider}_"));
+    let identifies = (words.clone().any(|word| IDENTIFYING_WORDS.contains(&word))
+        || words.next_back().is_some_and(|word| IDENTIFYING_ENDS.contains(&word)))
+        && !SWITCHES.iter().any(|switch| switch.as_bytes().eq_ignore_ascii_case(value));
+    (is_mentioned || is_addressed).then_some(if identifies { b"set" } else { value })
+}
+
+/// Where the constants cannot be read, as in a compressed binary, every name counts as mentioned.
+pub(super) fn mentions(binary: &Path, names: Vec<String>) -> Mentions {
+    let patterns: Vec<&str> = names.iter().map(String::as_str).chain([COOKIE.0]).collect();
+    // Every provider reads the cookie, so a search that misses it has missed the constants.
+    let found = search(binary, &patterns).filter(|found| found[names.len()]);
+    let is_found = |index: usize| found.as_ref().is_none_or(|found| found[index]);
+    names.into_iter().enumerate().map(|(index, name)| (name, is_found(index))).collect()
+}
+
+fn search(binary: &Path, patterns: &[&str]) -> Option<Vec<bool>> {
+    let headers = ReadCache::new(std::fs::File::open(binary).ok()?);
+    let parsed = object::File::parse(&headers).ok()?;
+    let has_constants = |name: &str| !NO_CONSTANTS.iter().any(|part| name.contains(part));
+    let sections = parsed.sections().filter(|section| section.name().is_ok_and(has_constants));
+    let searcher = AhoCorasick::builder().ascii_case_insensitive(cfg!(windows)).build(patterns).ok()?;
+    let overlap = patterns.iter().map(|pattern| pattern.len()).max()?;
+    let (mut file, mut found) = (std::fs::File::open(binary).ok()?, vec![false; patterns.len()]);
+    for (start, length) in sections.filter_map(|section| section.file_range()) {
+        file.seek(SeekFrom::Start(start)).ok()?;
+        let (mut section, mut window) = ((&file).take(length), Vec::new());
+        while (&mut section).take(64 << 10).read_to_end(&mut window).ok()? > 0 {
+            // Go joins its strings with nothing between them.
+            searcher.find_overlapping_iter(&window).for_each(|it| found[it.pattern().as_usize()] = true);
+            window.drain(..window.len().saturating_sub(overlap));
+        }
+    }
+    Some(found)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_variable_counts_if_the_provider_can_read_it_and_a_credential_only_by_being_there() {
+        for (name, value, is_mentioned, want) in [
+            ("BUILD_NUMBER", "17", false, None),
+            ("LAWS_OF_MOTION", "3", false, None),
+            ("ARM_FIVEPOINTZERO_BETA", "true", true, Some("true")),
+            ("OTF_VAR_AWS_SWAGGER_URL", "a.json", false, Some("a.json")),
+            ("TF_X_MANIFEST", "1", false, Some("1")),
+            ("AWS_ACCESS_KEY_ID", "AKIA", true, Some("set")),
+            ("AWS_SESSION_TOKEN", "abc", true, Some("set")),
+            ("AWS_SESSION_TOKEN", "", true, Some("")),
+            ("ZOO_SHOW_SECRET_TYPES", "False", true, Some("False")),
+            ("ZOO_KEY_LAYOUT", "wide", true, Some("wide")),
+        ] {
+            assert_eq!(
+                shaping("aws", name, value.as_bytes(), is_mentioned),
+                want.map(str::as_bytes),
+                "{name}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_file_that_cannot_be_searched_mentions_everything() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        assert_eq!(mentions(file.path(), vec!["ANY".into()]), [("ANY".into(), true)].into());
+    }
+}
