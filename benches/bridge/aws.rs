@@ -4,11 +4,11 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value as Json, json};
 
-use crate::engine::properties;
+use crate::engine::{Session, properties};
 use crate::figures::{Cost, Costs, Metric, Row, Who, settle};
 use crate::floor::{Floor, Script, play};
 use crate::support::{Sandbox, tools};
-use crate::work::{Provider, Subject, pulumi_type, sandbox, time_terraform};
+use crate::work::{Provider, Subject, pulumi_inputs, pulumi_type, sandbox, time_terraform};
 use crate::{Plan, usage};
 
 /// With these settings, configuring the provider and planning a bucket make no request.
@@ -55,13 +55,49 @@ impl FirstPlan {
 }
 
 async fn first_plan(who: Who, sandbox: &Sandbox) -> Cost {
+    first_plan_of(subject().plugin(who, sandbox)).await
+}
+
+async fn first_plan_of(starting: impl Future<Output = Session>) -> Cost {
     let (subject, began) = (subject(), Instant::now());
-    let session = subject.configured_plugin(who, sandbox).await;
+    let session = starting.await;
+    session.configure(&pulumi_inputs(&subject.settings)).await.unwrap();
     let urn = session.urn(&pulumi_type(subject.kind), "bucket");
     session.create(&urn, session.check(&urn, properties(&bucket())).await, true).await;
     let mut cost = Cost::from([(Metric::Wall, began.elapsed().as_secs_f64())]);
     cost.extend(usage::memory(session.process.pid()));
     cost
+}
+
+/// A CI job unpacks an earlier one's Pulumi home, and has other variables and credentials, and one variable more.
+pub async fn restored(plan: &Plan) -> Vec<Row> {
+    let (mut sandbox, floor, mut job) = (sandbox(), FirstPlan::rehearse().await, 0);
+    let installed = async |sandbox: &Sandbox| {
+        first_plan_of(Session::start(sandbox.command(Who::Bridge.plugin().binary), "hashicorp/aws")).await
+    };
+    let mut begin_job = |sandbox: &mut Sandbox| {
+        job += 1;
+        let names = "GITHUB_RUN_ID GITHUB_SHA GITHUB_ENV RUNNER_NAME HOSTNAME IMAGE_TAG AWS_ACCESS_KEY_ID AWS_SESSION_TOKEN";
+        sandbox.envs(names.split(' ').map(|name| (name, format!("job-{job}"))));
+        sandbox.env(&format!("STEP_{job}_OUTCOME"), "success");
+    };
+    begin_job(&mut sandbox);
+    installed(&sandbox).await;
+    sandbox.run("tar", &["-cf", "../home.tar", "-C", "..", "home"]).success();
+    let round = async |who| match who {
+        Who::Bridge => {
+            fs_err::remove_dir_all(sandbox.path("home")).unwrap();
+            sandbox.run("sh", &["-c", "tar -xf ../home.tar -C .. && sync"]).success();
+            begin_job(&mut sandbox);
+            Some(installed(&sandbox).await)
+        }
+        Who::Floor => Some(floor.time(false).await),
+        Who::Peer => Some(first_plan(who, &sandbox).await),
+        Who::Terraform => None,
+    };
+    let costs = Costs::interleaved(&plan.contenders, plan.rounds(7), round).await;
+    let row = costs.row("aws: the same start in a new CI job, with restored caches", Metric::Wall);
+    vec![row.target(Who::Peer, 0.2).target(Who::Floor, 1.15)]
 }
 
 pub async fn start(plan: &Plan) -> Vec<Row> {

@@ -32,7 +32,7 @@ pub async fn measure(plan: &Plan) -> Vec<Row> {
     vec![
         each("Check, Create and Diff of a `random_string`", Metric::Wall)
             .target(Who::Peer, 0.5)
-            .target(Who::Floor, 1.25)
+            .target(Who::Floor, 1.2)
             .headline("Check, create and diff one resource"),
         each("The same: own CPU", Metric::Cpu).target(Who::Peer, 0.2),
         costs.row("The same: own peak memory", Metric::Peak).target(Who::Peer, 0.2),

@@ -4,6 +4,7 @@
 use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::process::Command;
+use std::sync::LazyLock;
 
 use bytes::Bytes;
 use prost::Message;
@@ -42,24 +43,27 @@ impl Echo {
     }
 }
 
-/// `rules` is a set of blocks, whose computed `serial` makes a client pair old elements with new ones.
+/// `rules` is a set of blocks, whose computed `serial` makes a client pair old elements with new ones. So is `groups`,
+/// with many optional members and a list of blocks inside.
 fn members() -> Json {
     let rule = json!({ "host": "string", "port": "number", "serial": "string" });
-    json!({ "text": "string", "tags": ["map", "string"], "hosts": ["set", "string"], "rules": ["set", ["object", rule]] })
+    let mut group: Json = (0..10).map(|n| (format!("o{n}"), "string")).collect();
+    (group["name"], group["routes"]) = ("string".into(), json!(["list", ["object", rule]]));
+    json!({
+        "text": "string", "tags": ["map", "string"], "hosts": ["set", "string"], "lines": ["list", "string"],
+        "rules": ["set", ["object", rule]], "groups": ["set", ["object", group]],
+    })
 }
+
+static TYPE: LazyLock<Type> = LazyLock::new(|| Type::from_json(&json!(["object", members()])).unwrap());
 
 fn block(members: &Json) -> Bytes {
     let mut block = Block::default();
     for (name, ty) in members.as_object().unwrap() {
-        if name == "rules" {
-            let (block_types, inside) = (&mut block.block_types, self::block(&ty[1][1]));
-            let nesting = NestingMode::Set.into();
-            block_types.push(NestedBlock {
-                type_name: name.clone(),
-                block: inside,
-                nesting,
-                ..Default::default()
-            });
+        if ty[1][0] == "object" {
+            let nesting = if ty[0] == "set" { NestingMode::Set } else { NestingMode::List }.into();
+            let (type_name, inside) = (name.clone(), self::block(&ty[1][1]));
+            block.block_types.push(NestedBlock { type_name, block: inside, nesting, ..Default::default() });
         } else {
             let (r#type, computed) = (ty.to_string().into(), name == "serial");
             let attribute =
@@ -107,10 +111,9 @@ fn answer(method: Method, request: Bytes) -> Bytes {
         }
         Method::Upgrade => {
             let stored = wire::upgrade_resource_state::Request::decode(request).unwrap().raw_state.unwrap();
-            let ty = Type::parse(json!(["object", members()]).to_string().as_bytes()).unwrap();
-            let state = json::decode(&json::parse(&stored.json).unwrap(), &ty).unwrap();
+            let state = json::decode(&json::parse(&stored.json).unwrap(), &TYPE).unwrap();
             let state =
-                wire::DynamicValue { msgpack: msgpack::encode(&state, &ty).into(), json: Bytes::new() };
+                wire::DynamicValue { msgpack: msgpack::encode(&state, &TYPE).into(), json: Bytes::new() };
             bytes(&wire::upgrade_resource_state::Response {
                 upgraded_state: Some(state),
                 ..Default::default()

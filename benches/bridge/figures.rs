@@ -34,6 +34,8 @@ pub enum Metric {
     Wall,
     /// With nothing cached.
     FirstWall,
+    /// With nothing else to do.
+    IdleWall,
     /// Of the contender's own process, without its provider.
     Cpu,
     Peak,
@@ -46,7 +48,7 @@ pub enum Metric {
 
 impl Metric {
     pub fn is_time(self) -> bool {
-        matches!(self, Self::Wall | Self::FirstWall | Self::Cpu)
+        matches!(self, Self::Wall | Self::FirstWall | Self::IdleWall | Self::Cpu)
     }
 }
 
@@ -132,6 +134,13 @@ impl Row {
             ratio: now / before,
             limit,
         }));
+        self
+    }
+
+    /// Holds the bridge's figure against a fixed one.
+    pub fn at_most(mut self, of: &str, limit: f64) -> Self {
+        let target = |median| Target { of: of.into(), ratio: median / limit, limit: 1.0 };
+        self.targets.extend(self.median(Who::Bridge).map(target));
         self
     }
 

@@ -11,7 +11,10 @@ use crate::echo::Echo;
 use crate::figures::{Costs, Metric, Row, Who};
 use crate::work::{PATIENCE, Provider, Subject};
 
-const SIZES: [(usize, &str); 3] = [(100, "100"), (1_000, "1,000"), (10_000, "10,000")];
+type Sizes = [(usize, &'static str)];
+
+const USUAL: &Sizes = &[(100, "100"), (1_000, "1,000"), (10_000, "10,000")];
+const LARGE: &Sizes = &[(10_000, "10,000"), (100_000, "100,000")];
 /// A contender whose round takes longer, in seconds, has no second one.
 const SLOW: f64 = 1.5;
 /// "Flat" leaves this much room for the allocator.
@@ -37,28 +40,82 @@ pub async fn measure(plan: &Plan) -> Vec<Row> {
     let keys =
         |names: Vec<String>| json!({ "tags": names.into_iter().map(|key| (key, "x")).collect::<Json>() });
 
-    let mut rows = series(plan, "resources", |count| many(count, 10)).await;
-    rows.extend(series(plan, "strings in a set", |size| large(size, strings)).await);
-    rows.extend(series(plan, "blocks in a set", |size| large(size, blocks)).await);
-    rows.extend(series(plan, "keys in a map", |size| large(size, keys)).await);
+    let mut rows = series(plan, USUAL, "resources", |count| many(count, 10)).await;
+    for (things, config) in
+        [("strings in a set", strings as fn(_) -> _), ("blocks in a set", blocks), ("keys in a map", keys)]
+    {
+        let measured = series(plan, USUAL, things, |size| large(size, config)).await.into_iter();
+        rows.extend(
+            measured
+                .map(|row| if row.label.starts_with("10,000") { row.target(Who::Floor, 6.0) } else { row }),
+        );
+    }
 
     let configs = ["a", "b"].map(|letter| json!({ "text": letter.repeat(50_000_000) }));
     let long = Batch { subject: &subject, count: 1, at_once: 1, configs };
-    for (label, batch) in [("A 50 MB string", long), ("1,000 resources, 64 calls at once", many(1_000, 64))] {
-        let costs = rounds(plan, &batch, &mut BTreeSet::new()).await;
-        rows.extend([
-            costs.row(label, Metric::Wall),
-            costs.row("The same: own CPU", Metric::Cpu),
-            costs.row("The same: own peak memory", Metric::Peak),
-        ]);
+    let costs = rounds(plan, &long, &mut BTreeSet::new()).await;
+    rows.extend([
+        costs.row("A 50 MB string", Metric::Wall).target(Who::Floor, 1.5),
+        costs.row("The same: own CPU", Metric::Cpu),
+        costs.row("The same: own peak memory", Metric::Peak).at_most("250 MB", 250e6),
+    ]);
+    let costs = rounds(plan, &many(1_000, 64), &mut BTreeSet::new()).await;
+    rows.extend([
+        costs.row("1,000 resources, 64 calls at once", Metric::Wall),
+        costs.row("The same: own CPU", Metric::Cpu),
+        costs.row("The same: own peak memory", Metric::Peak),
+    ]);
+    rows
+}
+
+/// Values that an index or an alignment could be slow on, at ten times the usual sizes. `config` gets the number
+/// of elements, and whether the configuration is the changed one.
+pub async fn shapes(plan: &Plan) -> Vec<Row> {
+    type Config = fn(usize, bool) -> Json;
+    fn groups(size: usize, group: impl FnMut(usize) -> Json) -> Json {
+        json!({ "groups": (0..size).map(group).collect::<Json>() })
+    }
+    let unlike: Config = |size, is_new| {
+        let mut random = fastrand::Rng::with_seed(1);
+        groups(size, |n| {
+            let mut group: Json = (0..10).filter(|_| random.bool()).map(|n| (format!("o{n}"), "x")).collect();
+            group["name"] = format!("{n}-{}", is_new && n == 0).into();
+            group
+        })
+    };
+    let nested: Config =
+        |size, is_new| groups(size, |n| json!({ "routes": [{ "host": format!("{n}-{is_new}") }] }));
+    let repetitive: Config = |size, is_new| json!({ "lines": (usize::from(is_new)..size).map(|n| ["a", "b"][n % (2 + usize::from(is_new)) % 2]).collect::<Json>() });
+    let keys: Config =
+        |size, is_new| json!({ "tags": (0..size).map(|n| (format!("{n}-{is_new}"), "x")).collect::<Json>() });
+
+    let echo = Echo::start();
+    let subject =
+        Subject { name: "echo", provider: Provider::Echo(&echo), settings: json!({}), kind: Echo::KIND };
+    let contenders = plan.contenders.iter().copied().filter(|who| [Who::Bridge, Who::Floor].contains(who));
+    let (plan, mut rows) = (Plan { contenders: contenders.collect(), mapping: None, ..*plan }, Vec::new());
+    for (things, config) in [
+        ("unlike blocks in a set", unlike),
+        ("blocks that differ only inside, all changed", nested),
+        ("lines of two kinds in a list, reshuffled", repetitive),
+        ("keys in a map, all changed", keys),
+    ] {
+        let configs = |size| [false, true].map(|is_new| config(size, is_new));
+        let batch = |size| Batch { subject: &subject, count: 1, at_once: 1, configs: configs(size) };
+        rows.extend(series(&plan, LARGE, things, batch).await);
     }
     rows
 }
 
-async fn series<'a>(plan: &Plan, things: &str, batch: impl Fn(usize) -> Batch<'a>) -> Vec<Row> {
+async fn series<'a>(
+    plan: &Plan,
+    sizes: &Sizes,
+    things: &str,
+    batch: impl Fn(usize) -> Batch<'a>,
+) -> Vec<Row> {
     let (mut rows, mut cut_off) = (Vec::new(), BTreeSet::new());
     let mut smaller: Option<(usize, &str, Costs)> = None;
-    for (size, shown) in SIZES {
+    for &(size, shown) in sizes {
         let batch = batch(size);
         let costs = rounds(plan, &batch, &mut cut_off).await;
         let own = |costs: &Costs| {

@@ -5,6 +5,7 @@
 
 mod adopted;
 mod aws;
+mod busy;
 mod calls;
 mod chart;
 mod echo;
@@ -13,6 +14,8 @@ mod figures;
 mod floor;
 mod growth;
 mod preview;
+mod python;
+mod sdks;
 mod secrets;
 #[path = "../../tests/support/mod.rs"]
 mod support;
@@ -65,13 +68,19 @@ impl Options {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
+    Python,
+    Sdks,
+    Stack,
     Start,
+    Restored,
     Adopted,
     Preview,
     Schema,
     Calls,
     Size,
     Growth,
+    Shapes,
+    Busy,
     Secrets,
 }
 
@@ -107,10 +116,9 @@ fn main() -> ExitCode {
 fn restart_in_a_sandbox(options: &Options) -> ExitCode {
     let mut sandbox = Sandbox::new();
     sandbox.remove_env("GOGC");
-    let uses_aws = options
-        .parts()
-        .iter()
-        .any(|part| [Part::Start, Part::Adopted, Part::Preview, Part::Schema].contains(part));
+    let on_others =
+        [Part::Sdks, Part::Calls, Part::Size, Part::Growth, Part::Shapes, Part::Busy, Part::Secrets];
+    let uses_aws = options.parts().iter().any(|part| !on_others.contains(part));
     let moto = uses_aws.then(Moto::start);
     sandbox.envs(moto.iter().flat_map(Moto::env));
     let mut command = sandbox.command(std::env::current_exe().unwrap());
@@ -137,13 +145,19 @@ async fn run(options: &Options, folder: &Path) {
     let mut rows = Vec::new();
     for part in options.parts() {
         let measured = match part {
+            Part::Python => python::everyday(&plan).await,
+            Part::Sdks => sdks::measure(&plan).await,
+            Part::Stack => python::large(&plan).await,
             Part::Start => aws::start(&plan).await,
+            Part::Restored => aws::restored(&plan).await,
             Part::Adopted => adopted::measure(&plan).await,
             Part::Preview => preview::measure(&plan).await,
             Part::Schema => aws::schema(&plan).await,
             Part::Calls => calls::measure(&plan).await,
             Part::Size => size(&plan),
             Part::Growth => growth::measure(&plan).await,
+            Part::Shapes => growth::shapes(&plan).await,
+            Part::Busy => busy::measure(&plan).await,
             Part::Secrets => secrets::measure(&plan).await,
         };
         for row in &measured {

@@ -69,5 +69,5 @@ pub async fn measure(plan: &Plan) -> Vec<Row> {
     };
     let costs = Costs::interleaved(&plan.contenders, plan.rounds(5), round).await;
     let row = costs.row("aws: preview of six unchanged resources", Metric::Wall);
-    vec![row.target(Who::Peer, 0.3).target(Who::Terraform, 0.3).headline("AWS: preview of a small stack")]
+    vec![row.target(Who::Peer, 0.3).target(Who::Terraform, 0.3)]
 }

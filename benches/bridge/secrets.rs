@@ -55,7 +55,7 @@ async fn run(subject: &Subject<'_>, count: usize, size: usize, is_secret: bool) 
     let (kind, pid) = (pulumi_type(subject.kind), session.process.pid());
     let one = async |index: usize| {
         let urn = session.urn(&kind, &format!("r{index}"));
-        let text = Property::String(key(index, size)).secret_if(is_secret);
+        let text = Property::from(key(index, size)).secret_if(is_secret);
         let given = Property::from([("text", text), ("tags", [("team", "blue".into())].into())]);
         let inputs = session.check(&urn, wire::encode(given.members())).await;
         let created = session.create(&urn, inputs.clone(), false).await;
