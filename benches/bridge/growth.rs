@@ -83,8 +83,9 @@ pub async fn shapes(plan: &Plan) -> Vec<Row> {
             group
         })
     };
-    let nested: Config =
-        |size, is_new| groups(size, |n| json!({ "routes": [{ "host": format!("{n}-{is_new}") }] }));
+    let nested: Config = |size, is_new| {
+        groups(size, |n| json!({ "routes": (n > 0).then(|| [json!({ "host": format!("{n}-{is_new}") })]) }))
+    };
     let repetitive: Config = |size, is_new| json!({ "lines": (usize::from(is_new)..size).map(|n| ["a", "b"][n % (2 + usize::from(is_new)) % 2]).collect::<Json>() });
     let keys: Config =
         |size, is_new| json!({ "tags": (0..size).map(|n| (format!("{n}-{is_new}"), "x")).collect::<Json>() });

@@ -5,10 +5,14 @@ use std::future::poll_fn;
 use std::task::Poll;
 
 use tokio::runtime::Handle;
+use tokio::sync::Semaphore;
 use tokio::task::{JoinError, spawn_blocking, yield_now};
 
 /// A message of this size takes about a millisecond to convert, which is worth a change of thread.
 const LARGE: usize = 64 << 10;
+
+/// Half of Tokio's pool, since a moved call may itself wait for a thread of it.
+static THREADS: Semaphore = Semaphore::const_new(256);
 
 tokio::task_local! {
     static WANTS_TO_MOVE: Cell<bool>;
@@ -24,11 +28,12 @@ pub async fn spawn_movable<T: Send + 'static>(
             Poll::Pending if WANTS_TO_MOVE.with(Cell::get) => Poll::Ready(None),
             other => other.map(Some),
         });
-        match here.await {
-            Some(done) => Ok(done),
-            // Its sockets and timers, and the tasks that it spawns, stay with the serving thread.
-            None => spawn_blocking(|| Handle::current().block_on(operation)).await,
+        if let Some(done) = here.await {
+            return Ok(done);
         }
+        let Ok(_thread) = THREADS.try_acquire() else { return Ok(operation.await) };
+        // Its sockets and timers, and the tasks that it spawns, stay with the serving thread.
+        spawn_blocking(|| Handle::current().block_on(operation)).await
     });
     tokio::spawn(task).await?
 }

@@ -72,8 +72,8 @@ fn python() {
 
     let python = tools::program("python");
     stack.run(&python, &["-W", "error::SyntaxWarning", "-m", "compileall", "-q", "fw", "odd"]).success();
-    let load = "import pkgutil, pulumi_words as w; [__import__(m.name) for m in pkgutil.walk_packages(w.__path__, 'pulumi_words.')]; \
-        w.lambda_.Function, w.configsvc.Rule, w.s3.S3Object";
+    let load = "import pulumi_words as w; w.lambda_.Function, w.configsvc.Rule, w.s3.S3Object, w.kendra.Index; \
+        [dir(getattr(w, name)) for name in dir(w)]";
     stack.run(&python, &["-c", load]).success();
     let show = "import pulumi_odd as odd; odd.yard.Shed; print(odd.Texts.note.__doc__)";
     assert!(stack.run(&python, &["-c", show]).success().mentions("Needs maxSize. */ ) \"\"\" ) '''"));

@@ -40,18 +40,23 @@ struct Stamp {
 #[derive(PartialEq, Serialize, Deserialize)]
 struct Inode {
     number: u64,
-    created: SystemTime,
-    /// It moves with every write, and no program can set it back.
+    /// Not every system and C library tells it.
+    created: Option<SystemTime>,
+    /// The mode, the owners and the number of links.
+    access: (u32, u32, u32, u64),
+    /// It moves with every write and every change of access, and no program can set it back.
     changed: (i64, i64),
 }
 
 impl Inode {
     #[cfg(unix)]
+    #[expect(clippy::unnecessary_wraps, reason = "other systems have none")]
     fn of(file: &std::fs::Metadata) -> Option<Self> {
         use std::os::unix::fs::MetadataExt;
         Some(Self {
             number: file.ino(),
-            created: file.created().ok()?,
+            created: file.created().ok(),
+            access: (file.mode(), file.uid(), file.gid(), file.nlink()),
             changed: (file.ctime(), file.ctime_nsec()),
         })
     }
@@ -66,7 +71,8 @@ impl Stamp {
     /// Whether `now` is the same file untouched, or a copy that has kept its time, as `tar` does to the second.
     fn holds_for(&self, now: &Self) -> bool {
         let is_rewritten = self.inode.as_ref().zip(now.inode.as_ref()).is_some_and(|(then, now)| {
-            (then.number, then.created) == (now.number, now.created) && then.changed != now.changed
+            (then.number, then.created, then.access) == (now.number, now.created, now.access)
+                && then.changed != now.changed
         });
         let is_rounded = now.modified.strip_suffix("000000000").is_some_and(|seconds| {
             self.modified.len() == now.modified.len() && self.modified.starts_with(seconds)
@@ -308,5 +314,29 @@ impl Drop for Claim {
     fn drop(&mut self) {
         // What stays is removed by the next claim.
         drop(fs_err::remove_dir_all(&self.scratch));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stamp_holds_for_a_copy_and_after_chmod_but_not_after_a_write() {
+        let stamp = |modified: &str, number, mode, changed| Stamp {
+            path: "provider".into(),
+            size: 9,
+            modified: modified.into(),
+            inode: Some(Inode { number, created: None, access: (mode, 0, 0, 1), changed: (changed, 0) }),
+        };
+        for (case, now, want) in [
+            ("untouched", stamp("7000000123", 1, 0o755, 7), true),
+            ("unpacked", stamp("7000000000", 2, 0o755, 8), true),
+            ("made read-only", stamp("7000000123", 1, 0o555, 8), true),
+            ("written", stamp("8000000000", 1, 0o755, 8), false),
+            ("written, and its time set back", stamp("7000000123", 1, 0o755, 8), false),
+        ] {
+            assert_eq!(stamp("7000000123", 1, 0o755, 7).holds_for(&now), want, "{case}");
+        }
     }
 }

@@ -1,7 +1,12 @@
 //! The proposed new state: the configuration, with the prior state's values where the provider decides.
 
+use indexmap::IndexMap;
+
 use crate::shim::schema::{Block, Field, Nested, Nesting, Presence};
 use crate::shim::value::{Matcher, Path, Type, Value};
+
+/// Each costs a search for every element.
+const MOST_FAMILIES: usize = 32;
 
 /// Terraform's rule for the `proposed_new_state` of a plan request. Assumes that both values fit the block, and
 /// that `prior` is null for a create. Pairing a set's elements is a guess, as it is in Terraform.
@@ -47,30 +52,79 @@ fn propose_set(nested: &Nested, prior: &Value, config: &Value) -> Value {
     if prior.items().is_empty() {
         return config.clone();
     }
-    let (block, objects) = (&nested.block, prior.items().iter().collect::<Vec<_>>());
-    let mut places = Vec::new();
-    common_places(block, &objects, &mut Path::new(), &mut places);
-    // What a partner must have in common with an element, which narrows the search.
-    let key = |object: &Value, is_pattern: bool| {
-        Value::list(places.iter().map(|(path, is_computed)| match object.at(path) {
-            Some(value) if is_pattern && *is_computed && value.is_null() => Value::Unknown,
-            Some(value) if !value.is_null() => value.clone(),
-            _ => Value::Null,
-        }))
-    };
-    let keys: Vec<Value> = objects.iter().map(|object| key(object, false)).collect();
-    let mut partners = Matcher::new(&keys);
+    let (block, objects) = (&nested.block, prior.items());
+    let families = Family::all(block, objects);
+    let mut matchers: Vec<_> = families.iter().map(|family| Matcher::new(&family.keys)).collect();
     config.map_children(|_, element| {
-        let awaited = |(path, _): &(Path, bool)| element.at(path).is_some_and(|value| !value.is_known());
-        if element.fields().len() != block.fields.len() || (!element.is_known() && places.iter().any(awaited))
-        {
+        if element.fields().len() != block.fields.len() {
             return element.clone();
         }
-        match partners.take_at(&key(element, true), |index| could_produce(block, objects[index], element)) {
-            Some(index) => propose(block, objects[index], element),
-            None => element.clone(),
-        }
+        let found = families.iter().zip(&mut matchers).filter_map(|(family, matcher)| {
+            let fits = |member: usize| could_produce(block, &objects[family.members[member]], element);
+            let member = matcher.look_for(&family.pattern(element)?, fits)?;
+            Some((family.members[member], matcher, member))
+        });
+        let Some((index, matcher, member)) = found.min_by_key(|(index, ..)| *index) else {
+            return element.clone();
+        };
+        matcher.take_at(member);
+        propose(block, &objects[index], element)
     })
+}
+
+/// The elements of a set that have the same nested blocks, and so can be told apart by what is in those.
+struct Family {
+    members: Vec<usize>,
+    places: Vec<(Path, bool)>,
+    /// What each member has in those places.
+    keys: Vec<Value>,
+}
+
+impl Family {
+    fn all(block: &Block, objects: &[Value]) -> Vec<Self> {
+        let mut by_layout: IndexMap<Vec<bool>, Vec<usize>> = IndexMap::new();
+        for (index, object) in objects.iter().enumerate() {
+            let mut layout = Vec::new();
+            if by_layout.len() < MOST_FAMILIES {
+                note_layout(block, object, &mut layout);
+            }
+            by_layout.entry(layout).or_default().push(index);
+        }
+        let family = |members: Vec<usize>| {
+            let objects: Vec<_> = members.iter().map(|&index| &objects[index]).collect();
+            let mut places = Vec::new();
+            common_places(block, &objects, &mut Path::new(), &mut places);
+            let keys = objects.iter().map(|object| key(&places, object, false)).collect();
+            Self { members, places, keys }
+        };
+        by_layout.into_values().map(family).collect()
+    }
+
+    /// What a partner must have in common with the element. One that awaits such a value has none.
+    fn pattern(&self, element: &Value) -> Option<Value> {
+        let awaited = |(path, _): &(Path, bool)| element.at(path).is_some_and(|value| !value.is_known());
+        (element.is_known() || !self.places.iter().any(awaited)).then(|| key(&self.places, element, true))
+    }
+}
+
+fn key(places: &[(Path, bool)], object: &Value, is_pattern: bool) -> Value {
+    Value::list(places.iter().map(|(path, is_computed)| match object.at(path) {
+        Some(value) if is_pattern && *is_computed && value.is_null() => Value::Unknown,
+        Some(value) if !value.is_null() => value.clone(),
+        _ => Value::Null,
+    }))
+}
+
+/// Whether each nested block is there, and the same for the first of each.
+fn note_layout(block: &Block, object: &Value, layout: &mut Vec<bool>) {
+    for (name, field) in &block.fields {
+        let Some(nested) = field.nested.as_ref().filter(|it| it.nesting != Nesting::Set) else { continue };
+        let first = nested.objects(object.get(name)).into_iter().find(|it| !it.is_null());
+        layout.push(first.is_some());
+        if let Some(first) = first {
+            note_layout(&nested.block, first, layout);
+        }
+    }
 }
 
 /// The attributes that all these objects have, at any depth, and whether the provider may fill each in.
@@ -160,6 +214,35 @@ mod tests {
         let config = [rule(None, &["x"]), rule(None, &["y"]), rule(None, &["z", "more"])];
         let want = [rule(Some("3"), &["x"]), rule(None, &["y"]), rule(Some("1"), &["z", "more"])];
         check(&schema, [prior, config, want].map(|rules| json!({"rule": rules})));
+    }
+
+    #[test]
+    fn pairing_by_families_finds_what_a_search_in_order_does() {
+        let inner = json!({"host": "string", "via list block": {"hop": "string"}});
+        let schema = block(
+            &json!({"rule set block": {"a computed": "string", "name": "string", "to list block": inner}}),
+        );
+        let rule = &schema.fields.get("rule").unwrap().nested.as_ref().unwrap().block;
+        let mut random = fastrand::Rng::with_seed(20);
+        let mut draw = |is_prior: bool| {
+            let mut one = |n: usize| {
+                let via: Json =
+                    (0..random.u8(..2)).map(|_| json!({"hop": random.u8(..2).to_string()})).collect();
+                let to: Json = (0..random.u8(..3))
+                    .map(|_| json!({"host": random.u8(..3).to_string(), "via": via}))
+                    .collect();
+                json!({"a": is_prior.then(|| n.to_string()), "name": random.u8(..9).to_string(), "to": to})
+            };
+            object(&schema, &json!({"rule": (0..200).map(&mut one).collect::<Json>()}))
+        };
+        let (prior, config) = (draw(true), draw(false));
+        let mut free: Vec<_> = prior.get("rule").items().iter().collect();
+        let want = config.get("rule").map_children(|_, element| {
+            let partner = free.iter().position(|it| could_produce(rule, it, element));
+            partner.map_or_else(|| element.clone(), |at| propose(rule, free.remove(at), element))
+        });
+        assert!(free.len() < 150 && Family::all(rule, prior.get("rule").items()).len() == 3);
+        assert_eq!(*propose(&schema, &prior, &config).get("rule"), want);
     }
 
     #[test]

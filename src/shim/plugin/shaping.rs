@@ -14,7 +14,19 @@ use super::handshake::COOKIE;
 /// These say who is calling, or in which run. A schema may show that there is such a value, but not which.
 const IDENTIFYING_WORDS: [&str; 7] =
     ["TOKEN", "SECRET", "PASSWORD", "CREDENTIAL", "CREDENTIALS", "SESSION", "OIDC"];
-const IDENTIFYING_ENDS: [&str; 4] = ["ID", "KEY", "ARN", "EXPIRATION"];
+/// Not every `_ID` and `_KEY`: a tenant or a project may have types of its own.
+const IDENTIFYING_ENDS: [&str; 10] = [
+    "_KEY_ID",
+    "_CLIENT_ID",
+    "_RUN_ID",
+    "_JOB_ID",
+    "_BUILD_ID",
+    "_ACCESS_KEY",
+    "_API_KEY",
+    "_PRIVATE_KEY",
+    "_ROLE_ARN",
+    "_EXPIRATION",
+];
 const SWITCHES: [&str; 11] = ["", "0", "1", "true", "false", "t", "f", "yes", "no", "on", "off"];
 /// Sections of code, of tables for the linker and of tables for debuggers, which are nine tenths of a Go program.
 const NO_CONSTANTS: [&str; 6] = ["text", "pclntab", "debug", ".rela", "symtab", "strtab"];
@@ -31,10 +43,10 @@ pub(super) fn shaping<'a>(
 ) -> Option<&'a [u8]> {
     let spell = |name: &str| name.to_ascii_uppercase().replace('-', "_");
     let (name, provider) = (spell(name), spell(provider));
-    let mut words = name.split('_');
-    let is_addressed = name.starts_with("TF_") || format!("_{name}_").contains(&format!("_{provider}_"));
-    let identifies = (words.clone().any(|word| IDENTIFYING_WORDS.contains(&word))
-        || words.next_back().is_some_and(|word| IDENTIFYING_ENDS.contains(&word)))
+    let is_addressed = !name.starts_with("TF_VAR_")
+        && (name.starts_with("TF_") || format!("_{name}_").contains(&format!("_{provider}_")));
+    let identifies = (name.split('_').any(|word| IDENTIFYING_WORDS.contains(&word))
+        || IDENTIFYING_ENDS.iter().any(|end| name.ends_with(end)))
         && !SWITCHES.iter().any(|switch| switch.as_bytes().eq_ignore_ascii_case(value));
     (is_mentioned || is_addressed).then_some(if identifies { b"set" } else { value })
 }
@@ -84,6 +96,9 @@ mod tests {
             ("AWS_SESSION_TOKEN", "abc", true, Some("set")),
             ("AWS_SESSION_TOKEN", "", true, Some("")),
             ("ZOO_SHOW_SECRET_TYPES", "False", true, Some("False")),
+            ("ZOO_TENANT_ID", "north", true, Some("north")),
+            ("TF_VAR_aws_region", "north", false, None),
+            ("TF_VAR_region", "north", true, Some("north")),
             ("ZOO_KEY_LAYOUT", "wide", true, Some("wide")),
         ] {
             assert_eq!(

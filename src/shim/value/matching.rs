@@ -147,19 +147,21 @@ impl<'a> Matcher<'a> {
     /// A set or a dynamic value that holds an unknown agrees with anything: `accept` must look at those.
     pub fn take(&mut self, pattern: &Value, accept: impl Fn(&Value) -> bool) -> Option<usize> {
         let candidates = self.candidates;
-        self.take_at(pattern, |index| accept(&candidates[index]))
+        self.look_for(pattern, |index| accept(&candidates[index])).inspect(|&found| self.take_at(found))
     }
 
-    /// The same, where `accept` goes by the candidate's position.
-    pub fn take_at(&mut self, pattern: &Value, accept: impl Fn(usize) -> bool) -> Option<usize> {
+    pub fn take_at(&mut self, index: usize) {
+        self.taken[index] = true;
+    }
+
+    /// Finds the same and leaves it there. `accept` goes by the candidate's position.
+    pub fn look_for(&mut self, pattern: &Value, accept: impl Fn(usize) -> bool) -> Option<usize> {
         let candidates = self.candidates;
         let fits = |index: usize| agrees(pattern, &candidates[index]) && accept(index);
         self.first_free += self.taken[self.first_free..].iter().take_while(|taken| **taken).count();
         // Two sets that are alike come in the same order, and need no index.
         let first = Some(self.first_free).filter(|&first| first < candidates.len())?;
-        let found = if fits(first) { first } else { self.find(pattern, &fits)? };
-        self.taken[found] = true;
-        Some(found)
+        if fits(first) { Some(first) } else { self.find(pattern, &fits) }
     }
 
     fn find(&mut self, pattern: &Value, fits: &dyn Fn(usize) -> bool) -> Option<usize> {

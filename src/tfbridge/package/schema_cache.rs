@@ -22,8 +22,7 @@ pub(super) fn schema_cache(verified_hash: Option<String>) -> Option<SchemaCache>
 
 /// All but those that Pulumi, shells, terminals and machines change from run to run, and that every program mentions.
 fn may_shape_a_schema(name: &OsString) -> bool {
-    let prefixes =
-        "PULUMI_ TF_LOG TF_VAR_ TF_CLI_ TF_PLUGIN_CACHE_ TF_TOKEN_ OTEL_ SSH_AUTH_ SSH_AGENT_ TERM_ TMUX";
+    let prefixes = "PULUMI_ TF_LOG TF_CLI_ TF_PLUGIN_CACHE_ TF_TOKEN_ OTEL_ SSH_AUTH_ SSH_AGENT_ TERM_ TMUX";
     let names =
         "_ PWD OLDPWD SHLVL COLUMNS LINES TRACEPARENT TMPDIR TMP TEMP TERM PATH HOME USER LOGNAME HOSTNAME";
     let name = name.to_string_lossy();

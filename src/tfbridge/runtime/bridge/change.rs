@@ -61,7 +61,7 @@ impl Bridge {
             Some(origin) => resource.load_moved(origin, &record.stored, &mut call.diags).await?,
             None => resource.load(record.stored, &mut call.diags).await?,
         };
-        let is_noted = self.run().is_suspect(&call.urn, &old.id);
+        let is_noted = self.run().is_suspect(call, &old.id);
         let mut prior = Prior {
             instance,
             staleness: Staleness::of(&record.history, &self.release(resource), is_noted),
@@ -81,7 +81,7 @@ impl Bridge {
     pub(super) fn doubt_if_parent_went(&self, call: &Call, old: &Existing, prior: &mut Prior<'_>) {
         let mut run = self.run();
         if run.names_what_came_or_went(&old.inputs) {
-            run.suspect(&call.urn, &old.id);
+            run.suspect(call, &old.id);
             prior.staleness = Staleness::Suspect;
         }
     }

@@ -115,11 +115,11 @@ impl Bridge {
         generated_name: Option<&str>,
     ) -> Outcome<()> {
         let successor = self.plan_successor(call, inputs).await?;
-        let (mut run, mut cascade) = (self.run(), Cascade::default());
-        if let Some(Ok(outputs)) = run.old_outputs.remove(&call.urn).as_deref().map(wire::decode) {
+        let (old_outputs, mut cascade) = (self.run().old_outputs.remove(&call.urn), Cascade::default());
+        if let Some(Ok(outputs)) = old_outputs.as_deref().map(wire::decode) {
             add_parent(&mut cascade, call, &Property::Object(outputs), &successor, generated_name);
         }
-        run.open_cascade = Some(OpenCascade { urn: call.urn.clone(), cascade });
+        self.run().open_cascade = Some(OpenCascade { urn: call.urn.clone(), cascade });
         Ok(())
     }
 

@@ -85,7 +85,7 @@ impl Bridge {
         run.progress(&urn).stage = Stage::Deleted;
         run.survivors.remove(&entry);
         run.note_came_or_went(&old.id);
-        run.clear_suspicion(&call.urn, &old.id);
+        run.clear_suspicion(call, &old.id);
         Ok(())
     }
 
@@ -98,7 +98,7 @@ impl Bridge {
     fn explain_failed_delete(&self, call: &mut Call, old: &Existing, has_successor: bool) {
         let mut run = self.run();
         // It may have failed because the object is gone, or left it so.
-        run.suspect(&call.urn, &old.id);
+        run.suspect(call, &old.id);
         if has_successor || !run.runs_program {
             return;
         }
@@ -147,7 +147,7 @@ impl Bridge {
              In a replacement, `deleteBeforeReplace: true` avoids this.",
         ));
         if let Some(id) = state::id_of(&call.entity, &created.instance.state) {
-            self.run().suspect(&call.urn, &id);
+            self.run().suspect(call, &id);
         }
     }
 }

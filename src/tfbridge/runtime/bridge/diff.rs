@@ -101,7 +101,7 @@ impl Bridge {
         run.progress(&call.urn).stage = Stage::Existing;
         if order == Order::Gone {
             // Its Delete is to find that out too. Its dependents are all in doubt, since no preview named them.
-            run.suspect(&call.urn, &old.id);
+            run.suspect(call, &old.id);
             run.old_outputs.remove(&call.urn);
             return Ok(result);
         }
@@ -111,7 +111,7 @@ impl Bridge {
         } else {
             run.old_outputs.remove(&call.urn);
             if was_suspect {
-                run.clear_suspicion(&call.urn, &old.id);
+                run.clear_suspicion(call, &old.id);
             }
         }
         Ok(result)
@@ -141,7 +141,7 @@ impl Bridge {
 
         if !result.replaces() {
             let mut run = self.run();
-            run.suspect(&call.urn, &old.id);
+            run.suspect(call, &old.id);
             if let Some(parent) = parent {
                 run.kept_dependents.entry(parent).or_default().push(call.urn.clone());
             }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
+use super::Call;
 use super::listing::CachedListing;
 use super::notes::{Notes, digest, fresh_id};
 use super::survivors::Survivors;
@@ -141,20 +142,20 @@ impl RunState {
         !self.changed_ids.is_empty() && inputs.any(&|part| part.as_str().is_some_and(has_changed))
     }
 
-    pub(super) fn suspect(&mut self, urn: &str, id: &str) {
-        self.suspects.put(object_key(urn, id), String::new());
+    pub(super) fn suspect(&mut self, call: &Call, id: &str) {
+        self.suspects.put(object_key(call, id), String::new());
     }
 
-    pub(super) fn is_suspect(&self, urn: &str, id: &str) -> bool {
-        self.suspects.get(object_key(urn, id)).is_some()
+    pub(super) fn is_suspect(&self, call: &Call, id: &str) -> bool {
+        self.suspects.get(object_key(call, id)).is_some()
     }
 
-    pub(super) fn clear_suspicion(&mut self, urn: &str, id: &str) {
-        self.suspects.remove(object_key(urn, id));
+    pub(super) fn clear_suspicion(&mut self, call: &Call, id: &str) {
+        self.suspects.remove(object_key(call, id));
     }
 }
 
-/// Without the resource's name and parent, which an alias may change.
-fn object_key(urn: &str, id: &str) -> u64 {
-    digest((urn::stack_and_project(urn), urn::token(urn), id))
+/// Without the resource's name, parent and token, which an alias may change.
+fn object_key(call: &Call, id: &str) -> u64 {
+    digest((urn::stack_and_project(&call.urn), call.entity.token.split(':').next(), &call.entity.tf_name, id))
 }

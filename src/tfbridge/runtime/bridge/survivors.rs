@@ -131,6 +131,25 @@ mod tests {
     use super::*;
     use crate::shim::value::Value;
 
+    /// In an upgrade of the plugin, the old release reads the new one's note. Other digits would have it delete a twin.
+    #[test]
+    #[cfg(all(target_pointer_width = "64", target_endian = "little"))]
+    fn a_note_is_the_same_in_every_release() {
+        let identity = Value::map([("port".into(), 443.into()), ("zone".into(), "a".into())]);
+        let instance =
+            Instance { identity, state: Value::map([("name".into(), "pen".into())]), ..Instance::default() };
+        let entry = StackEntry {
+            urn: "urn:pulumi:dev::zoo::zoo:index/pen:Pen::pen",
+            id: "1",
+            instance: &instance,
+            incarnation: Some("a"),
+        };
+        assert_eq!(
+            format!("{} {}", entry.by_urn(), serde_json::json!(entry.claim())),
+            r#"10364575109907222904 {"incarnation":9263968507118638105,"identity":9982849940675635912,"name":14055260452681029680}"#
+        );
+    }
+
     #[test]
     fn a_twin_is_another_entry_with_the_same_id_or_identity() {
         let instance = |region: &str| {

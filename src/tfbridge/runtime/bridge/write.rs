@@ -120,7 +120,7 @@ impl Bridge {
             other => other,
         };
         let Some(planned) = planned else {
-            self.run().suspect(&call.urn, &old.id);
+            self.run().suspect(call, &old.id);
             let error = Diagnostic::error("the object no longer exists, but an update was announced");
             return Err(call.diags.fail(error.detail("Run `pulumi up --refresh` to make it again.")));
         };
@@ -171,11 +171,11 @@ impl Bridge {
         match failure {
             // A plain error leaves the old state, which has more than a reduced one would.
             Some(failure) if !fits_with_failure(&outputs) => {
-                self.run().suspect(&call.urn, &old.id);
+                self.run().suspect(call, &old.id);
                 Err(failure)
             }
             failure => {
-                self.run().clear_suspicion(&call.urn, &old.id);
+                self.run().clear_suspicion(call, &old.id);
                 Ok(ApplyResult { id: String::new(), outputs, failure })
             }
         }
