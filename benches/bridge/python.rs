@@ -51,7 +51,7 @@ impl Program {
             let kinds = self.kinds.iter().map(|(kind, _)| *kind).collect::<Vec<_>>().join(",");
             let is_cut = who == Who::Peer && !self.is_whole;
             let schema = if is_cut {
-                sdks::schema(who.plugin(), &["--include", &kinds])
+                sdks::schema_for_peer(who.plugin(), &["--include", &kinds])
             } else {
                 sdks::whole_schema(who)
             };

@@ -18,16 +18,21 @@ pub fn python() -> PathBuf {
 /// The peer's own SDK of all of aws has ten times as many types as this one, which its plugin serves as well.
 pub fn whole_schema(who: Who) -> Json {
     if who == Who::Peer {
-        schema(Plugin::drop_in(), &["--share-types"])
+        schema_for_peer(Plugin::drop_in(), &["--share-types"])
     } else {
-        schema(Plugin::bridge(), &["--modules"])
+        schema(Plugin::bridge(), &tools::provider("aws"), &["--modules"])
     }
 }
 
-pub fn schema(plugin: Plugin, flags: &[&str]) -> Json {
-    Stack::with_plugin(plugin)
-        .get_schema(&[&[tools::provider("aws").to_str().unwrap()], flags].concat())
-        .json()
+/// The peer names a package after the whole of its binary's name, which in the mirror has a version.
+pub fn schema_for_peer(plugin: Plugin, flags: &[&str]) -> Json {
+    let link = Path::new(env!("CARGO_TARGET_TMPDIR")).join("terraform-provider-aws");
+    Sandbox::new().link(&link, &tools::provider("aws"));
+    schema(plugin, &link, flags)
+}
+
+fn schema(plugin: Plugin, binary: &Path, flags: &[&str]) -> Json {
+    Stack::with_plugin(plugin).get_schema(&[&[binary.to_str().unwrap()], flags].concat()).json()
 }
 
 /// A folder to import the SDK from. It takes minutes to make, so it is kept for later runs.

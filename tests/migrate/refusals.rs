@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::kinds::pair;
 use super::{config_flag, edit, import, objects, read};
+use crate::support::tools;
 
 #[test]
 fn nothing_is_overwritten_or_half_imported() {
@@ -43,6 +44,10 @@ fn nothing_is_overwritten_or_half_imported() {
     import(&stack, &terraform, &["--program"]).failure("the project has resources already");
     import(&stack, &terraform, &[]).success();
     stack.preview().changed(&[("second", "delete")]);
+
+    // The stack knows it by what is now an alias.
+    stack.add_provider("sdk", &tools::fixture("sdk"), &["--modules"]);
+    import(&stack, &terraform, &[]).failure("the stack already has the sdk:index/thing:Thing named second");
 }
 
 #[test]

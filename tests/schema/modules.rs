@@ -40,6 +40,29 @@ fn a_token_follows_from_its_name_alone_and_yields_to_a_manifests() {
     assert_eq!(tokens(&written), ["tls:index/key:Key", "tls:cert/request:Request"]);
 }
 
+#[test]
+fn pinned_tokens_keep_their_aliases_and_flat_ones_are_warned_of() {
+    let (sandbox, tls) = (Stack::sandbox(), tools::provider("tls"));
+    let (tls, key) = (tls.to_str().unwrap(), "tls:privatesvc/key:Key");
+    sandbox.tfbridge(&["init", tls, "--pin", "--modules", "-o", "pinned.toml"]).success();
+    let pinned = sandbox.tfbridge(&["schema", "pinned.toml"]).success();
+    assert!(!pinned.stderr.contains("despite `--modules`"));
+    assert_eq!(
+        pinned.json()["resources"][key]["aliases"],
+        json!([{"type": "tls:index/privateKey:PrivateKey"}])
+    );
+    assert!(sandbox.tfbridge(&["explain", "pinned.toml", "tls.privatesvc.Key"]).success().mentions(key));
+
+    sandbox.tfbridge(&["init", tls, "--pin", "-o", "flat.toml"]).success();
+    assert!(
+        sandbox
+            .tfbridge(&["schema", "flat.toml", "--modules"])
+            .success()
+            .stderr
+            .contains("despite `--modules`")
+    );
+}
+
 /// `write` makes a program of things with these names, in the given module.
 fn moves_with_nothing_replaced(mut stack: Stack, write: impl Fn(&mut Stack, &Value, &[&str], &str)) {
     let flat = stack.add_fixture("sdk");

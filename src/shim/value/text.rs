@@ -177,7 +177,7 @@ mod tests {
     #[test]
     fn only_equal_long_strings_are_held_once() {
         let [first, other, again] = ["a", "b", "a"].map(|end| Str::from("x".repeat(LONG) + end));
-        assert!(std::ptr::eq(first.as_str(), &*Text::from(again)));
+        assert!(std::ptr::eq(first.as_str(), &raw const *Text::from(again)));
         assert!(first < other && other.ends_with('b'));
     }
 }

@@ -81,7 +81,7 @@ fn short(token: &str) -> String {
 fn find<'a>(package: &'a Package, typed: &str) -> anyhow::Result<Vec<&'a Entry>> {
     let spellings = |entry: &Entry| {
         let (token, class) = (&entry.token, tokens::split(&entry.token).1);
-        [entry.tf_name.clone(), token.clone(), short(token), class.to_owned()]
+        [entry.tf_name.clone(), token.clone(), short(token), tokens::dotted(token), class.to_owned()]
     };
     for same in [|a: &str, b: &str| a == b, str::eq_ignore_ascii_case] {
         let found =

@@ -37,13 +37,19 @@ pub(super) fn assign(
             if rules.is_some_and(|rules| rules.omit || rules.terraform_type.is_some()) {
                 continue;
             }
-            let token = rules.and_then(|rules| rules.token.clone()).unwrap_or_else(|| {
-                let (module, name) = if modules && kind != Kind::Function {
-                    let (module, words) = services::place(stem(prefix, tf_name));
-                    (module, member_name(naming.name, "", kind, words))
-                } else {
-                    ("index".to_owned(), member_name(naming.name, prefix, kind, tf_name))
-                };
+            let by_service = (overrides.modules && kind != Kind::Function).then(|| {
+                let (module, words) = services::place(stem(prefix, tf_name));
+                (module, member_name(naming.name, "", kind, words))
+            });
+            // `init --pin` writes those down, and a stack must still find its way to them.
+            let is_by_service = |it: &String| {
+                by_service.as_ref().is_some_and(|(module, name)| *it == token(naming.name, module, name))
+            };
+            let written =
+                rules.and_then(|rules| rules.token.clone()).filter(|it| modules || !is_by_service(it));
+            let token = written.unwrap_or_else(|| {
+                let flat = || ("index".to_owned(), member_name(naming.name, prefix, kind, tf_name));
+                let (module, name) = by_service.filter(|_| modules).unwrap_or_else(flat);
                 let (mut candidate, mut version) = (token(naming.name, &module, &name), 1);
                 while !used.insert(candidate.to_lowercase()) {
                     version += 1;

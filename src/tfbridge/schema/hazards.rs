@@ -75,6 +75,9 @@ pub struct Sdk {
     pub shares_types: bool,
 }
 
+const TOKENS_WIN: &str = "the manifest's tokens keep its resources in the module `index`, despite `--modules`. Take out the \
+    `token` of each type that is to move.";
+
 /// A sentence for each fault in the SDK, with its cure.
 pub fn hazards(package: &Package, Sdk { language, is_parameterized, shares_types }: Sdk) -> Vec<String> {
     if language == Some(Yaml) && shares_types {
@@ -114,8 +117,15 @@ pub fn hazards(package: &Package, Sdk { language, is_parameterized, shares_types
     let sentences = found
         .into_iter()
         .map(|(cause, (languages, types))| sentence(&cause, &languages, &types, is_parameterized));
-    let too_large = sizes.into_values().find_map(|size| too_large(size, language));
-    too_large.filter(|_| !package.has_modules()).into_iter().chain(sentences).collect()
+    let about_size = if package.has_modules() {
+        let mut classes = package.entries().iter().filter(|entry| is_class(entry.kind)).peekable();
+        let is_flat = classes.peek().is_some() && classes.all(|entry| tokens::split(&entry.token).0 == index);
+        let is_large = sizes.remove(&*index).is_some_and(|size| size.entries > MOST_IN_A_MODULE.entries);
+        (is_flat || is_large).then(|| TOKENS_WIN.to_owned())
+    } else {
+        sizes.into_values().find_map(|size| too_large(size, language))
+    };
+    about_size.into_iter().chain(sentences).collect()
 }
 
 fn too_large(Size { entries, types }: Size, language: Option<Language>) -> Option<String> {

@@ -68,15 +68,22 @@ impl<'a> Stack<'a> {
         resources.filter(is_at_risk).for_each(|resource| resource["protect"] = true.into());
     }
 
+    pub(super) fn require_free(&self, urn: &str) -> Migrated<()> {
+        if !self.existing.contains_key(urn) {
+            return Ok(());
+        }
+        refuse(format!(
+            "the stack already has the {} named {}; import into a new stack, give it another name with \
+             --names, or first take that resource out with `pulumi state delete`",
+            urn::token(urn),
+            self.project.redactor.redact(urn::name(urn)),
+        ))
+    }
+
     pub(super) fn add(&mut self, resource: &Json) -> Migrated<()> {
         let own = text(resource, "urn");
         let (token, name) = (urn::token(own), self.project.redactor.redact(urn::name(own)));
-        if self.existing.contains_key(own) {
-            return refuse(format!(
-                "the stack already has the {token} named {name}; import into a new stack, give it another name with \
-                 --names, or first take that resource out with `pulumi state delete`"
-            ));
-        }
+        self.require_free(own)?;
         if resource["delete"] != true && !self.claimed.insert(own.to_owned()) {
             return refuse(format!(
                 "two of the type {token} would be named {name}; tell them apart in the file of names"

@@ -120,6 +120,9 @@ impl<'a, 'b> Translation<'a, 'b> {
         let parent = self.component(&object.address.module)?;
         let parent_urn = parent.as_ref().map(|(urn, _)| urn.as_str());
         self.urns[position] = self.target.stack.urn(parent_urn, &entity.token, &name);
+        for alias in &entity.rules.aliases {
+            self.target.stack.require_free(&self.target.stack.urn(parent_urn, alias, &name))?;
+        }
         self.target.addresses.add(&entity.token, &name, &names::of_resource(&object.address));
         let mut node = Node {
             token: entity.token.clone(),
