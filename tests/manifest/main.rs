@@ -38,9 +38,9 @@ fn stand_in(sandbox: &Sandbox, file: &str, program: &Path) -> PathBuf {
 fn install_packaged(stack: &Stack, name: &str, version: &str, arguments: &[&str], quick: bool) {
     stand_in(stack, "stand-in", &Plugin::bridge().binary);
     let binary: &[&str] = if quick { &["--binary", "stand-in"] } else { &[] };
-    let archive =
-        stack.tfbridge(&[&["package", "--out", "dist"], arguments, binary].concat()).success().stdout;
-    assert!(archive.starts_with(&format!("dist/pulumi-resource-{name}-v{version}-")), "{archive}");
+    let out = format!("dist-{name}");
+    let archive = stack.tfbridge(&[&["package", "--out", &out], arguments, binary].concat()).success().stdout;
+    assert!(archive.starts_with(&format!("{out}/pulumi-resource-{name}-v{version}-")), "{archive}");
     stack.pulumi(&["plugin", "install", "resource", name, version, "--file", archive.trim()]).success();
 }
 

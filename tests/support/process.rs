@@ -101,6 +101,11 @@ impl Running {
         kill_process_group(Pid::from_child(&self.child), Signal::INT).unwrap();
     }
 
+    /// For a program that keeps ignoring Ctrl-C, as a shell's background jobs are told to.
+    pub fn terminate(&self) {
+        kill_process_group(Pid::from_child(&self.child), Signal::TERM).unwrap();
+    }
+
     /// Waits for something that the command should bring about, and fails if it ends first.
     #[track_caller]
     pub fn wait_for(&mut self, what: &str, mut happened: impl FnMut() -> bool) {

@@ -113,7 +113,7 @@ impl WebServer {
 
     /// Ends it, and gives its log of requests.
     pub fn stop(mut self) -> String {
-        self.server.interrupt();
+        self.server.terminate();
         self.server.wait().stderr
     }
 }
