@@ -7,7 +7,10 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
 use aho_corasick::AhoCorasick;
-use object::{Object, ObjectSection, ReadCache};
+use memchr::memmem::find;
+use object::elf::FileHeader64;
+use object::read::elf::{FileHeader, SectionHeader};
+use object::{Endianness, Object, ObjectSection, ReadCache};
 
 use super::handshake::COOKIE;
 
@@ -60,15 +63,27 @@ pub(super) fn mentions(binary: &Path, names: Vec<String>) -> Mentions {
     names.into_iter().enumerate().map(|(index, name)| (name, is_found(index))).collect()
 }
 
+/// The offset and length of each section that may have constants.
+fn sections(binary: &Path) -> Option<Vec<(u64, u64)>> {
+    let headers = &ReadCache::new(std::fs::File::open(binary).ok()?);
+    let has_constants = |name: &[u8]| NO_CONSTANTS.iter().all(|part| find(name, part.as_bytes()).is_none());
+    // `object::File` also reads the symbols, of which aws has 22 MB where it is not stripped.
+    if let Ok(elf) = FileHeader64::<Endianness>::parse(headers) {
+        let endian = elf.endian().ok()?;
+        let table = elf.sections(endian, headers).ok()?;
+        let chosen = table.iter().filter(|it| table.section_name(endian, it).is_ok_and(has_constants));
+        return Some(chosen.filter_map(|it| it.file_range(endian)).collect());
+    }
+    let parsed = object::File::parse(headers).ok()?;
+    let chosen = parsed.sections().filter(|it| it.name_bytes().is_ok_and(has_constants));
+    Some(chosen.filter_map(|it| it.file_range()).collect())
+}
+
 fn search(binary: &Path, patterns: &[&str]) -> Option<Vec<bool>> {
-    let headers = ReadCache::new(std::fs::File::open(binary).ok()?);
-    let parsed = object::File::parse(&headers).ok()?;
-    let has_constants = |name: &str| !NO_CONSTANTS.iter().any(|part| name.contains(part));
-    let sections = parsed.sections().filter(|section| section.name().is_ok_and(has_constants));
     let searcher = AhoCorasick::builder().ascii_case_insensitive(cfg!(windows)).build(patterns).ok()?;
     let overlap = patterns.iter().map(|pattern| pattern.len()).max()?;
     let (mut file, mut found) = (std::fs::File::open(binary).ok()?, vec![false; patterns.len()]);
-    for (start, length) in sections.filter_map(|section| section.file_range()) {
+    for (start, length) in sections(binary)? {
         file.seek(SeekFrom::Start(start)).ok()?;
         let (mut section, mut window) = ((&file).take(length), Vec::new());
         while (&mut section).take(64 << 10).read_to_end(&mut window).ok()? > 0 {

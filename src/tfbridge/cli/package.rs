@@ -34,7 +34,7 @@ impl PackageCommand {
 
         // SDKs are generated from these bytes, and the plugin answers with them.
         let mut schema = Vec::new();
-        loaded.write_schema_with(None, &loaded.texts(&remark)?, &mut schema)?;
+        loaded.write_named_schema(&loaded.texts(&remark)?, &mut schema)?;
 
         for archive in release.write(&self.out, &schema, &report).await? {
             out(archive.display())?;

@@ -34,7 +34,7 @@ use self::source::{Report, Source, SourceError};
 use super::docs::{self, Documentation};
 use super::mapping::hooks::Hooks;
 use super::mapping::overrides::{CompiledRules, Overrides};
-use super::mapping::{Entry, Filter, FilterError, Naming, Package};
+use super::mapping::{Entity, Entry, Filter, FilterError, Naming, Package};
 use super::schema::{self, Parameterization, Texts};
 use crate::shim::install::Environment;
 use crate::shim::mux::{Mux, MuxError, Picks};
@@ -155,41 +155,68 @@ impl LoadedPackage {
 
     /// The Pulumi schema, for an SDK that will ask the engine for the base plugin of this name.
     pub fn write_schema(&self, plugin: &str, texts: &Texts, out: &mut dyn io::Write) -> io::Result<()> {
-        let (plugin_version, parameter) =
-            (&plugin_version(plugin, Some(&self.package.name)), &self.parameter.to_bytes());
-        let download_url =
-            base_plugin::download_url().filter(|_| plugin == OWN_NAME && plugin_version == VERSION);
-        self.write_schema_with(
-            Some(Parameterization {
-                plugin,
-                plugin_version,
-                download_url: download_url.as_deref(),
-                parameter,
-                language: self.parameter.language,
-            }),
-            texts,
-            out,
-        )
+        self.write_schema_showing(Some(plugin), texts, out, &mut |_| {})
     }
 
-    /// Without a parameterization, the schema is that of a named plugin.
-    pub fn write_schema_with(
+    /// The same, for a user who adds the package: with its pages, and a warning for each thing that breaks its SDK.
+    pub fn write_schema_and_warn(
         &self,
-        parameterization: Option<Parameterization<'_>>,
-        texts: &Texts,
+        plugin: &str,
+        tell: &dyn Fn(String, bool),
         out: &mut dyn io::Write,
     ) -> io::Result<()> {
+        let warn = |sentences: Vec<String>| sentences.into_iter().for_each(|it| tell(it, true));
+        if self.parameter.docs.folder.is_some() {
+            // Pages can take minutes, which the warnings should not wait for.
+            warn(self.sdk_warnings(true));
+            return self.write_schema(plugin, &self.texts(tell)?, out);
+        }
+        let mut survey = schema::Survey::new(&self.package, self.sdk(true));
+        self.write_schema_showing(Some(plugin), &self.texts(tell)?, out, &mut |entity| survey.add(entity))?;
+        warn(survey.sentences());
+        Ok(())
+    }
+
+    /// The schema of a named plugin, which has no base plugin.
+    pub fn write_named_schema(&self, texts: &Texts, out: &mut dyn io::Write) -> io::Result<()> {
+        self.write_schema_showing(None, texts, out, &mut |_| {})
+    }
+
+    fn write_schema_showing(
+        &self,
+        plugin: Option<&str>,
+        texts: &Texts,
+        out: &mut dyn io::Write,
+        see: &mut dyn FnMut(&Entity),
+    ) -> io::Result<()> {
+        let base = plugin.map(|plugin| {
+            let version = plugin_version(plugin, Some(&self.package.name));
+            let url = base_plugin::download_url().filter(|_| plugin == OWN_NAME && version == VERSION);
+            (plugin, version, url, self.parameter.to_bytes())
+        });
+        let parameterization =
+            base.as_ref().map(|(plugin, plugin_version, url, parameter)| Parameterization {
+                plugin,
+                plugin_version,
+                download_url: url.as_deref(),
+                parameter,
+                language: self.parameter.language,
+            });
         let address =
             matches!(self.parameter.source, Some(Source::Remote { .. })).then(|| self.addresses[0].as_str());
         let options =
             schema::Options { parameterization, address, share_types: self.parameter.shares_types(), texts };
-        schema::write_schema(&self.package, &options, out)
+        schema::write_schema_showing(&self.package, &options, out, see)
     }
 
     /// A sentence for each thing that breaks the SDK. Unless its language is known, that may be any.
     pub fn sdk_warnings(&self, is_parameterized: bool) -> Vec<String> {
+        schema::hazards(&self.package, self.sdk(is_parameterized))
+    }
+
+    fn sdk(&self, is_parameterized: bool) -> schema::Sdk {
         let (language, shares_types) = (self.parameter.language, self.parameter.shares_types());
-        schema::hazards(&self.package, schema::Sdk { language, is_parameterized, shares_types })
+        schema::Sdk { language, is_parameterized, shares_types }
     }
 
     /// A sentence for each `--include` or `--exclude` that names nothing, which is usually a slip.

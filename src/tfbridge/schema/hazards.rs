@@ -79,53 +79,81 @@ const TOKENS_WIN: &str = "the manifest's tokens keep its resources in the module
     `token` of each type that is to move.";
 
 /// A sentence for each fault in the SDK, with its cure.
-pub fn hazards(package: &Package, Sdk { language, is_parameterized, shares_types }: Sdk) -> Vec<String> {
-    if language == Some(Yaml) && shares_types {
-        return Vec::new();
+pub fn hazards(package: &Package, sdk: Sdk) -> Vec<String> {
+    let mut survey = Survey::new(package, sdk);
+    // One that cannot be mapped fails the schema itself.
+    for entity in package.entries().iter().filter_map(|entry| package.entity_once(entry).ok()) {
+        survey.add(&entity);
     }
-    let is_class = |kind| matches!(kind, Kind::Resource | Kind::Action);
-    let classes = package.entries().iter().filter(|entry| is_class(entry.kind));
-    let index = format!("{}:index", package.name);
-    let classes = classes.map(|entry| tokens::split(&entry.token)).chain([(&*index, "Provider")]).collect();
-    let mut found = BTreeMap::<_, (BTreeSet<Language>, BTreeSet<&str>)>::new();
-    let mut sizes = BTreeMap::<_, Size>::new();
-    for entry in package.entries() {
-        // One that cannot be mapped fails the schema itself.
-        let Ok(entity) = package.entity_once(entry) else { continue };
-        let size = sizes.entry(tokens::split(&entry.token).0).or_default();
+    survey.sentences()
+}
+
+/// Gathers the faults during a pass over all entities.
+pub struct Survey<'a> {
+    package: &'a Package,
+    sdk: Sdk,
+    /// By module and name.
+    classes: HashSet<(&'a str, &'a str)>,
+    found: BTreeMap<Cause, (BTreeSet<Language>, BTreeSet<String>)>,
+    sizes: BTreeMap<String, Size>,
+}
+
+fn is_class(kind: Kind) -> bool {
+    matches!(kind, Kind::Resource | Kind::Action)
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(package: &'a Package, sdk: Sdk) -> Self {
+        let classes = package.entries().iter().filter(|entry| is_class(entry.kind));
+        let classes = classes.map(|entry| tokens::split(&entry.token)).collect();
+        Self { package, sdk, classes, found: BTreeMap::new(), sizes: BTreeMap::new() }
+    }
+
+    pub fn add(&mut self, entity: &Entity) {
+        let (Sdk { language, is_parameterized, shares_types }, module) =
+            (self.sdk, tokens::split(&entity.token).0);
+        let size = self.sizes.entry(module.to_owned()).or_default();
         size.entries += 1;
         size.types += if shares_types { 0 } else { count_objects(&entity.shape) };
         let mut causes = match &entity.details {
-            Details::Function(signature) => of_function(&entity, signature),
-            _ if is_class(entry.kind) => {
-                [of_class(&entity, &classes), of_properties(&entity, OF_RESOURCES)].concat()
+            Details::Function(signature) => of_function(entity, signature),
+            _ if is_class(entity.kind) => {
+                [of_class(entity, &self.classes), of_properties(entity, OF_RESOURCES)].concat()
             }
-            _ => of_properties(&entity, ARGUMENTS),
+            _ => of_properties(entity, ARGUMENTS),
         };
-        let module = tokens::split(&entry.token).0.rsplit(':').next().unwrap_or_default();
+        let module = module.rsplit(':').next().unwrap_or_default();
         causes.extend(lacking(MODULES, module).map(|language| (language, Cause::Module(module.to_owned()))));
         // For Go the schema leaves that form out, and a named plugin's is sound.
         causes.retain(|(_, cause)| *cause != Cause::PlainForm || (is_parameterized && language.is_none()));
         for (broken, cause) in
             causes.into_iter().filter(|(broken, _)| language.is_none_or(|it| it == *broken))
         {
-            let (languages, types) = found.entry(cause).or_default();
+            let (languages, types) = self.found.entry(cause).or_default();
             languages.insert(broken);
-            types.insert(&entry.tf_name);
+            types.insert(entity.tf_name.clone());
         }
     }
-    let sentences = found
-        .into_iter()
-        .map(|(cause, (languages, types))| sentence(&cause, &languages, &types, is_parameterized));
-    let about_size = if package.has_modules() {
-        let mut classes = package.entries().iter().filter(|entry| is_class(entry.kind)).peekable();
-        let is_flat = classes.peek().is_some() && classes.all(|entry| tokens::split(&entry.token).0 == index);
-        let is_large = sizes.remove(&*index).is_some_and(|size| size.entries > MOST_IN_A_MODULE.entries);
-        (is_flat || is_large).then(|| TOKENS_WIN.to_owned())
-    } else {
-        sizes.into_values().find_map(|size| too_large(size, language))
-    };
-    about_size.into_iter().chain(sentences).collect()
+
+    pub fn sentences(mut self) -> Vec<String> {
+        let Sdk { language, is_parameterized, shares_types } = self.sdk;
+        if language == Some(Yaml) && shares_types {
+            return Vec::new();
+        }
+        let about_size = if self.package.has_modules() {
+            let index = format!("{}:index", self.package.name);
+            let is_flat = !self.classes.is_empty() && self.classes.iter().all(|(module, _)| *module == index);
+            let is_large =
+                self.sizes.remove(&index).is_some_and(|size| size.entries > MOST_IN_A_MODULE.entries);
+            (is_flat || is_large).then(|| TOKENS_WIN.to_owned())
+        } else {
+            self.sizes.into_values().find_map(|size| too_large(size, language))
+        };
+        let faults = self.found.iter();
+        let faults =
+            faults.map(|(cause, (languages, types))| sentence(cause, languages, types, is_parameterized));
+        about_size.into_iter().chain(faults).collect()
+    }
 }
 
 fn too_large(Size { entries, types }: Size, language: Option<Language>) -> Option<String> {
@@ -152,13 +180,13 @@ fn count_objects(shape: &Shape) -> usize {
 fn sentence(
     cause: &Cause,
     languages: &BTreeSet<Language>,
-    types: &BTreeSet<&str>,
+    types: &BTreeSet<String>,
     has_flags: bool,
 ) -> String {
     let languages = languages.iter().map(|it| it.title()).collect::<Vec<_>>().join(", ");
     let languages =
         languages.rsplit_once(", ").map_or(languages.clone(), |(most, last)| format!("{most} or {last}"));
-    let types = types.iter().copied().collect::<Vec<_>>();
+    let types = types.iter().map(String::as_str).collect::<Vec<_>>();
     let exclude =
         if has_flags { format!("--exclude {}", types.join(",")) } else { format!("exclude = {types:?}") };
     let (what, other_cure) = match cause {
@@ -192,8 +220,10 @@ fn of_class(entity: &Entity, classes: &HashSet<(&str, &str)>) -> Vec<(Language, 
     let (module, name) = tokens::split(&entity.token);
     let mut broken: Vec<_> = lacking(CLASSES, name).collect();
     broken.extend(lacking(CLASSES_AT_THE_TOP, name).filter(|_| module.ends_with(":index")));
+    let is_taken =
+        |other| classes.contains(&(module, other)) || (other == "Provider" && module.ends_with(":index"));
     for suffix in ["Args", "State"].into_iter().filter(|_| name != "ProviderState") {
-        if name.strip_suffix(suffix).is_some_and(|other| classes.contains(&(module, other))) {
+        if name.strip_suffix(suffix).is_some_and(is_taken) {
             broken.extend(lacking(SUFFIXES, suffix));
         }
     }

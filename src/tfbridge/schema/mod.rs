@@ -22,7 +22,7 @@ use std::cmp::Reverse;
 use std::io::{self, BufWriter, Write};
 
 pub use conversion::write_mapping;
-pub use hazards::{Sdk, hazards};
+pub use hazards::{Sdk, Survey, hazards};
 pub use header::PLACEHOLDERS;
 pub use language::Language;
 pub use prose::{Prose, comment, snippets};
@@ -32,7 +32,7 @@ pub use texts::{EntityText, Example, Texts, fenced};
 use self::stream::ObjectWriter;
 use self::type_names::Claims;
 use self::types::Types;
-use super::mapping::{Details, Package};
+use super::mapping::{Details, Entity, Package};
 
 /// What the schema says beyond the mapping.
 pub struct Options<'a> {
@@ -56,6 +56,16 @@ pub struct Parameterization<'a> {
 }
 
 pub fn write_schema(package: &Package, options: &Options<'_>, out: &mut dyn Write) -> io::Result<()> {
+    write_schema_showing(package, options, out, &mut |_| {})
+}
+
+/// `see` gets each entity, which spares it a pass of its own.
+pub fn write_schema_showing(
+    package: &Package,
+    options: &Options<'_>,
+    out: &mut dyn Write,
+    see: &mut dyn FnMut(&Entity),
+) -> io::Result<()> {
     let mut root = ObjectWriter::open(BufWriter::with_capacity(64 << 10, out))?;
     header::write_header(package, options, &mut root)?;
 
@@ -81,6 +91,7 @@ pub fn write_schema(package: &Package, options: &Options<'_>, out: &mut dyn Writ
     for entry in entries {
         let (mut entity, text) =
             (package.entity_once(entry).map_err(io::Error::other)?, options.texts.get(&entry.token));
+        see(&entity);
         let sections = text.map_or_else(String::new, |text| {
             text.describe(&mut entity);
             text.sections(&Prose::new(package, &entity))

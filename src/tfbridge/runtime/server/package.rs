@@ -9,7 +9,6 @@ use tonic::Status;
 use super::Engine;
 use super::rpc::parameterize_request::Parameters;
 use crate::shim::install::Environment;
-use crate::shim::value::STACK_SIZE;
 use crate::tfbridge::package::source::{Progress, Report, own_folder};
 use crate::tfbridge::package::{
     Arguments, LoadError, LoadedPackage, NamedPlugin, Parameter, VERSION, may_lock, plugin_version,
@@ -145,7 +144,7 @@ impl PackageSlot {
                 return write(saved).await;
             }
             let bridge = self.bridge().await?;
-            return write(move |out| bridge.loaded.write_schema_with(None, &Texts::new(), out)).await;
+            return write(move |out| bridge.loaded.write_named_schema(&Texts::new(), out)).await;
         }
         let name = self.plugin.name.clone();
         let Ok(bridge) = self.bridge().await else {
@@ -160,14 +159,11 @@ impl PackageSlot {
         };
         let is_being_added = self.is_being_added.load(Ordering::Relaxed);
         let schema = write(move |out| {
-            // Side by side, since each takes a pass over all types, and a warning should not wait for the pages.
-            std::thread::scope(|scope| {
-                if is_being_added {
-                    let warn = || bridge.loaded.sdk_warnings(true).into_iter().for_each(|it| tell(it, true));
-                    std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, warn)?;
-                }
+            if is_being_added {
+                bridge.loaded.write_schema_and_warn(&name, &tell, out)
+            } else {
                 bridge.loaded.write_schema(&name, &bridge.loaded.texts(&tell)?, out)
-            })
+            }
         })
         .await;
         self.engine.flush().await;

@@ -45,7 +45,7 @@ impl ProjectPackage {
         let mut schema = Vec::new();
         match if let Origin::Named(named) = &self.origin { named.saved_schema() } else { None } {
             Some(saved) => saved(&mut schema)?,
-            None => self.loaded.write_schema_with(None, &Texts::new(), &mut schema)?,
+            None => self.loaded.write_named_schema(&Texts::new(), &mut schema)?,
         }
         Ok(schema)
     }
