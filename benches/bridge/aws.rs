@@ -38,7 +38,11 @@ pub struct FirstPlan(Floor, Script);
 
 impl FirstPlan {
     pub async fn rehearse() -> Self {
-        let floor = Floor::new(&subject()).await;
+        Self::of(&subject()).await
+    }
+
+    async fn of(subject: &Subject<'_>) -> Self {
+        let floor = Floor::new(subject).await;
         let script = floor.rehearse(&bucket(), None).await;
         Self(floor, script)
     }
@@ -71,7 +75,7 @@ async fn first_plan_of(starting: impl Future<Output = Session>) -> Cost {
 
 /// A CI job unpacks an earlier one's Pulumi home, and has other variables and credentials, and one variable more.
 pub async fn restored(plan: &Plan) -> Vec<Row> {
-    let (mut sandbox, floor, mut job) = (sandbox(), FirstPlan::rehearse().await, 0);
+    let (mut sandbox, mut job) = (sandbox(), 0);
     let installed = async |sandbox: &Sandbox| {
         first_plan_of(Session::start(sandbox.command(Who::Bridge.plugin().binary), "hashicorp/aws")).await
     };
@@ -84,18 +88,23 @@ pub async fn restored(plan: &Plan) -> Vec<Row> {
     begin_job(&mut sandbox);
     installed(&sandbox).await;
     sandbox.run("tar", &["-cf", "../home.tar", "-C", "..", "home"]).success();
-    let round = async |who| match who {
-        Who::Bridge => {
-            fs_err::remove_dir_all(sandbox.path("home")).unwrap();
-            sandbox.run("sh", &["-c", "tar -xf ../home.tar -C .. && sync"]).success();
-            begin_job(&mut sandbox);
-            Some(installed(&sandbox).await)
-        }
-        Who::Floor => Some(floor.time(false).await),
-        Who::Peer => Some(first_plan(who, &sandbox).await),
-        Who::Terraform => None,
+    // So that all start the same file, which was just unpacked.
+    let files = walkdir::WalkDir::new(sandbox.path("home")).into_iter().map(Result::unwrap);
+    let copy = files.max_by_key(|file| file.metadata().unwrap().len()).unwrap().into_path();
+    let subject = Subject { provider: Provider::Binary(copy), ..subject() };
+    let floor = FirstPlan::of(&subject).await;
+    let round = async |who| {
+        (who != Who::Terraform).then_some(())?;
+        fs_err::remove_dir_all(sandbox.path("home")).unwrap();
+        sandbox.run("sh", &["-c", "tar -xf ../home.tar -C .. && sync"]).success();
+        begin_job(&mut sandbox);
+        Some(match who {
+            Who::Bridge => installed(&sandbox).await,
+            Who::Floor => floor.time(false).await,
+            _ => first_plan_of(subject.plugin(who, &sandbox)).await,
+        })
     };
-    let costs = Costs::interleaved(&plan.contenders, plan.rounds(7), round).await;
+    let costs = Costs::interleaved(&plan.contenders, plan.rounds(11), round).await;
     let row = costs.row("aws: the same start in a new CI job, with restored caches", Metric::Wall);
     vec![row.target(Who::Peer, 0.2).target(Who::Floor, 1.15)]
 }
