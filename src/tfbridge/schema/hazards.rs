@@ -75,11 +75,21 @@ pub struct Sdk {
     pub shares_types: bool,
 }
 
+impl Sdk {
+    /// YAML has no generator to break, and with shared types no schema is too large for it.
+    fn is_immune(self) -> bool {
+        self.language == Some(Yaml) && self.shares_types
+    }
+}
+
 const TOKENS_WIN: &str = "the manifest's tokens keep its resources in the module `index`, despite `--modules`. Take out the \
     `token` of each type that is to move.";
 
 /// A sentence for each fault in the SDK, with its cure.
 pub fn hazards(package: &Package, sdk: Sdk) -> Vec<String> {
+    if sdk.is_immune() {
+        return Vec::new();
+    }
     let mut survey = Survey::new(package, sdk);
     // One that cannot be mapped fails the schema itself.
     for entity in package.entries().iter().filter_map(|entry| package.entity_once(entry).ok()) {
@@ -136,10 +146,10 @@ impl<'a> Survey<'a> {
     }
 
     pub fn sentences(mut self) -> Vec<String> {
-        let Sdk { language, is_parameterized, shares_types } = self.sdk;
-        if language == Some(Yaml) && shares_types {
+        if self.sdk.is_immune() {
             return Vec::new();
         }
+        let Sdk { language, is_parameterized, .. } = self.sdk;
         let about_size = if self.package.has_modules() {
             let index = format!("{}:index", self.package.name);
             let is_flat = !self.classes.is_empty() && self.classes.iter().all(|(module, _)| *module == index);
